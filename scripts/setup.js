@@ -1,0 +1,36 @@
+// Brings a checkout up to date: installs when the lockfile has changed, then builds what has changed.
+// It runs before anything is installed, so it is plain JavaScript with no dependencies.
+import { spawnSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)))
+
+/** Runs a command quietly. @param {string} command */
+function attempt(command) {
+  const env = { ...process.env, TURBO_TELEMETRY_DISABLED: '1', TURBO_NO_UPDATE_NOTIFIER: '1' }
+  return spawnSync(command, { shell: true, encoding: 'utf8', env })
+}
+
+/** Runs a command, and ends with its output if it fails. @param {string} command */
+function must(command) {
+  const { status, stdout, stderr } = attempt(command)
+  if (status === 0) return
+  console.error(`${stdout}${stderr}\n${command} failed`)
+  process.exit(1)
+}
+
+const stamp = 'node_modules/.installed'
+const wanted = `${createHash('sha256').update(readFileSync('package-lock.json')).digest('hex')} ${process.versions.modules}`
+
+if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
+  console.error('Installing dependencies...')
+  must('npm ci --include=dev --ignore-scripts --no-audit --no-fund')
+  // fs-ext needs a compiler, so it stays out of the lockfile and the checkout works without it.
+  if (attempt('npm install --include=dev --no-save --no-audit --no-fund fs-ext@2.1.1').status !== 0) {
+    console.error('fs-ext did not compile here, so the flock backend is left out.')
+  }
+  writeFileSync(stamp, wanted)
+}
+must('npm exec --no -- turbo run build --output-logs=errors-only')
