@@ -5,7 +5,7 @@
 // main job needs in one bundle, src/internal.ts. Other entry points reach that code only by importing
 // internal.js, which leaves one copy of its state.
 import { execSync } from 'node:child_process'
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 
 const manifest = readFileSync('package.json', 'utf8')
@@ -13,7 +13,9 @@ const core = 'src/internal.ts'
 const named = [...manifest.matchAll(/"\.\/dist\/([\w-]+)\.js"/g)].map(([, name]) => `src/${name}.ts`)
 // A launcher in bin/ is committed, because npm links no command whose file is missing at install time.
 const commands = existsSync('src/cli.ts') ? ['src/cli.ts'] : []
-const entries = [...new Set([...named, ...commands])].filter((entry) => entry !== core)
+const entries = [...new Set(named)].filter((entry) => entry !== core)
+// Without a core, a command takes its own copy of the code, and the library stays one file.
+const groups = existsSync(core) ? [[...entries, ...commands]] : [entries, commands]
 
 /** @type {import('esbuild').Plugin} */
 const shareCore = {
@@ -36,11 +38,15 @@ async function bundle(entryPoints) {
     metafile: true,
     plugins: [shareCore],
   })
+  for (const output of Object.keys(metafile.outputs)) {
+    // esbuild wraps `require` in a shim that an application's bundler cannot follow, so it never sees one.
+    writeFileSync(output, readFileSync(output, 'utf8').replaceAll('literalRequire(', 'require('))
+  }
   return Object.keys(metafile.inputs)
 }
 
 rmSync('dist', { recursive: true, force: true })
 const inCore = existsSync(core) ? await bundle([core]) : []
-const twice = (await bundle(entries)).filter((file) => inCore.includes(file))
+const twice = (await Promise.all(groups.map(bundle))).flat().filter((file) => inCore.includes(file))
 if (twice.length > 0) throw new Error(`Bundled twice; import these through internal.js: ${twice.join(', ')}`)
 execSync('tsc', { stdio: 'inherit' })
