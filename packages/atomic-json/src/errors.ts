@@ -1,0 +1,68 @@
+import type { SchemaIssue } from './schema.js'
+
+/** What went wrong. `ENOENT` is a missing or blank file for which no `initial` was given. */
+export type JsonErrorCode =
+  'EJSONPARSE' | 'EJSONSCHEMA' | 'EJSONVALUE' | 'EJSONRETURN' | 'EJSONLIMIT' | 'ENOENT'
+
+interface Details {
+  line?: number
+  column?: number
+  issues?: readonly SchemaIssue[]
+}
+
+/** A refusal that left the file as it was. Its message may name a key, but never quotes a value. */
+export class JsonError extends Error {
+  override readonly name = 'JsonError'
+  readonly code: JsonErrorCode
+  readonly path: string
+  /** For `EJSONPARSE`: where the fault is, counted from 1. */
+  declare readonly line?: number
+  declare readonly column?: number
+  /** For `EJSONSCHEMA`: the schema's own report. It may quote values, so logging the error leaves it out. */
+  declare readonly issues?: readonly SchemaIssue[]
+
+  constructor(code: JsonErrorCode, path: string, message: string, { issues, ...place }: Details = {}) {
+    super(message)
+    this.code = code
+    this.path = path
+    Object.assign(this, place)
+    if (issues) Object.defineProperty(this, 'issues', { value: issues })
+  }
+}
+
+/** The error for a fault at `offset` in a file's text. */
+export function parseError(path: string, text: string, offset: number, cause: string): JsonError {
+  let line = 1
+  let lineStart = 0
+  for (const { 0: lineEnd, index } of text.slice(0, offset).matchAll(/\r\n?|\n/g)) {
+    line++
+    lineStart = index + lineEnd.length
+  }
+  const column = offset - lineStart + 1
+  const message = `${path} is not valid JSON at line ${line}, column ${column}: ${cause}. Repair it or remove it.`
+  return new JsonError('EJSONPARSE', path, message, { line, column })
+}
+
+/** Deep enough for any real document, and shallow enough to walk by recursion. */
+export const MAX_DEPTH = 1000
+
+export function depthError(path: string): JsonError {
+  const message = `The document for ${path} is nested more than ${MAX_DEPTH} levels deep. Flatten it.`
+  return new JsonError('EJSONLIMIT', path, message)
+}
+
+export function sizeError(path: string, maxBytes: number): JsonError {
+  const message = `The document for ${path} is larger than ${maxBytes} bytes. Raise maxBytes if that is intended.`
+  return new JsonError('EJSONLIMIT', path, message)
+}
+
+export function missingError(path: string): JsonError {
+  const message = `${path} is missing or holds no document. Create it, or pass \`initial\` to start from a default.`
+  return new JsonError('ENOENT', path, message)
+}
+
+/** Names a place in a document, as a JSON Pointer. */
+export function placeOf(keys: readonly PropertyKey[]): string {
+  if (keys.length === 0) return 'the top level'
+  return keys.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('')
+}

@@ -1,0 +1,36 @@
+import { JsonError, placeOf } from './errors.js'
+
+/** One complaint of a schema, as Standard Schema defines it. */
+export interface SchemaIssue {
+  readonly message: string
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined
+}
+
+export type SchemaResult<Output = unknown> =
+  { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly SchemaIssue[] }
+
+/** The part of Standard Schema 1 that is used here. zod, valibot and ArkType schemas all fit it. */
+export interface Schema<Input = unknown, Output = Input> {
+  readonly '~standard': {
+    readonly validate: (value: unknown) => SchemaResult<Output> | Promise<SchemaResult<Output>>
+    readonly types?: { readonly input: Input; readonly output: Output } | undefined
+  }
+}
+
+const MAX_NAMED = 5
+
+/** The schema's output, or `EJSONSCHEMA`. An issue's own message may quote a value, so it is not repeated. */
+export function outputOf(result: SchemaResult, path: string, subject: string): unknown {
+  const { issues } = result
+  if (!issues) return result.value
+  const places = issues.slice(0, MAX_NAMED).map(describe)
+  if (issues.length > MAX_NAMED) places.push(`and ${issues.length - MAX_NAMED} more`)
+  const message = `${subject} ${path} does not match the schema at ${places.join(', ')}. See the error's \`issues\`.`
+  throw new JsonError('EJSONSCHEMA', path, message, { issues })
+}
+
+function describe(issue: SchemaIssue): string {
+  const place = placeOf((issue.path ?? []).map((step) => (typeof step === 'object' ? step.key : step)))
+  const { expected } = issue as { expected?: unknown }
+  return typeof expected === 'string' ? `${place} (expected ${expected})` : place
+}

@@ -1,0 +1,66 @@
+// A plain text is one that JSON.stringify reproduces, given its indent, line ends and trailing white space.
+// Everything here runs on every call, so none of it looks at each character from JavaScript.
+import { MAX_DEPTH } from '../errors.js'
+
+/** What `JSON.stringify` leaves open. */
+export interface Frame {
+  indent: string
+  eol: string
+  /** The white space after the document. */
+  ending: string
+}
+
+/** The frame that `text` has if it is plain. `indent` serves where the text shows none. */
+export function frameOf(text: string, indent: string): Frame {
+  const body = text.trimEnd()
+  const ending = body === '' ? '\n' : text.slice(body.length)
+  const [, eol, found] = /^[[{](\r?\n)([ \t]*)/.exec(text) ?? []
+  const compact = /^(\{[^}]|\[[^\]])/.test(body)
+  return {
+    indent: found ?? (compact ? '' : indent),
+    eol: eol ?? (text.endsWith('\r\n') ? '\r\n' : '\n'),
+    ending,
+  }
+}
+
+/** The plain text of a value, without the frame's ending. */
+export function stringify(value: unknown, { indent, eol }: Frame): string {
+  const text = JSON.stringify(value, null, indent)
+  return eol === '\n' ? text : text.replaceAll('\n', eol)
+}
+
+export function matchAt(sticky: RegExp, text: string, offset: number): string | undefined {
+  sticky.lastIndex = offset
+  return sticky.exec(text)?.[0]
+}
+
+const UNSAFE_DIGITS = String(Number.MAX_SAFE_INTEGER).length
+const isDigit = (code: number): boolean => code >= 48 && code <= 57
+
+/**
+ * Whether `text` may hold an integer too long for a double whose digits `matter`. Such a run of digits
+ * cannot lie between two probes. A string that looks like one costs time, and nothing else.
+ */
+export function hasLongInteger(text: string, matter: (digits: string) => boolean): boolean {
+  for (let probe = UNSAFE_DIGITS - 1; probe < text.length; probe += UNSAFE_DIGITS) {
+    if (!isDigit(text.charCodeAt(probe))) continue
+    let start = probe
+    while (isDigit(text.charCodeAt(start - 1))) start--
+    while (isDigit(text.charCodeAt(probe + 1))) probe++
+    if (probe + 1 - start < UNSAFE_DIGITS || !/^[\s:,[-]?$/.test(text.charAt(start - 1))) continue
+    if (text[probe + 1] !== '.' && text[probe + 1] !== '"' && matter(text.slice(start, probe + 1)))
+      return true
+  }
+  return false
+}
+
+const DESCENT = new RegExp(`(?:[^[\\]{}]{0,64}[[{]){${MAX_DEPTH + 1}}`, 'y')
+const DESCENT_PROBE = 65536
+
+/** Whether a large text seems to nest without end, on which `JSON.parse` would spend gigabytes. */
+export function seemsBottomless(text: string): boolean {
+  for (let probe = DESCENT_PROBE; probe < text.length; probe += DESCENT_PROBE) {
+    if (matchAt(DESCENT, text, probe)) return true
+  }
+  return false
+}

@@ -1,0 +1,44 @@
+/** An object or an array of a document, indexed alike. */
+export type Container = Record<string | number, unknown>
+
+/** A number that is written exactly as it was typed. The command line makes them. */
+export class Numeral {
+  readonly text: string
+
+  constructor(text: string) {
+    this.text = text
+  }
+}
+
+export function isContainer(value: unknown): value is Container {
+  return typeof value === 'object' && value !== null && !(value instanceof Numeral)
+}
+
+export function isObject(value: unknown): value is Container {
+  return isContainer(value) && !Array.isArray(value)
+}
+
+/** Sets an own property. Plain assignment to `__proto__` would replace the prototype instead. */
+export function put(container: Container, key: string | number, value: unknown): void {
+  if (key !== '__proto__') container[key] = value
+  else Object.defineProperty(container, key, { value, writable: true, enumerable: true, configurable: true })
+}
+
+/** A deep copy of a checked document. `origins` learns which container each new one was copied from. */
+export function copy(value: unknown, origins?: Map<object, object>): unknown {
+  if (!isContainer(value)) return value
+  let made: Container | unknown[]
+  if (Array.isArray(value)) {
+    made = value.map((item) => copy(item, origins))
+  } else {
+    made = {}
+    for (const key of Object.keys(value)) put(made, key, copy(value[key], origins))
+  }
+  origins?.set(made, value)
+  return made
+}
+
+/** Whether `part` is, by identity, somewhere below `whole`. */
+export function contains(whole: unknown, part: object): boolean {
+  return isContainer(whole) && Object.values(whole).some((item) => item === part || contains(item, part))
+}

@@ -1,0 +1,40 @@
+import { nextDocument } from '../src/returns.js'
+import { Draft, documentOf, sourceOf } from '../src/text/draft.js'
+import { encode } from '../src/text/encoding.js'
+
+const defaults = { path: 'file.json', indent: '  ', bigint: false, maxBytes: 2 ** 26 }
+
+/** What `mutate` makes of these bytes, without a disk. */
+export function changeBytes(bytes, callback, options = {}) {
+  const settings = { ...defaults, ...options }
+  const draft = new Draft(sourceOf(bytes, settings), settings)
+  const doc = draft.doc === undefined ? {} : draft.doc
+  const isEdited = () => draft.doc !== undefined && draft.isEdited()
+  const { text, encoding } = draft.render(
+    draft.check(nextDocument(doc, callback(doc), isEdited, settings.path)),
+  )
+  return encode(text, encoding)
+}
+
+export const change = (text, callback, options?) =>
+  changeBytes(Buffer.from(text), callback, options).toString()
+
+/** What `write` makes of this text. */
+export function replace(text, value) {
+  const draft = new Draft({ text, encoding: 'utf8' }, defaults)
+  return draft.render(draft.check(value)).text
+}
+
+export function parse(content, options = {}) {
+  const settings = { ...defaults, ...options }
+  return documentOf(sourceOf(Buffer.from(content), settings), settings)
+}
+
+export function failure(action) {
+  try {
+    action()
+  } catch (error) {
+    return error
+  }
+  throw new Error('expected a failure')
+}
