@@ -1,0 +1,215 @@
+import type { BigIntStats, Stats, StatsFs } from 'node:fs'
+import { codeOf, type Steps, tolerate } from './steps.js'
+
+// An ESM import of node:fs would load streams and promises, which most callers never use.
+export const fs = process.getBuiltinModule('node:fs')
+
+/** Up to this size, a read or write of the page cache is quicker than a trip through the thread pool. */
+export const INLINE_BYTES = 64 * 1024
+
+type Calls = Record<string, (...args: unknown[]) => unknown>
+
+const { O_RDONLY, O_NOFOLLOW = 0, O_NONBLOCK = 0 } = fs.constants
+/** Opens for reading without following a link, or hanging on a FIFO, that someone has put at the path. */
+export const READ_PLAINLY = O_RDONLY | O_NOFOLLOW | O_NONBLOCK
+
+const IF_PRESENT = { throwIfNoEntry: false }
+const EXACT = { throwIfNoEntry: false, bigint: true }
+
+/**
+ * File operations as steps. A sync caller blocks on all of them. An async caller makes the quick ones
+ * directly on a local disk, and sends everything else to the thread pool.
+ */
+export class Io {
+  private readonly direct: boolean
+
+  constructor(
+    readonly sync: boolean,
+    readonly local: boolean,
+  ) {
+    this.direct = sync || local
+  }
+
+  /** The same disk, for a caller that may differ. */
+  as(sync: boolean): Io {
+    return sync === this.sync ? this : new Io(sync, this.local)
+  }
+
+  /** For operations that may take long even on a local disk. */
+  get slow(): Io {
+    return this.sync || !this.local ? this : POOLED
+  }
+
+  private *call<T>(name: string, syncName: string, ...args: unknown[]): Steps<T> {
+    const calls = fs as unknown as Calls
+    if (this.direct) return calls[syncName]?.(...args) as T
+    return (yield new Promise((resolve, reject) => {
+      calls[name]?.(...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value)))
+    })) as T
+  }
+
+  open(path: string, flags: string | number, mode?: number): Steps<number> {
+    return this.call('open', 'openSync', path, flags, mode)
+  }
+
+  /** For a file with data that was not synced: a network disk reports a failed write here. */
+  closeWritten(fd: number): Steps<void> {
+    return this.call('close', 'closeSync', fd)
+  }
+
+  /** Never fails: the descriptor is gone either way, and data that matters was synced first. */
+  *close(fd: number): Steps<void> {
+    try {
+      yield* this.closeWritten(fd)
+    } catch {}
+  }
+
+  /** Reads until the buffer is full or the file ends, and gives the count. */
+  *read(fd: number, buffer: Uint8Array, position: number): Steps<number> {
+    const io = buffer.length > INLINE_BYTES ? this.slow : this
+    let done = 0
+    while (done < buffer.length) {
+      const count = yield* io.call<number>(
+        'read',
+        'readSync',
+        fd,
+        buffer,
+        done,
+        buffer.length - done,
+        position + done,
+      )
+      if (count === 0) break
+      done += count
+    }
+    return done
+  }
+
+  /** Writes every byte, however short each write turns out. */
+  *write(fd: number, bytes: Uint8Array, position: number): Steps<void> {
+    const io = bytes.length > INLINE_BYTES ? this.slow : this
+    for (let done = 0; done < bytes.length; ) {
+      const length = Math.min(bytes.length - done, 2 ** 30)
+      const count = yield* io.call<number>('write', 'writeSync', fd, bytes, done, length, position + done)
+      if (count === 0) throw Object.assign(new Error('EIO: the disk took no bytes, write'), { code: 'EIO' })
+      done += count
+    }
+  }
+
+  /** The first `limit` bytes of one of our own small files, or `undefined` if it is gone. */
+  *readText(path: string, limit: number): Steps<string | undefined> {
+    const fd = yield* tolerate(this.open(path, READ_PLAINLY), 'ENOENT')
+    if (fd === undefined) return undefined
+    try {
+      const buffer = Buffer.allocUnsafe(limit)
+      return buffer.toString('utf8', 0, yield* this.read(fd, buffer, 0))
+    } finally {
+      yield* this.close(fd)
+    }
+  }
+
+  fsync(fd: number): Steps<void> {
+    return this.slow.call('fsync', 'fsyncSync', fd)
+  }
+
+  fstat(fd: number): Steps<Stats> {
+    return this.call('fstat', 'fstatSync', fd)
+  }
+
+  /** `undefined` if nothing is there. */
+  lstat(path: string): Steps<Stats | undefined> {
+    return tolerate(this.call<Stats>('lstat', 'lstatSync', path, IF_PRESENT), 'ENOENT')
+  }
+
+  /** For `sameFile`: inode numbers do not always fit a double. */
+  fstatExact(fd: number): Steps<BigIntStats> {
+    return this.call('fstat', 'fstatSync', fd, EXACT)
+  }
+
+  /** Whether `path` names that file. Keep the file open, or its number may be given to another. */
+  *sameFile(path: string, file: BigIntStats): Steps<boolean> {
+    const found = yield* tolerate(this.call<BigIntStats>('lstat', 'lstatSync', path, EXACT), 'ENOENT')
+    return found?.ino === file.ino && found.dev === file.dev
+  }
+
+  statfs(path: string): Steps<StatsFs> {
+    return this.call('statfs', 'statfsSync', path)
+  }
+
+  *realpath(path: string): Steps<string> {
+    return this.direct ? fs.realpathSync.native(path) : ((yield fs.promises.realpath(path)) as string)
+  }
+
+  readlink(path: string): Steps<string> {
+    return this.call('readlink', 'readlinkSync', path)
+  }
+
+  link(existing: string, path: string): Steps<void> {
+    return this.call('link', 'linkSync', existing, path)
+  }
+
+  symlink(target: string, path: string, type?: 'dir' | 'junction'): Steps<void> {
+    return this.call('symlink', 'symlinkSync', target, path, type)
+  }
+
+  /** Empty if the directory is gone. */
+  *readdir(path: string): Steps<string[]> {
+    return (yield* tolerate(this.call<string[]>('readdir', 'readdirSync', path), 'ENOENT')) ?? []
+  }
+
+  /** False if something is already there. */
+  mkdir(path: string, mode: number): Steps<boolean> {
+    return this.unless('EEXIST', this.call('mkdir', 'mkdirSync', path, mode))
+  }
+
+  /** False if it was already gone. */
+  rmdir(path: string): Steps<boolean> {
+    return this.unless('ENOENT', this.call('rmdir', 'rmdirSync', path))
+  }
+
+  /** False if it was already gone. */
+  unlink(path: string): Steps<boolean> {
+    return this.unless('ENOENT', this.call('unlink', 'unlinkSync', path))
+  }
+
+  /** False if `from`, or the directory of `to`, is gone. */
+  rename(from: string, to: string): Steps<boolean> {
+    return this.unless('ENOENT', this.call('rename', 'renameSync', from, to))
+  }
+
+  /** Sets the times of `path` by this machine's clock. */
+  touch(path: string): Steps<void> {
+    const now = Date.now() / 1000
+    return this.call('lutimes', 'lutimesSync', path, now, now)
+  }
+
+  ftruncate(fd: number, length: number): Steps<void> {
+    return this.call('ftruncate', 'ftruncateSync', fd, length)
+  }
+
+  chmod(path: string, mode: number): Steps<void> {
+    return this.call('chmod', 'chmodSync', path, mode)
+  }
+
+  fchmod(fd: number, mode: number): Steps<void> {
+    return this.call('fchmod', 'fchmodSync', fd, mode)
+  }
+
+  fchown(fd: number, uid: number, gid: number): Steps<void> {
+    return this.call('fchown', 'fchownSync', fd, uid, gid)
+  }
+
+  private *unless(code: string, steps: Steps<unknown>): Steps<boolean> {
+    try {
+      yield* steps
+      return true
+    } catch (error) {
+      if (codeOf(error) === code) return false
+      throw error
+    }
+  }
+}
+
+const POOLED: Io = new Io(false, false)
+
+/** What a file system answers when we may not, or it cannot, change an owner or a mode. */
+export const NOT_PERMITTED = ['EPERM', 'EINVAL', 'ENOTSUP', 'ENOSYS']

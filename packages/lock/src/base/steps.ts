@@ -1,0 +1,115 @@
+const timers = process.getBuiltinModule('node:timers')
+
+/**
+ * A protocol, written once for sync and async callers. It yields a promise wherever an async caller
+ * must wait; on behalf of a sync caller it blocks instead, and so never yields.
+ */
+export type Steps<T> = Generator<PromiseLike<unknown>, T, unknown>
+
+export type Awaitable<T> = T | PromiseLike<T>
+
+export function isPromise(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function'
+}
+
+/** `await`, for steps. A plain value costs no turn. */
+export function* settle<T>(value: Awaitable<T>): Steps<T> {
+  return (isPromise(value) ? yield value : value) as T
+}
+
+/** Runs steps, and gives a promise only if they had to wait. */
+export function drive<T>(steps: Steps<T>): T | Promise<T> {
+  const first = steps.next()
+  return first.done ? first.value : resume(steps, first.value)
+}
+
+async function resume<T>(steps: Steps<T>, pending: PromiseLike<unknown>): Promise<T> {
+  for (;;) {
+    const next = await pending.then(
+      (value) => steps.next(value),
+      (error) => steps.throw(error),
+    )
+    if (next.done) return next.value
+    pending = next.value
+  }
+}
+
+export async function runAsync<T>(steps: Steps<T>): Promise<T> {
+  return drive(steps)
+}
+
+export function runSync<T>(steps: Steps<T>): T {
+  let next = steps.next()
+  while (!next.done) next = steps.throw(promiseRefused(next.value, 'A backend or callback of a sync call'))
+  return next.value
+}
+
+/** The error for a promise that a sync caller cannot wait for. The promise can no longer crash the process. */
+export function promiseRefused(promise: PromiseLike<unknown>, source: string, path?: string): TypeError {
+  promise.then(undefined, () => {})
+  const message = `${source} returned a promise, which a ...Sync function cannot wait for. Use the async form.`
+  return Object.assign(new TypeError(message), { code: 'ERR_INVALID_RETURN_VALUE', path })
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code
+}
+
+/** Gives `undefined` in place of an error with one of these codes. */
+export function* tolerate<T>(steps: Steps<T>, ...codes: string[]): Steps<T | undefined> {
+  try {
+    return yield* steps
+  } catch (error) {
+    if (codes.includes(codeOf(error) ?? '')) return undefined
+    throw error
+  }
+}
+
+/** For work whose failure must not hide an earlier error, or spoil a result that already stands. */
+export function* quietly<T>(steps: Steps<T>): Steps<T | undefined> {
+  try {
+    return yield* steps
+  } catch {
+    return undefined
+  }
+}
+
+/** For cleanup that others depend on and that is safe to repeat: one passing fault does not stop it. */
+export function* insist<T>(work: () => Steps<T>): Steps<T> {
+  try {
+    return yield* work()
+  } catch {
+    return yield* work()
+  }
+}
+
+let cell: Int32Array | undefined
+
+export function* sleep(ms: number, sync: boolean): Steps<void> {
+  if (!sync) return void (yield new Promise((resolve) => timers.setTimeout(resolve, ms)))
+  cell ??= new Int32Array(new SharedArrayBuffer(4))
+  Atomics.wait(cell, 0, 0, ms)
+}
+
+/** Milliseconds on a clock that is never set. (`performance` would load a module.) */
+export function clock(): number {
+  return process.uptime() * 1000
+}
+
+const LONGEST_RUN_MS = 4
+let run: { since: number; over: Promise<void> } | undefined
+
+/** Gives the event loop a turn if calls that never had to wait have kept it from one for too long. */
+export function* breathe(): Steps<void> {
+  if (run) {
+    if (clock() - run.since > LONGEST_RUN_MS) yield run.over
+    return
+  }
+  const over = new Promise<void>((resolve) =>
+    timers.setImmediate(() => {
+      run = undefined
+      resolve()
+    }),
+  )
+  run = { since: clock(), over }
+}

@@ -1,0 +1,61 @@
+import type { FSWatcher } from 'node:fs'
+import { fs } from '../base/io.js'
+import { paths } from '../base/paths.js'
+import { clock, codeOf } from '../base/steps.js'
+import type { Ahead } from './queue.js'
+
+/** The longest that a waiter goes without looking: no event tells of a death, or of another host. */
+export const POLL_MS = 40
+
+/** Decides when a waiter looks again: on an event where it can get them, and otherwise by polling. */
+export class Lookout {
+  private watcher: FSWatcher | undefined
+  private subject: string | undefined
+  private since = clock()
+  private count = 0
+
+  /** `wake` is left out where events cannot come: to a sync caller, or from a network disk. */
+  constructor(
+    private readonly directory: string | undefined,
+    private readonly wake: (() => void) | undefined,
+  ) {}
+
+  /**
+   * Turns to the ticket ahead or, with none, to the side directory, which every release touches.
+   * True if the awaited event may have come before the watch, so that the caller must look again now.
+   */
+  turnTo(ahead: Ahead | undefined): boolean {
+    const subject = ahead?.ticket.path ?? this.directory
+    const count = ahead?.count ?? 0
+    if (subject !== this.subject || count !== this.count) this.since = clock()
+    this.count = count
+    if (subject === this.subject) return false
+    this.close()
+    this.subject = subject
+    const { wake } = this
+    if (!wake || !subject) return false
+
+    const name = paths.basename(subject)
+    try {
+      // A ticket that is only touched, and entries that come and go in the directory, are no news.
+      this.watcher = fs.watch(subject, (event, changed) => {
+        if (ahead ? event === 'rename' : changed === name) wake()
+      })
+      this.watcher.on('error', () => this.close())
+      return !ahead
+    } catch (error) {
+      return codeOf(error) === 'ENOENT'
+    }
+  }
+
+  /** Without events, a waiter looks often while the queue moves and it is near the front. */
+  get pause(): number {
+    if (this.watcher) return POLL_MS
+    return Math.min(POLL_MS, 0.1 + (clock() - this.since) / 4 + Math.max(0, this.count - 1) / 3)
+  }
+
+  close(): void {
+    this.watcher?.close()
+    this.watcher = undefined
+  }
+}

@@ -1,0 +1,122 @@
+import { atExit } from '../base/exit.js'
+import type { Io } from '../base/io.js'
+import { clock, insist, quietly, type Steps } from '../base/steps.js'
+import { DEFAULT_LEASE_MS } from '../owner/lease.js'
+import { liveness } from '../owner/liveness.js'
+import { Entry } from '../side/entry.js'
+import { LockSide } from '../side/lock-side.js'
+import type { Settings } from './options.js'
+
+/** A waiter touches its ticket this often, and is passed over, though it keeps its place, once silent. */
+const TOUCH_MS = 150
+const SILENT_MS = 750
+
+/** The nearest waiter that must go first, and how many tickets there are up to it. */
+export interface Ahead {
+  ticket: Entry
+  count: number
+}
+
+/**
+ * One caller's place among the processes that want a lock. The queue gives order and never safety, so
+ * nothing here fails: a caller that cannot use it just makes its attempts.
+ *
+ * An exclusive holder keeps its ticket until it releases, so that the release wakes its successor alone.
+ */
+export class Queue {
+  readonly side: LockSide
+  private ticket: Entry | undefined
+  private place = 1
+  private touchedAt = 0
+  private cancelExit: (() => void) | undefined
+
+  constructor(
+    key: string,
+    private readonly io: Io,
+    private readonly settings: Settings,
+  ) {
+    this.side = new LockSide(key)
+  }
+
+  /** `undefined` when it is this caller's turn. */
+  ahead(): Steps<Ahead | undefined> {
+    return quietly(this.findAhead())
+  }
+
+  /** Takes a ticket behind those last seen, or shows that its holder is still there. */
+  stand(): Steps<void> {
+    return quietly(this.keepTicket())
+  }
+
+  /** Gives up the ticket, if any. Wakes the first waiter, who watches the directory, if others remain. */
+  *leave(sync: boolean): Steps<void> {
+    const io = this.io.as(sync)
+    const { ticket, side } = this
+    this.ticket = undefined
+    this.cancelExit?.()
+    if (ticket) yield* quietly(insist(() => io.unlink(ticket.path)))
+    else if (!(yield* quietly(insist(() => side.exists(io))))) return
+    if (!(yield* side.tidy(io))) yield* quietly(io.touch(side.path))
+  }
+
+  get hasTicket(): boolean {
+    return this.ticket !== undefined
+  }
+
+  private get kind(): 'ticket' | 'sharedticket' {
+    return this.settings.mode === 'shared' && !this.settings.permits ? 'sharedticket' : 'ticket'
+  }
+
+  private *findAhead(): Steps<Ahead | undefined> {
+    const tickets = (yield* this.side.list(this.io, 'ticket', 'sharedticket')).sort(byPlace)
+    if (tickets.length === 0 && !this.ticket) return undefined
+    // This thread's other tickets cannot move while it blocks, so it stands in for the first of them.
+    const { sync } = this.settings
+    const mine = (sync ? tickets.find((ticket) => ticket.isMine) : undefined) ?? this.ticket
+    if (!this.ticket) this.place = mine?.number ?? (tickets.at(-1)?.number ?? 0) + 1
+    else if (!tickets.some(({ name }) => name === this.ticket?.name)) yield* this.leave(sync)
+
+    const before = tickets.filter(
+      (ticket) =>
+        (!mine || byPlace(ticket, mine) < 0) && (this.kind === 'ticket' || ticket.kind === 'ticket'),
+    )
+    for (let ticket = before.pop(); ticket; ticket = before.pop()) {
+      if (yield* this.isActive(ticket)) return { ticket, count: before.length + 1 }
+    }
+    return undefined
+  }
+
+  /** Whether the ticket's owner can be expected to take its turn. Removes one that never will. */
+  private *isActive(ticket: Entry): Steps<boolean> {
+    const { io } = this
+    const { owner } = ticket
+    const state = owner ? liveness(owner, io.local) : 'unknown'
+    if (state === 'stopped') return false
+    const touched = state === 'dead' ? 0 : (yield* io.lstat(ticket.path))?.mtimeMs
+    if (touched === undefined) return false
+    const silence = Math.abs(Date.now() - touched)
+    if (state !== 'running' && silence > ticket.lease) yield* quietly(io.unlink(ticket.path))
+    return silence < Math.min(SILENT_MS, ticket.lease)
+  }
+
+  private *keepTicket(): Steps<void> {
+    const { io, side } = this
+    const lease = Math.max(this.settings.backend.lease ?? DEFAULT_LEASE_MS, 2 * TOUCH_MS)
+    if (clock() - this.touchedAt < TOUCH_MS && this.ticket) return
+    this.touchedAt = clock()
+    if (this.ticket) return yield* io.touch(this.ticket.path)
+
+    const ticket = Entry.mine(side.path, this.kind, Math.ceil(lease), Math.min(this.place, LAST_PLACE))
+    const fd = yield* side.add(io, () => io.open(ticket.path, 'wx', 0o644))
+    this.ticket = ticket
+    this.cancelExit = atExit(() => this.leave(true))
+    yield* io.close(fd)
+  }
+}
+
+/** The largest number that an entry's name can hold. */
+const LAST_PLACE = 10 ** 15 - 1
+
+function byPlace(a: Entry, b: Entry): number {
+  return a.number - b.number || (a.name < b.name ? -1 : a.name > b.name ? 1 : 0)
+}

@@ -1,0 +1,2 @@
+export { lockfile } from './internal.js'
+export type { LockfileOptions } from './lockfile/backend.js'

@@ -1,0 +1,106 @@
+import type { Backend, Grant, Holder, LockAddress, LockRequest } from '../backend.js'
+import { anInteger, checkOptions } from '../base/check.js'
+import { Io } from '../base/io.js'
+import { drive, quietly, runSync, type Steps } from '../base/steps.js'
+import { DEFAULT_LEASE_MS, isOver, LONGEST_LEASE_MS, ownClock, standingOf } from '../owner/lease.js'
+import type { Presence } from '../owner/presence.js'
+import { formatRecord } from '../owner/record.js'
+import { Entry } from '../side/entry.js'
+import { LockSide } from '../side/lock-side.js'
+import { LockFile, MOST_ROUNDS, stepAside } from './lock-file.js'
+import { readOccupant } from './occupant.js'
+
+export interface LockfileOptions {
+  /** How long a holder that cannot be shown alive or dead may stay silent, in ms. 10,000 by default. */
+  lease?: number
+}
+
+/** The default backend: a file created with `O_EXCL` that names its owner. It needs nothing installed. */
+export function lockfile(options?: LockfileOptions): Backend {
+  checkOptions(options, { lease: anInteger(100, LONGEST_LEASE_MS) })
+  const lease = options?.lease ?? DEFAULT_LEASE_MS
+  return {
+    name: 'lockfile',
+    supports: { files: true, shared: true, sync: true },
+    lease,
+    attempt: (request) => drive(attempt(request, lease)),
+    inspect: (address) => drive(inspect(address)),
+  }
+}
+
+/**
+ * A writer takes the lock file and then looks for readers; a reader registers and then looks for the
+ * lock file. So of two that cross, at least one sees the other, and withdraws. Each also looks first,
+ * so that a hopeless attempt gets in nobody's way.
+ */
+function* attempt(request: LockRequest, lease: number): Steps<Grant | null> {
+  const io = new Io(request.sync, request.local)
+  const file = new LockFile(request.key, lease)
+  const record = formatRecord('lockfile', request.mode, lease, request.label)
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const outcome = yield* request.mode === 'shared'
+      ? share(io, file, record, lease)
+      : exclude(io, file, record)
+    if (outcome === 'busy') break
+    if (outcome !== 'crossed') return keepAsGrant(io, outcome.presence, request, outcome.recovered)
+    yield* stepAside(io, round)
+  }
+  return null
+}
+
+type Outcome = { presence: Presence; recovered: boolean } | 'busy' | 'crossed'
+
+function* exclude(io: Io, file: LockFile, record: Buffer): Steps<Outcome> {
+  const { side } = file
+  const readers = yield* side.list(io, 'reader')
+  if ((yield* side.survivors(io, readers)).length > 0) return 'busy'
+  const taken = yield* file.take(io, record)
+  if (!taken) return 'busy'
+  let alone = false
+  try {
+    alone = (yield* side.survivors(io, taken.readers)).length === 0
+  } finally {
+    if (!alone) yield* quietly(taken.presence.remove(io))
+  }
+  return alone ? { presence: taken.presence, recovered: taken.recovered || readers.length > 0 } : 'crossed'
+}
+
+function* share(io: Io, file: LockFile, record: Buffer, lease: number): Steps<Outcome> {
+  const { side } = file
+  const state = yield* file.look(io)
+  if (state === 'held') return 'busy'
+  // Readers alone must not let the entries of killed ones pile up.
+  yield* side.survivors(io, yield* side.list(io, 'reader'))
+
+  const presence = yield* side.register(io, Entry.mine(side.path, 'reader', lease), record)
+  let outcome: Outcome = 'crossed'
+  try {
+    const taken = state === 'stale' ? yield* file.take(io, record) : null
+    if (taken) yield* taken.presence.remove(io)
+    if (!(yield* io.lstat(file.path)) && (yield* presence.verify(io))) {
+      outcome = { presence, recovered: taken?.recovered ?? false }
+    }
+    return outcome
+  } finally {
+    if (outcome === 'crossed') yield* quietly(side.withdraw(io, presence))
+  }
+}
+
+export function keepAsGrant(io: Io, presence: Presence, request: LockRequest, recovered: boolean): Grant {
+  presence.keep(io, request.onLost)
+  return {
+    recovered,
+    release: (sync) => drive(presence.remove(io.as(sync))),
+    verify: () => void runSync(presence.verify(io.as(true))),
+  }
+}
+
+function* inspect({ key, sync, local }: LockAddress): Steps<Holder[]> {
+  const io = new Io(sync, local)
+  const side = new LockSide(key)
+  const occupant = yield* readOccupant(io, key)
+  const readers = yield* side.holders(io, yield* side.list(io, 'reader'))
+  // Beside readers, a lock file is only an attempt that is about to withdraw.
+  if (readers.length > 0 || !occupant) return readers
+  return isOver(yield* standingOf(occupant, io, ownClock)) ? [] : [occupant.holder]
+}

@@ -1,0 +1,140 @@
+import type { Io } from '../base/io.js'
+import { codeOf, quietly, type Steps, sleep, tolerate } from '../base/steps.js'
+import { explain } from '../base/system-error.js'
+import { isOver, type Standing } from '../owner/lease.js'
+import { Presence } from '../owner/presence.js'
+import { Entry } from '../side/entry.js'
+import { evict, SHARED_DIRECTORY_ADVICE } from '../side/evict.js'
+import { type EntryKind, LockSide } from '../side/lock-side.js'
+import { readOccupant } from './occupant.js'
+
+/** Contenders that keep crossing each other count as a busy lock after this many rounds. */
+export const MOST_ROUNDS = 50
+
+/** Parts contenders that crossed each other. */
+export function* stepAside(io: Io, round: number): Steps<void> {
+  if (round > 0) yield* sleep(Math.random() * Math.min(round, 8), io.sync)
+}
+
+export interface Taken {
+  presence: Presence
+  recovered: boolean
+  /** The shared holds that were registered once the lock file was ours. */
+  readers: Entry<EntryKind>[]
+}
+
+/**
+ * The exclusive part of the default backend: a file created with O_EXCL.
+ *
+ * A stale file is never removed, since two waiters could each remove it and both go on. It is replaced,
+ * by renaming a claim over it. Whoever would change the lock's holder first deletes all other claims,
+ * so a judgement that has gone out of date fails at its rename.
+ */
+export class LockFile {
+  readonly side: LockSide
+
+  constructor(
+    readonly path: string,
+    private readonly lease: number,
+    /** Whether a holder in this standing may be replaced. */
+    private readonly isStale: (standing: Standing) => boolean = isOver,
+  ) {
+    this.side = new LockSide(path)
+  }
+
+  /** `null` if someone holds it. */
+  *take(io: Io, record: Buffer): Steps<Taken | null> {
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      let presence = yield* this.create(io, record)
+      const recovered = !presence
+      if (!presence) {
+        const state = yield* this.look(io)
+        if (state === 'held') return null
+        if (state === 'stale') presence = yield* this.takeOver(io, record)
+      }
+      const readers = presence && (yield* this.confirm(io, presence))
+      if (presence && readers) return { presence, recovered, readers }
+      yield* stepAside(io, round)
+    }
+    return null
+  }
+
+  *look(io: Io): Steps<'free' | 'held' | 'stale'> {
+    const occupant = yield* readOccupant(io, this.path)
+    if (!occupant) return 'free'
+    if (!this.isStale(yield* this.side.standing(io, occupant))) return 'held'
+    // A holder that released and then exited is dead too, but its file is no longer the one in the way.
+    const again = yield* readOccupant(io, this.path)
+    if (!again) return 'free'
+    return again.text === occupant.text ? 'stale' : 'held'
+  }
+
+  private *create(io: Io, record: Buffer): Steps<Presence | undefined> {
+    let fd: number
+    try {
+      fd = yield* Presence.open(io, this.path)
+    } catch (error) {
+      // Windows gives EPERM for a directory, and for a file that is being deleted.
+      const occupied =
+        process.platform === 'win32' && codeOf(error) === 'EPERM' && (yield* io.lstat(this.path))
+      if (codeOf(error) === 'EEXIST' || occupied) return undefined
+      throw error
+    }
+    const presence = new Presence(this.path, fd, this.lease, this.sweepClaims)
+    yield* presence.fill(io, record)
+    return presence
+  }
+
+  private *takeOver(io: Io, record: Buffer): Steps<Presence | undefined> {
+    const claim = Entry.mine(this.side.path, 'claim', this.lease)
+    const presence = yield* this.side.register(io, claim, record, this.sweepClaims)
+    try {
+      yield* this.sweepClaims(io, claim)
+      if ((yield* this.look(io)) !== 'stale' || !(yield* this.replaceWith(io, claim))) return undefined
+      presence.path = this.path
+      return presence
+    } finally {
+      if (presence.path !== this.path) yield* quietly(presence.remove(io))
+      yield* this.side.tidy(io)
+    }
+  }
+
+  private *replaceWith(io: Io, claim: Entry): Steps<boolean> {
+    if (process.platform === 'win32') {
+      // Windows replaces no file that is read-only, or that someone has open.
+      yield* quietly(io.chmod(this.path, 0o644))
+      return (yield* tolerate(io.rename(claim.path, this.path), 'EPERM', 'EACCES', 'EBUSY')) ?? false
+    }
+    try {
+      return yield* io.rename(claim.path, this.path)
+    } catch (error) {
+      throw codeOf(error) === 'EPERM'
+        ? explain(error, `The lock is stale. ${SHARED_DIRECTORY_ADVICE}`)
+        : error
+    }
+  }
+
+  /** After this no earlier claim can replace our file. `undefined`, with the file given up, if one has. */
+  private *confirm(io: Io, presence: Presence): Steps<Entry<EntryKind>[] | undefined> {
+    let readers: Entry<EntryKind>[] | undefined
+    try {
+      const found = yield* this.sweepClaims(io)
+      if (yield* presence.verify(io)) readers = found
+      return readers
+    } finally {
+      if (!readers) yield* quietly(presence.abandon(io))
+    }
+  }
+
+  /** Deletes every claim but `spared`, and gives the readers that the same listing showed. */
+  private readonly sweepClaims = (io: Io, spared?: Entry): Steps<Entry<EntryKind>[]> =>
+    sweepClaims(io, this.side, spared)
+}
+
+function* sweepClaims(io: Io, side: LockSide, spared?: Entry): Steps<Entry<EntryKind>[]> {
+  const entries = yield* side.list(io, 'claim', 'reader')
+  for (const entry of entries) {
+    if (entry.kind === 'claim' && entry.name !== spared?.name) yield* evict(io, entry)
+  }
+  return entries.filter((entry) => entry.kind === 'reader')
+}

@@ -1,0 +1,63 @@
+import type { Holder } from '../backend.js'
+import type { Io } from '../base/io.js'
+import { type Steps, tolerate } from '../base/steps.js'
+import { foreignError, otherBackendError } from '../errors.js'
+import type { Tenancy } from '../owner/lease.js'
+import { LONGEST_RECORD, parseRecord, RECORD_MAGIC } from '../owner/record.js'
+
+/** How long a creator has to write its record. Robbing a slow one is safe: it finds out, and tries again. */
+const GRACE_MS = 500
+
+/** A lock file of the default backend. */
+export interface Occupant extends Tenancy {
+  text: string
+  holder: Holder
+}
+
+/** Reads what stands at a lock path: one of our locks, nothing, or something else, which is an error. */
+export function* readOccupant(io: Io, path: string): Steps<Occupant | undefined> {
+  const stats = yield* io.lstat(path)
+  if (!stats) return undefined
+  if (stats.isDirectory()) {
+    if ((yield* io.readdir(path)).length > 0) throw foreignError(path, 'a directory with files in it')
+    throw otherBackendError(path, 'a lock of proper-lockfile or the advisory backend')
+  }
+  if (!stats.isFile() || stats.size > LONGEST_RECORD) throw foreignError(path, 'not a lock')
+
+  // Windows refuses to open a file that is being deleted.
+  const passing = process.platform === 'win32' ? ['EPERM', 'EBUSY'] : []
+  const text = stats.size === 0 ? '' : yield* tolerate(io.readText(path, stats.size), ...passing)
+  if (text === undefined) return undefined
+  const record = parseRecord(text)
+  if (record && record.backend !== 'lockfile')
+    throw otherBackendError(path, `a lock of the ${record.backend} backend`)
+  if (record) return { path, text, ...record }
+
+  const unfinished: Occupant = {
+    path,
+    text,
+    owner: undefined,
+    lease: GRACE_MS,
+    holder: { mode: 'exclusive' },
+  }
+  const readOnly = (stats.mode & 0o222) === 0
+  if (readOnly && isUnfinished(text)) return unfinished
+  // A disk that keeps no modes shows our own new file as writable, for a moment.
+  if (!io.local && isUnfinished(text) && Math.abs(Date.now() - stats.mtimeMs) < GRACE_MS) {
+    return { ...unfinished, lease: Number.POSITIVE_INFINITY }
+  }
+  if (text === '')
+    throw otherBackendError(path, 'empty and writable, like a lock of flock(1) or a kernel backend')
+  throw foreignError(
+    path,
+    text.startsWith(RECORD_MAGIC) ? 'a damaged lock, or one of a later format' : 'not a lock',
+  )
+}
+
+/** The start of a record, perhaps followed by the zeros that a power cut leaves. */
+function isUnfinished(text: string): boolean {
+  const zeros = text.indexOf('\0')
+  const start = zeros < 0 ? text : text.slice(0, zeros)
+  if (/[^\0]/.test(text.slice(start.length)) || start.includes('\n')) return false
+  return start.startsWith(RECORD_MAGIC) || RECORD_MAGIC.startsWith(start)
+}

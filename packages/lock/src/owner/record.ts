@@ -1,0 +1,57 @@
+import type { Holder, LockMode } from '../backend.js'
+import { isObject } from '../base/check.js'
+import { LONGEST_LEASE_MS } from './lease.js'
+import { type Owner, parseOwner, self } from './owner.js'
+
+/** Every version of the record begins with these bytes. */
+export const RECORD_MAGIC = '{"x-lock":'
+export const RECORD_VERSION = 1
+export const LONGEST_LABEL = 1000
+export const LONGEST_RECORD = 8192
+
+/** What a holder says about itself, in a lock file or an entry of the side directory. */
+export interface OwnerRecord {
+  backend: string
+  owner: Owner
+  lease: number
+  holder: Holder
+}
+
+/** One line of JSON. It is whole only with its newline. */
+export function formatRecord(backend: string, mode: LockMode, lease: number, label?: string): Buffer {
+  const { token: owner, pid, hostName: host } = self()
+  const record = {
+    'x-lock': RECORD_VERSION,
+    backend,
+    owner,
+    lease,
+    mode,
+    pid,
+    host,
+    since: Date.now(),
+    label,
+  }
+  return Buffer.from(`${JSON.stringify(record)}\n`)
+}
+
+/** `undefined` for anything but a whole record of this version. Unknown fields are ignored. */
+export function parseRecord(text: string): OwnerRecord | undefined {
+  if (!text.startsWith(RECORD_MAGIC) || !text.endsWith('\n')) return undefined
+  let fields: unknown
+  try {
+    fields = JSON.parse(text)
+  } catch {
+    return undefined
+  }
+  if (!isObject(fields) || fields['x-lock'] !== RECORD_VERSION) return undefined
+  const { backend, lease, mode, host, since, label } = fields
+  const owner = parseOwner(fields.owner)
+  if (!owner || typeof backend !== 'string' || !/^[\w-]{1,32}$/.test(backend)) return undefined
+  if (typeof lease !== 'number' || !(lease > 0 && lease <= LONGEST_LEASE_MS)) return undefined
+
+  const holder: Holder = { pid: owner.pid, mode: mode === 'shared' ? 'shared' : 'exclusive' }
+  if (typeof host === 'string') holder.host = host
+  if (typeof since === 'number' && !Number.isNaN(new Date(since).getTime())) holder.since = new Date(since)
+  if (typeof label === 'string') holder.label = label
+  return { backend, owner, lease, holder }
+}

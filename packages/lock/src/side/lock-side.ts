@@ -1,0 +1,96 @@
+import type { Stats } from 'node:fs'
+import type { Holder } from '../backend.js'
+import type { Io } from '../base/io.js'
+import { sidecar } from '../base/paths.js'
+import { insist, quietly, type Steps } from '../base/steps.js'
+import { foreignError } from '../errors.js'
+import {
+  DEFAULT_LEASE_MS,
+  isOver,
+  ownClock,
+  type Standing,
+  standingOf,
+  type Tenancy,
+} from '../owner/lease.js'
+import { Presence } from '../owner/presence.js'
+import { LONGEST_RECORD, parseRecord } from '../owner/record.js'
+import { Entry } from './entry.js'
+import { evict } from './evict.js'
+import { SideDirectory } from './side-directory.js'
+
+/** A bid for a stale lock, a shared hold, one of N permits, and a waiter's ticket, alone or shared. */
+export type EntryKind = 'claim' | 'reader' | 'permit' | 'ticket' | 'sharedticket'
+
+/** `<lock>.d`, where everything about a lock is kept but its exclusive holder. */
+export class LockSide extends SideDirectory {
+  constructor(lockPath: string) {
+    super(sidecar(lockPath, '', '.d'))
+  }
+
+  // biome-ignore lint/correctness/useYield: other side directories need more calls to decide
+  protected *vet(_: Io, found: Stats): Steps<void> {
+    if (!found.isDirectory()) throw foreignError(this.path, "not a lock's side directory")
+  }
+
+  *list<Kind extends EntryKind>(io: Io, ...kinds: Kind[]): Steps<Entry<Kind>[]> {
+    if (!(yield* this.exists(io))) return []
+    const names = (yield* io.readdir(this.path)).filter((name) => kinds.some((kind) => name.startsWith(kind)))
+    return Entry.parse(this.path, names, kinds)
+  }
+
+  /** Adds an entry that holds a record, and is kept open. */
+  *register(io: Io, entry: Entry, record: Buffer, disarm?: (io: Io) => Steps<unknown>): Steps<Presence> {
+    const fd = yield* this.add(io, () => Presence.open(io, entry.path))
+    const presence = new Presence(entry.path, fd, entry.lease, disarm)
+    try {
+      yield* presence.fill(io, record)
+    } catch (error) {
+      yield* this.tidy(io)
+      throw error
+    }
+    return presence
+  }
+
+  *withdraw(io: Io, presence: Presence): Steps<void> {
+    yield* presence.remove(io)
+    yield* this.tidy(io)
+  }
+
+  standing(io: Io, tenancy: Tenancy): Steps<Standing> {
+    return standingOf(tenancy, io, () => this.now(io))
+  }
+
+  /** Removes the entries whose owners are over, and gives the rest. */
+  *survivors(io: Io, entries: Entry<EntryKind>[]): Steps<Entry<EntryKind>[]> {
+    const left: Entry<EntryKind>[] = []
+    for (const entry of entries) {
+      if (isOver(yield* this.standing(io, entry))) yield* evict(io, entry)
+      else left.push(entry)
+    }
+    return left
+  }
+
+  /** Who holds these entries. Changes nothing. */
+  *holders(io: Io, entries: Entry<EntryKind>[]): Steps<Holder[]> {
+    const holders: Holder[] = []
+    for (const entry of entries) {
+      if (isOver(yield* standingOf(entry, io, ownClock))) continue
+      const record = parseRecord((yield* quietly(io.readText(entry.path, LONGEST_RECORD))) ?? '')
+      holders.push(record?.holder ?? { pid: entry.owner?.pid, mode: 'shared' })
+    }
+    return holders
+  }
+
+  /** The disk's time: the mtime of a file made just now. As a claim, it is swept up if we are killed. */
+  private *now(io: Io): Steps<number> {
+    const { path } = Entry.mine(this.path, 'claim', DEFAULT_LEASE_MS)
+    const fd = yield* this.add(io, () => Presence.open(io, path))
+    try {
+      return (yield* io.fstat(fd)).mtimeMs
+    } finally {
+      yield* io.close(fd)
+      yield* quietly(insist(() => io.unlink(path)))
+      yield* this.tidy(io)
+    }
+  }
+}
