@@ -1,1 +1,5 @@
-export {}
+export type { Data, DataSync } from './content.js'
+export { transformFile, transformFileSync, writeFile, writeFileSync } from './internal.js'
+export type { FileLock } from './options.js'
+export type { TransformContext, TransformOptions, TransformResult } from './transform-file.js'
+export type { WriteOptions } from './write-file.js'

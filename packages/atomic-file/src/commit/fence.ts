@@ -1,0 +1,60 @@
+import type { Steps } from '@x/lock/internal'
+import type { Content } from '../content.js'
+import { land } from './land.js'
+import { removeFenced } from './removal.js'
+import { StagedFile } from './staged-file.js'
+import { sweep } from './sweep.js'
+import type { Target } from './target.js'
+
+/** A file's next content; `null` deletes it, and `undefined` leaves it as it is. */
+export type Change = Content | null | undefined
+
+/**
+ * What makes a transaction safe without trusting its lock. Once `raise` has returned, the files may be
+ * read: if another transaction changes one of them from then on, this one's `commit` fails.
+ */
+export interface Fence {
+  raise(): Steps<void>
+  /** `check` may call it off at the last moment; `meanwhile` runs as soon as the lock is no longer needed. */
+  commit(changes: readonly Change[], check: () => void, meanwhile?: () => Steps<void>): Steps<void>
+  /** Always called. Never fails. */
+  lower(): Steps<void>
+}
+
+/**
+ * The fence for one file. Each transaction creates its staged file and then deletes everyone else's, so
+ * of two that overlap, at least one has nothing left to rename.
+ */
+export class FileFence implements Fence {
+  private staged: StagedFile | undefined
+
+  constructor(private readonly target: Target) {}
+
+  *raise(): Steps<void> {
+    const { target } = this
+    this.staged = yield* StagedFile.create(target, target.stage.newEntry('fence'))
+    yield* sweep(target, this.staged.entry, true)
+  }
+
+  *commit([change]: readonly Change[], check: () => void, meanwhile?: () => Steps<void>): Steps<void> {
+    const { target } = this
+    const staged = this.staged as StagedFile
+    if (change) yield* staged.seal(change)
+    const apply = function* (): Steps<boolean> {
+      check()
+      if (change) yield* staged.publish()
+      else if (change === null && target.prior)
+        yield* removeFenced(staged, (mine) => sweep(target, mine, true))
+      else {
+        yield* staged.withdraw()
+        return false
+      }
+      return true
+    }
+    yield* land(target, apply, meanwhile)
+  }
+
+  *lower(): Steps<void> {
+    if (this.staged) yield* this.staged.discard()
+  }
+}

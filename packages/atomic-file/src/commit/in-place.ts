@@ -1,0 +1,35 @@
+import { fs, READ_PLAINLY, type Steps } from '@x/lock/internal'
+import { applyAttributes } from './attributes.js'
+import { markCommitted } from './outcome.js'
+import type { Target } from './target.js'
+
+const PIECE_BYTES = 1024 * 1024
+
+/** Copies a finished, staged file over a target that cannot be replaced. False if the staged file is gone. */
+export function* overwrite(target: Target, staged: string): Steps<boolean> {
+  const { io } = target
+  const from = yield* io.open(staged, READ_PLAINLY)
+  let to: number | undefined
+  try {
+    to = yield* io.open(target.path, fs.constants.O_WRONLY | (fs.constants.O_NOFOLLOW ?? 0))
+    // The last moment at which the fence can be heard.
+    if (!(yield* io.unlink(staged))) return false
+    try {
+      const piece = Buffer.allocUnsafe(PIECE_BYTES)
+      let size = 0
+      for (let count = yield* io.read(from, piece, 0); count > 0; count = yield* io.read(from, piece, size)) {
+        yield* io.write(to, piece.subarray(0, count), size)
+        size += count
+      }
+      yield* io.slow.ftruncate(to, size)
+      yield* applyAttributes(target, to)
+      if (target.durable) yield* io.fsync(to)
+      return true
+    } catch (error) {
+      throw markCommitted(error, 'unknown')
+    }
+  } finally {
+    yield* io.close(from)
+    if (to !== undefined) yield* io.close(to)
+  }
+}

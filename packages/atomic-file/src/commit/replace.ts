@@ -1,0 +1,35 @@
+import { clock, codeOf, explain, type Io, SHARED_DIRECTORY_ADVICE, type Steps, sleep } from '@x/lock/internal'
+
+/** How long a virus scanner or an indexer is given to let go of a file. */
+const WINDOWS_PATIENCE_MS = 2000
+
+export const MOUNT_POINT_ADVICE =
+  'The file is a mount point, such as a Docker volume of one file, and cannot be replaced. Mount its directory instead'
+
+/** Renames `from` over `to`. False if `from`, or the directory of `to`, is gone. */
+export function* replace(io: Io, from: string, to: string): Steps<boolean> {
+  const began = clock()
+  for (let pause = 1; ; pause = Math.min(pause * 2, 100)) {
+    try {
+      return yield* io.rename(from, to)
+    } catch (error) {
+      const code = codeOf(error)
+      if (process.platform !== 'win32') {
+        if (code === 'EBUSY')
+          throw explain(error, `${MOUNT_POINT_ADVICE}, or pass "inPlace: true" to overwrite it.`)
+        throw code === 'EPERM'
+          ? explain(error, `Is the file another user's? ${SHARED_DIRECTORY_ADVICE}`)
+          : error
+      }
+      if (code !== 'EPERM' && code !== 'EACCES' && code !== 'EBUSY') throw error
+      if (clock() - began > WINDOWS_PATIENCE_MS)
+        throw explain(error, 'Is the file read-only, or open in another program?')
+    }
+    yield* sleep(pause, io.sync)
+  }
+}
+
+/** On a network disk, a request that ends in one of these may still have been carried out. */
+export function isInDoubt(io: Io, error: unknown): boolean {
+  return !io.local && ['EIO', 'ETIMEDOUT', 'ESTALE', 'ECONNRESET', 'EHOSTDOWN'].includes(codeOf(error) ?? '')
+}

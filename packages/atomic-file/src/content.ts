@@ -1,0 +1,63 @@
+import { badArgument, breathe, isObject, quietly, type Steps, settle } from '@x/lock/internal'
+
+export type Chunk = string | ArrayBufferView
+export type DataSync = Chunk | Iterable<Chunk>
+/** A readable stream, of Node or of the web, is an async iterable. */
+export type Data = DataSync | AsyncIterable<Chunk>
+
+/** New content for a file: its bytes, or steps that hand them over piece by piece. */
+export type Content = Uint8Array | ((append: (bytes: Uint8Array) => Steps<void>) => Steps<void>)
+
+export function isChunk(data: unknown): data is Chunk {
+  return typeof data === 'string' || ArrayBuffer.isView(data)
+}
+
+export function bytesOf(chunk: Chunk, encoding?: BufferEncoding): Uint8Array {
+  if (typeof chunk === 'string') return Buffer.from(chunk, encoding)
+  return new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength)
+}
+
+/** Names the kind of a value and never the value, which may be a secret. */
+export function kindOf(value: unknown): string {
+  return value === null ? 'null' : typeof value
+}
+
+export function contentOf(
+  data: Data,
+  encoding: BufferEncoding | undefined,
+  sync: boolean,
+  path: string,
+): Content {
+  if (isChunk(data)) return bytesOf(data, encoding)
+  const source = (isObject(data) || Array.isArray(data) ? data : {}) as Partial<
+    Iterable<unknown> & AsyncIterable<unknown>
+  >
+  const iterate = (sync ? undefined : source[Symbol.asyncIterator]) ?? source[Symbol.iterator]
+  if (!iterate) {
+    const expected = `a string, a typed array, or ${sync ? 'a sync iterable' : 'an iterable or stream'} of those`
+    throw badArgument(`data must be ${expected}; got ${kindOf(data)}`, path)
+  }
+
+  return function* (append) {
+    const iterator = Reflect.apply(iterate, source, []) as Iterator<unknown>
+    for (let next = yield* settle(iterator.next()); !next.done; next = yield* settle(iterator.next())) {
+      try {
+        if (!isChunk(next.value)) {
+          throw badArgument(
+            `Each piece of data must be a string or a typed array; got ${kindOf(next.value)}`,
+            path,
+          )
+        }
+        yield* append(bytesOf(next.value, encoding))
+        if (!sync) yield* breathe()
+      } catch (error) {
+        yield* quietly(stop(iterator))
+        throw error
+      }
+    }
+  }
+}
+
+function* stop(iterator: Iterator<unknown>): Steps<void> {
+  yield* settle(iterator.return?.())
+}
