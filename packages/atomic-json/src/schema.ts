@@ -1,3 +1,4 @@
+import { isPromise, promiseRefused, type Steps } from '@x/lock/internal'
 import { JsonError, placeOf } from './errors.js'
 
 /** One complaint of a schema, as Standard Schema defines it. */
@@ -15,6 +16,22 @@ export interface Schema<Input = unknown, Output = Input> {
     readonly validate: (value: unknown) => SchemaResult<Output> | Promise<SchemaResult<Output>>
     readonly types?: { readonly input: Input; readonly output: Output } | undefined
   }
+}
+
+/** What `schema` makes of a document that was read. */
+export function* parseWith(
+  schema: Schema | undefined,
+  doc: unknown,
+  path: string,
+  sync: boolean,
+): Steps<unknown> {
+  if (!schema) return doc
+  let result = schema['~standard'].validate(doc)
+  if (isPromise(result)) {
+    if (sync) throw promiseRefused(result, 'The schema', path)
+    result = (yield result) as SchemaResult
+  }
+  return outputOf(result as SchemaResult, path, 'The document in')
 }
 
 const MAX_NAMED = 5

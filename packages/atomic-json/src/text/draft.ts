@@ -2,7 +2,7 @@ import { sizeError } from '../errors.js'
 import { type Checked, check } from './check.js'
 import { Comparer } from './compare.js'
 import { edit } from './edit.js'
-import { decode, type Encoding, exceeds } from './encoding.js'
+import { decode, type Encoding, encode, exceeds } from './encoding.js'
 import { type Frame, frameOf, hasLongInteger, seemsBottomless, stringify } from './plain.js'
 import { evidentlyPlain } from './plain-proof.js'
 import type { Provenance } from './print.js'
@@ -28,6 +28,11 @@ export function sourceOf(bytes: Buffer | undefined, { path, maxBytes }: TextSett
   if (bytes === undefined) return { text: '', encoding: 'utf8' }
   if (bytes.length > maxBytes) throw sizeError(path, maxBytes)
   return decode(bytes, path)
+}
+
+/** The bytes to write, or `undefined` if `next` came back to where `source` was. */
+export function bytesIfChanged(source: Source, next: Source): Buffer | undefined {
+  return next.text === source.text ? undefined : encode(next.text, next.encoding)
 }
 
 const isUnsafe = (digits: string): boolean => !Number.isSafeInteger(Number(digits))
@@ -116,7 +121,7 @@ export class Draft {
     const lenders = others.filter((draft) => draft !== this && draft.#syntax?.rounded.size)
     const plain = next.native && lenders.length === 0 ? this.#renderPlain(next.value) : undefined
     const text = plain ?? edit(this.#parsed(), next.value, this.#provenance(lenders), path, indent)
-    if (text.length === before.length && text === before) return this.#source
+    if (text === before) return this.#source
     if (exceeds(text, encoding, maxBytes)) throw sizeError(path, maxBytes)
     return { text, encoding, plain: plain !== undefined }
   }

@@ -1,0 +1,87 @@
+// What each kind of call does to a file's content. Where and when that happens is up to commit.ts.
+import type { Session } from '@x/atomic-file/internal'
+import { type Awaitable, isPromise, promiseRefused, type Steps } from '@x/lock/internal'
+import { missingError } from './errors.js'
+import type { Settings } from './options.js'
+import { nextDocument } from './returns.js'
+import { outputOf, type SchemaResult } from './schema.js'
+import { check } from './text/check.js'
+import { Comparer } from './text/compare.js'
+import { Draft, type Source } from './text/draft.js'
+import { copy } from './text/tree.js'
+
+export interface MutateContext {
+  /** Aborts if the lock is lost, after which nothing will be written. */
+  readonly signal: AbortSignal
+  /** `false` when the callback was given `initial`. */
+  readonly exists: boolean
+}
+
+/** Gives the next content (`source` itself for no change) and the call's result. Throwing changes nothing. */
+export type Change<T> = (source: Source, session: Session, sync: boolean) => Steps<[next: Source, result: T]>
+
+export function initialOf({ initial, path }: Settings): unknown {
+  if (initial === undefined) throw missingError(path)
+  return copy(check(initial, path).value)
+}
+
+export function differsFromInitial(doc: unknown, settings: Settings): boolean {
+  const comparer = new Comparer({ origins: new Map(), rounded: new Map() })
+  return !comparer.same(initialOf(settings), check(doc, settings.path).value)
+}
+
+export function* validate(
+  doc: unknown,
+  { schema, path }: Settings,
+  session: Session,
+  sync: boolean,
+): Steps<void> {
+  if (!schema) return
+  const result = schema['~standard'].validate(doc)
+  if (sync && isPromise(result)) throw promiseRefused(result, 'The schema', path)
+  outputOf(yield* session.await<SchemaResult>(result), path, 'The new document for')
+}
+
+/** The signal is made on first use. */
+export class Context<Exists> {
+  readonly exists: Exists
+  readonly #session: Session
+
+  constructor(session: Session, exists: Exists) {
+    this.#session = session
+    this.exists = exists
+  }
+
+  get signal(): AbortSignal {
+    return this.#session.signal
+  }
+}
+
+export function mutation(
+  callback: (doc: unknown, context: MutateContext) => Awaitable<unknown>,
+  settings: Settings,
+): Change<unknown> {
+  return function* (source, session, sync) {
+    const draft = new Draft(source, settings)
+    const exists = draft.doc !== undefined
+    const doc = exists ? draft.doc : initialOf(settings)
+    const returned = yield* session.await(callback(doc, new Context(session, exists)))
+    const isEdited = (): boolean => (exists ? draft.isEdited() : differsFromInitial(doc, settings))
+    const next = draft.check(nextDocument(doc, returned, isEdited, settings.path))
+    // Rendered first, so that nothing a schema does to the document can reach the file.
+    const rendered = draft.render(next)
+    yield* validate(next.value, settings, session, sync)
+    return [rendered, next.value]
+  }
+}
+
+/** Takes its copy now: the caller may go on changing `value` while the call waits. */
+export function replacement(value: unknown, settings: Settings): Change<void> {
+  const { value: checked, native } = check(value, settings.path)
+  const next = { value: copy(checked), native }
+  return function* (source, session, sync) {
+    const rendered = new Draft(source, settings).render(next)
+    yield* validate(next.value, settings, session, sync)
+    return [rendered, undefined]
+  }
+}
