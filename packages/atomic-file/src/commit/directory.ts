@@ -1,4 +1,4 @@
-import { type Io, type Steps, tolerate } from '@x/lock/internal'
+import { type Io, makeDirectories, paths, type Steps, tolerate } from '@x/lock/internal'
 
 /** What a file system that cannot sync a directory answers. */
 const CANNOT_SYNC = ['EINVAL', 'ENOTSUP', 'ENOSYS', 'EBADF', 'EISDIR']
@@ -20,4 +20,10 @@ export function* syncDirectory(io: Io, path: string): Steps<void> {
   } finally {
     if (fd !== undefined) yield* io.close(fd)
   }
+}
+
+/** Creates a directory and its missing parents, durably: a file is no safer than the way that leads to it. */
+export function* houseDirectory(io: Io, path: string, mode: number, durable: boolean): Steps<void> {
+  const made = yield* makeDirectories(io, path, mode)
+  if (durable) for (const directory of made) yield* syncDirectory(io, paths.dirname(directory))
 }

@@ -3,16 +3,14 @@ import {
   INLINE_BYTES,
   type Io,
   locate,
-  makeDirectories,
   type Place,
-  paths,
   READ_PLAINLY,
   type Steps,
   systemError,
   tolerate,
 } from '@x/lock/internal'
 import type { CommitSettings } from '../options.js'
-import { syncDirectory } from './directory.js'
+import { houseDirectory } from './directory.js'
 import { Stage } from './stage.js'
 
 /** A file that is about to be replaced, at its real path. */
@@ -49,12 +47,10 @@ export class Target implements Place {
     return (this.prior?.size ?? 0) > INLINE_BYTES ? this.io.slow : this.io
   }
 
-  /** Creates missing parents, durably: a file is no safer than the directories that lead to it. */
+  /** Creates missing parents. */
   *house(): Steps<void> {
     if (this.housed) return
-    const { io } = this
-    const made = yield* makeDirectories(io, this.stage.parent, this.settings.directoryMode ?? 0o777)
-    if (this.durable) for (const directory of made) yield* syncDirectory(io, paths.dirname(directory))
+    yield* houseDirectory(this.io, this.stage.parent, this.settings.directoryMode ?? 0o777, this.durable)
     this.housed = true
   }
 

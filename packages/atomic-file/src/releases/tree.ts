@@ -1,0 +1,82 @@
+// Whole trees. Paths are bytes here, since a build may give its files names that are not UTF-8.
+import type { Stats } from 'node:fs'
+import { fs, Io, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/lock/internal'
+import { syncOpened, withPath } from '../internal.js'
+
+const SLASH = Buffer.from('/')
+/** Syncs that overlap share a journal commit. One thread of Node's four is left to the program. */
+const SYNCS_AT_ONCE = 3
+
+type Operation = 'open' | 'lstat' | 'readdir' | 'chmod' | 'unlink' | 'rmdir'
+
+/** Always in the thread pool: a tree can be of any size. */
+function* call<T>(operation: Operation, ...args: unknown[]): Steps<T> {
+  return (yield new Promise((resolve, reject) => {
+    const done = (error: unknown, value: unknown): void => (error ? reject(error) : resolve(value))
+    Reflect.apply(fs[operation], fs, [...args, done])
+  })) as T
+}
+
+function* children(directory: Buffer): Steps<Buffer[]> {
+  const names = yield* call<Buffer[]>('readdir', directory, 'buffer')
+  return names.map((name) => Buffer.concat([directory, SLASH, name]))
+}
+
+interface Member {
+  path: Buffer
+  isDirectory: boolean
+}
+
+/** Adds the files and directories at and under `path`. Anything else is synced with its directory. */
+function* gather(path: Buffer, members: Member[]): Steps<void> {
+  const stats = yield* call<Stats>('lstat', path)
+  const isDirectory = stats.isDirectory()
+  if (isDirectory) for (const child of yield* children(path)) yield* gather(child, members)
+  if (isDirectory || stats.isFile()) members.push({ path, isDirectory })
+}
+
+function* syncMember({ path, isDirectory }: Member): Steps<void> {
+  const io = new Io(false, false)
+  const fd = yield* call<number>('open', path, READ_PLAINLY)
+  try {
+    yield* isDirectory ? syncOpened(io, fd) : io.fsync(fd)
+  } catch (error) {
+    throw withPath(error, path.toString())
+  } finally {
+    yield* io.close(fd)
+  }
+}
+
+/** Makes everything in a directory survive a power cut. Nothing is still under way when it fails. */
+export function* syncTree(directory: string): Steps<void> {
+  const members: Member[] = []
+  yield* gather(Buffer.from(directory), members)
+  const errors: unknown[] = []
+  const work = async (): Promise<void> => {
+    for (let member = members.pop(); member && errors.length === 0; member = members.pop()) {
+      await runAsync(syncMember(member)).catch((error) => errors.push(error))
+    }
+  }
+  yield Promise.all(Array.from({ length: SYNCS_AT_ONCE }, work))
+  if (errors.length > 0) throw errors[0]
+}
+
+/** Deletes a tree, read-only parts too, and follows no symlink or mount. Others may be deleting it as well. */
+export function* removeTree(path: string | Buffer): Steps<void> {
+  yield* tolerate(remove(Buffer.from(path)), 'ENOENT')
+}
+
+function* remove(path: Buffer): Steps<void> {
+  const stats = yield* call<Stats>('lstat', path)
+  if (!stats.isDirectory()) return yield* call('unlink', path)
+  // Tried first because a mount point answers EBUSY, and what is mounted there is not ours.
+  if (yield* tolerate(removeEmpty(path), 'ENOTEMPTY', 'EEXIST')) return
+  if ((stats.mode & 0o700) !== 0o700) yield* call('chmod', path, 0o700)
+  for (const child of yield* children(path)) yield* removeTree(child)
+  yield* removeEmpty(path)
+}
+
+function* removeEmpty(path: Buffer): Steps<true> {
+  yield* call('rmdir', path)
+  return true
+}
