@@ -5,7 +5,7 @@ import { missingError } from './errors.js'
 import type { Settings } from './options.js'
 import { nextDocument } from './returns.js'
 import { outputOf, type SchemaResult } from './schema.js'
-import { check } from './text/check.js'
+import { type Checked, check } from './text/check.js'
 import { Comparer } from './text/compare.js'
 import { Draft, type Source } from './text/draft.js'
 import { copy } from './text/tree.js'
@@ -25,9 +25,9 @@ export function initialOf({ initial, path }: Settings): unknown {
   return copy(check(initial, path).value)
 }
 
-export function differsFromInitial(doc: unknown, settings: Settings): boolean {
+export function differsFromInitial({ value }: Checked, settings: Settings): boolean {
   const comparer = new Comparer({ origins: new Map(), rounded: new Map() })
-  return !comparer.same(initialOf(settings), check(doc, settings.path).value)
+  return !comparer.same(initialOf(settings), value)
 }
 
 export function* validate(
@@ -66,7 +66,8 @@ export function mutation(
     const exists = draft.doc !== undefined
     const doc = exists ? draft.doc : initialOf(settings)
     const returned = yield* session.await(callback(doc, new Context(session, exists)))
-    const isEdited = (): boolean => (exists ? draft.isEdited() : differsFromInitial(doc, settings))
+    const isEdited = (): boolean =>
+      exists ? draft.isEdited() : differsFromInitial(draft.check(doc), settings)
     const next = draft.check(nextDocument(doc, returned, isEdited, settings.path))
     // Rendered first, so that nothing a schema does to the document can reach the file.
     const rendered = draft.render(next)

@@ -10,5 +10,8 @@ export {
 } from './api.js'
 export type { MutateContext } from './changes.js'
 export { JsonError, type JsonErrorCode } from './errors.js'
+export { type CallOptions, type JsonFile, jsonFile } from './json-file.js'
 export type { JsonOptions } from './options.js'
 export type { Schema, SchemaIssue } from './schema.js'
+export { type TransactionContext, type TransactionFile, transaction, transactionSync } from './transaction.js'
+export type { WatchOptions } from './watch.js'

@@ -1,0 +1,48 @@
+import { codeOf, fs } from '@x/lock/internal'
+import { HELP, parseArguments } from './command/arguments.js'
+import { COMMANDS } from './command/commands.js'
+import { Failure, Status, statusOf } from './command/failure.js'
+import { settingsOf } from './options.js'
+
+/** Runs the `atomic-json` command, and gives its exit status. */
+export async function main(argv: string[]): Promise<number> {
+  try {
+    const output = await run(argv)
+    if (output !== undefined) await say(`${output}\n`)
+    return Status.ok
+  } catch (error) {
+    const status = statusOf(error)
+    if (status === undefined) throw error
+    const hint = status === Status.usage ? '\nSee atomic-json --help.' : ''
+    process.stderr.write(`atomic-json: ${(error as Error).message}${hint}\n`)
+    return status
+  }
+}
+
+async function run(argv: string[]): Promise<string | undefined> {
+  const { words, json, timeout, help, version } = parseArguments(argv)
+  if (help) return HELP.trimEnd()
+  if (version) return JSON.parse(fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8')).version
+
+  const [name = '', file, ...operands] = words
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
+  if (!command) {
+    const got = name === '' ? '' : `; got "${name}"`
+    throw new Failure(Status.usage, `Expected a command: ${Object.keys(COMMANDS).join(', ')}${got}.`)
+  }
+  const least = command.operands.filter((operand) => !operand.startsWith('[')).length
+  if (file === undefined || operands.length < least || operands.length > command.operands.length) {
+    throw new Failure(Status.usage, `Expected atomic-json ${name} FILE ${command.operands.join(' ')}.`)
+  }
+  if (file === '-')
+    throw new Failure(Status.usage, 'FILE cannot be standard input. For a file of that name, write ./-')
+  return command.run(settingsOf(file, { bigint: true, lock: { timeout } }), operands, json)
+}
+
+/** A reader that has gone away, as `head` does, is no failure. */
+function say(text: string): Promise<void> {
+  process.stdout.on('error', () => {})
+  return new Promise((resolve, reject) => {
+    process.stdout.write(text, (error) => (error && codeOf(error) !== 'EPIPE' ? reject(error) : resolve()))
+  })
+}

@@ -1,0 +1,66 @@
+import { absolute, type PathLike } from '@x/lock/internal'
+import {
+  type Mutator,
+  type MutatorSync,
+  mutate,
+  mutateSync,
+  read,
+  readSync,
+  write,
+  writeSync,
+} from './api.js'
+import { initialOf } from './changes.js'
+import { commit, commitSync } from './commit.js'
+import { type JsonOptions, settingsOf, type Untyped, withOverrides } from './options.js'
+import { type WatchOptions, watchFile } from './watch.js'
+
+/** For one call, in place of the file's own. Lock options are merged with the file's. */
+export type CallOptions<Doc> = Omit<JsonOptions<Doc>, 'schema'>
+
+/** A file with its options. The methods need no `this`, so they can be passed around. */
+export interface JsonFile<Doc = Untyped, Output = Doc> {
+  /** Absolute, as of when the handle was made. */
+  readonly path: string
+  read(options?: CallOptions<Doc>): Promise<Output>
+  readSync(options?: CallOptions<Doc>): Output
+  write(value: Doc, options?: CallOptions<Doc>): Promise<void>
+  writeSync(value: Doc, options?: CallOptions<Doc>): void
+  mutate(callback: Mutator<Doc>, options?: CallOptions<Doc>): Promise<Doc>
+  mutateSync(callback: MutatorSync<Doc>, options?: CallOptions<Doc>): Doc
+  /** Deletes the file under its lock, whatever it holds. A missing file is no error. */
+  remove(options?: CallOptions<Doc>): Promise<void>
+  removeSync(options?: CallOptions<Doc>): void
+  /** Gives each new document, or `undefined` once the file is deleted. Returns the function that stops it. */
+  watch(listener: (doc: Output | undefined) => void, options?: WatchOptions): () => void
+}
+
+/** The options of each handle, for `transaction`. */
+export const optionsOfFile = new WeakMap<object, JsonOptions>()
+
+/** Binds a path to its options, and to the types of its schema. It does not touch the disk. */
+export function jsonFile<Doc = Untyped, Output = Doc>(
+  location: PathLike,
+  options?: JsonOptions<Doc, Output>,
+): JsonFile<Doc, Output> {
+  const path = absolute(location)
+  const settings = settingsOf(path, options)
+  const own: JsonOptions = {
+    ...options,
+    initial: settings.initial === undefined ? undefined : initialOf(settings),
+  }
+  const merged = (overrides: JsonOptions | undefined): JsonOptions => withOverrides(own, overrides, path)
+  const file: JsonFile<Doc, Output> = {
+    path,
+    read: async (call) => read(path, merged(call)),
+    readSync: (call) => readSync(path, merged(call)),
+    write: async (value, call) => write(path, value, merged(call)),
+    writeSync: (value, call) => writeSync(path, value, merged(call)),
+    mutate: async (callback, call) => mutate(path, callback, merged(call)),
+    mutateSync: (callback, call) => mutateSync(path, callback, merged(call)),
+    remove: async (call) => commit<void>(settingsOf(path, merged(call)), null),
+    removeSync: (call) => commitSync<void>(settingsOf(path, merged(call)), null),
+    watch: (listener, how) => watchFile(settings, listener as (doc: unknown) => void, how),
+  }
+  optionsOfFile.set(file, own)
+  return file
+}

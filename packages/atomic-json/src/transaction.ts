@@ -1,0 +1,156 @@
+import { type FileLock, markCommitted, type Session, transact } from '@x/atomic-file/internal'
+import {
+  type Awaitable,
+  aFunction,
+  badArgument,
+  check,
+  Io,
+  type LockOptions,
+  type PathLike,
+  refuse,
+  runAsync,
+  runSync,
+  type Steps,
+  tolerate,
+} from '@x/lock/internal'
+import { Context, differsFromInitial, initialOf, validate } from './changes.js'
+import { type CallOptions, type JsonFile, optionsOfFile } from './json-file.js'
+import {
+  commitSettings,
+  isHandle,
+  type JsonOptions,
+  type Settings,
+  settingsOf,
+  type Untyped,
+  withOverrides,
+} from './options.js'
+import { bytesIfChanged, Draft, sourceOf } from './text/draft.js'
+
+/** A path, or a `jsonFile`, which brings its own options and types. */
+export type TransactionFile = PathLike | JsonFile
+
+/** One document for each file. */
+export type Documents<Files extends readonly TransactionFile[]> = {
+  -readonly [Index in keyof Files]: Files[Index] extends JsonFile<infer Doc, unknown> ? Doc : Untyped
+}
+
+export interface TransactionContext {
+  /** Aborts if a lock is lost, after which nothing will be written. */
+  readonly signal: AbortSignal
+  /** For each file, `false` when the callback was given its `initial`. */
+  readonly exists: readonly boolean[]
+}
+
+/**
+ * Locks the files and passes their documents to `callback`, which edits them in place. All of the changes
+ * are committed or none is, across a kill too. Resolves to what the callback returns.
+ */
+export function transaction<const Files extends readonly TransactionFile[], Result>(
+  files: Files,
+  callback: (docs: Documents<Files>, context: TransactionContext) => Awaitable<Result>,
+  options?: CallOptions<Untyped>,
+): Promise<Result> {
+  return runAsync(transacting(files, callback, options, false))
+}
+
+/** As `transaction`, blocking the thread. The callback must not return a promise. */
+export function transactionSync<const Files extends readonly TransactionFile[], Result>(
+  files: Files,
+  callback: (docs: Documents<Files>, context: TransactionContext) => Result,
+  options?: CallOptions<Untyped>,
+): Result {
+  return runSync(transacting(files, callback, options, true))
+}
+
+function* transacting<Result>(
+  files: readonly TransactionFile[],
+  callback: (docs: Untyped, context: TransactionContext) => Awaitable<Result>,
+  options: JsonOptions | undefined,
+  sync: boolean,
+): Steps<Result> {
+  if (!Array.isArray(files) || files.length === 0)
+    refuse('files', 'an array of at least one path or jsonFile', files)
+  const all = files.map((file) => settingsFor(file, options))
+  const first = all[0] as Settings
+  check('callback', callback, aFunction, first.path)
+  const sameMode = all.every(({ mode }) => mode === first.mode)
+  const shared = commitSettings({
+    ...all.reduce((largest, each) => (each.maxBytes > largest.maxBytes ? each : largest)),
+    mode: sameMode ? first.mode : undefined,
+    fsync: all.some(({ fsync }) => fsync !== false),
+    lock: sharedLock(all),
+  })
+
+  const paths = all.map(({ path }) => path)
+  return yield* transact(paths, shared, sync, function* (session) {
+    const contents = yield* session.read()
+    const opened = all.map((settings, index) => {
+      const source = sourceOf(contents[index], settings)
+      const draft = new Draft(source, settings)
+      const exists = draft.doc !== undefined
+      return { settings, source, draft, exists, doc: exists ? draft.doc : initialOf(settings) }
+    })
+    const drafts = opened.map(({ draft }) => draft)
+    const docs = opened.map(({ doc }) => doc)
+    const context = new Context(
+      session,
+      opened.map(({ exists }) => exists),
+    )
+    const result = yield* session.await(callback(docs, context))
+
+    const changes: (Buffer | undefined)[] = []
+    const written: [unknown, Settings][] = []
+    for (const [index, { settings, source, draft, exists }] of opened.entries()) {
+      const next = draft.check(docs[index], drafts)
+      const wanted = exists || differsFromInitial(next, settings)
+      changes.push(wanted ? bytesIfChanged(source, draft.render(next, drafts)) : undefined)
+      written.push([next.value, settings])
+    }
+    for (const [doc, settings] of written) yield* validate(doc, settings, session, sync)
+    if (sameMode) yield* session.finish(changes)
+    else yield* commitWithModes(session, changes, all, sync)
+    return result
+  })
+}
+
+function settingsFor(file: TransactionFile, options: JsonOptions | undefined): Settings {
+  const own = optionsOfFile.get(file as object)
+  if (!own) return settingsOf(file as PathLike, options)
+  const { path } = file as JsonFile
+  // A default is for the files that have none.
+  const merged = withOverrides(own, options, path)
+  return settingsOf(path, own.initial === undefined ? merged : { ...merged, initial: own.initial })
+}
+
+/** Files whose writers meet at different locks cannot be taken together without passing some of them. */
+function sharedLock(all: Settings[]): FileLock | undefined {
+  const identify = ({ lock }: Settings): unknown => {
+    if (isHandle(lock)) return lock
+    const { backend, lockPath, name } = (lock ?? {}) as LockOptions
+    return JSON.stringify([backend?.name ?? 'lockfile', lockPath, name])
+  }
+  const first = all[0] as Settings
+  const odd = all.find((settings) => identify(settings) !== identify(first))
+  if (!odd) return all.find(({ lock }) => lock)?.lock
+  const problem = `${first.path} and ${odd.path} differ in their lock's backend, lockPath or name`
+  throw badArgument(`${problem}. Give them the same, or pass option "lock" to the transaction.`, odd.path)
+}
+
+/** A commit has one mode. Where the files ask for several, each gets its own while the locks are still held. */
+function* commitWithModes(
+  session: Session,
+  changes: (Buffer | undefined)[],
+  all: Settings[],
+  sync: boolean,
+): Steps<void> {
+  yield* session.commit(changes)
+  const io = new Io(sync, false)
+  try {
+    for (const [index, path] of session.paths.entries()) {
+      const mode = all[index]?.mode
+      if (mode !== undefined) yield* tolerate(io.chmod(path, mode & 0o7777), 'ENOENT')
+    }
+  } catch (error) {
+    throw changes.some(Boolean) ? markCommitted(error) : error
+  }
+}

@@ -1,0 +1,82 @@
+import { EventEmitter, on } from 'node:events'
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { jsonFile, writeSync } from '@x/atomic-json'
+import { expect, onTestFinished, test } from 'vitest'
+import { z } from 'zod'
+import { posix, testWith } from '../../../test/support/needs.js'
+import { scratch } from '../../../test/support/scratch.js'
+import { fileWith } from './file-with.js'
+
+/** Gives a function that waits for the next document, or the next error's code. */
+function watching(file) {
+  const reports = new EventEmitter()
+  const queue = on(reports, 'report')
+  const report = (what) => reports.emit('report', what)
+  onTestFinished(file.watch(report, { onError: ({ code }) => report(code) }))
+  return async () => (await queue.next()).value[0]
+}
+
+test('gives each new document, across replacement and deletion', async () => {
+  const file = jsonFile(fileWith('0'), { initial: -1 })
+  const next = watching(file)
+  for (const n of [1, 2, 3]) {
+    file.writeSync(n)
+    expect(await next()).toBe(n)
+  }
+  await file.remove()
+  expect(await next()).toBeUndefined()
+  writeFileSync(file.path, '4')
+  expect(await next()).toBe(4)
+})
+
+test('reports a bad file once, and goes on with the schema output', async () => {
+  const file = jsonFile(fileWith('0'), { schema: z.number().transform(String) })
+  const next = watching(file)
+  for (const [content, expected] of [
+    ['{', 'EJSONPARSE'],
+    ['[]', 'EJSONSCHEMA'],
+    ['5', '5'],
+  ]) {
+    writeFileSync(file.path, content)
+    expect(await next()).toBe(expected)
+  }
+})
+
+test('outlives a directory that is missing, or removed and made again', async () => {
+  const file = jsonFile(join(scratch(), 'a', 'b', 'doc.json'))
+  const next = watching(file)
+  await file.write(1)
+  expect(await next()).toBe(1)
+  rmSync(dirname(file.path), { recursive: true })
+  expect(await next()).toBeUndefined()
+  await file.write(2)
+  expect(await next()).toBe(2)
+})
+
+testWith(posix)('follows a link, also when it is pointed elsewhere', async () => {
+  const dir = scratch()
+  for (const version of ['one', 'two']) {
+    mkdirSync(join(dir, version))
+    writeSync(join(dir, version, 'doc.json'), version)
+  }
+  symlinkSync('one/doc.json', join(dir, 'link'))
+  const next = watching(jsonFile(join(dir, 'link')))
+  writeSync(join(dir, 'one', 'doc.json'), 'edited')
+  expect(await next()).toBe('edited')
+  symlinkSync('two/doc.json', join(dir, 'swap'))
+  renameSync(join(dir, 'swap'), join(dir, 'link'))
+  expect(await next()).toBe('two')
+})
+
+test('is silent once stopped, and reports a listener that fails', async () => {
+  const file = jsonFile(fileWith('0'))
+  const heard = []
+  file.watch((doc) => heard.push(doc))()
+  const failure = new Promise((onError) => {
+    onTestFinished(file.watch(async () => Promise.reject(new Error('listener')), { onError }))
+  })
+  await file.write(1)
+  expect(await failure).toEqual(new Error('listener'))
+  expect(heard).toEqual([])
+})

@@ -1,0 +1,139 @@
+import { execFile } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { acquire } from '@x/lock'
+import { expect, test } from 'vitest'
+import manifest from '../packages/atomic-json/package.json' with { type: 'json' }
+import { start } from './fixtures/json/child.js'
+import { scratch } from './support/scratch.js'
+
+const bin = fileURLToPath(new URL('../packages/atomic-json/bin/atomic-json.js', import.meta.url))
+
+const cli = (args, input = '') =>
+  new Promise((resolve) => {
+    const child = execFile(process.execPath, [bin, ...args], (_, stdout, stderr) =>
+      resolve({ status: child.exitCode, stdout, stderr }),
+    )
+    child.stdin.on('error', () => {}).end(input)
+  })
+
+const done = (stdout = '') => ({ status: 0, stdout, stderr: '' })
+
+function fileWith(content?) {
+  const path = join(scratch(), 'env.json')
+  if (content !== undefined) writeFileSync(path, content)
+  return path
+}
+
+test('two concurrent sets on a missing file keep both keys, 20 times', async () => {
+  for (let trial = 0; trial < 20; trial++) {
+    const path = join(scratch(), 'config', 'env.json')
+    const results = await Promise.all([cli(['set', path, 'env.A', '1']), cli(['set', path, 'env.B', '2'])])
+    expect(results).toEqual([done(), done()])
+    expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ env: { A: '1', B: '2' } })
+    expect(readdirSync(dirname(path))).toEqual(['env.json'])
+    if (process.platform !== 'win32') expect(statSync(path).mode & 0o777).toBe(0o600)
+  }
+})
+
+test('control: two that read, patch and rename lose a key, and both exit 0', async () => {
+  const path = fileWith()
+  const children = ['A', 'B'].map((key) => start('naive-set.js', path, key))
+  for (const child of children) await child.next()
+  for (const child of children) child.send('value')
+  expect(await Promise.all(children.map(({ ended }) => ended))).toEqual([0, 0])
+  expect(Object.keys(JSON.parse(readFileSync(path, 'utf8')))).toHaveLength(1)
+})
+
+test('concurrent incr commands each print a number of their own', async () => {
+  const path = fileWith()
+  const results = await Promise.all(Array.from({ length: 8 }, () => cli(['incr', path, 'n'])))
+  expect(results.map(({ stdout }) => stdout).sort()).toEqual([1, 2, 3, 4, 5, 6, 7, 8].map((n) => `${n}\n`))
+})
+
+const ID = '1234567890123456789'
+
+test.each([
+  ['{"a": 1} // c', ['set', 'a', '007'], '{"a": "007"} // c'],
+  ['{"a":1}', ['set', 'a', ''], '{"a":""}'],
+  ['{"a":1}', ['set', 'a', '-5', '--json'], '{"a":-5}'],
+  ['{"a":1}', ['set', 'a', '--', '--json'], '{"a":"--json"}'],
+  ['{"a":1}', ['set', '--json', 'a', `[1.0, ${ID}, 1e999]`], `{"a":[1.0,${ID},1e999]}`],
+  ['{"a":[1]}', ['set', '/a/-', 'x'], '{"a":[1,"x"]}'],
+  ['{"a":1}', ['set', '__proto__.x', 'y'], '{"a":1,"__proto__":{"x":"y"}}'],
+  ['{"__proto__":1,"a":1}', ['unset', '__proto__'], '{"a":1}'],
+  ['[1234567890123456701,1234567890123456702]', ['unset', '0'], '[1234567890123456702]'],
+  ['{"a": 1.0}', ['unset', 'b.c'], '{"a": 1.0}'],
+  ['{"a":{"b":1,"c":2.0}}', ['merge', `{"a":{"b":null,"d":${ID}}}`], `{"a":{"c":2.0,"d":${ID}}}`],
+  ['{"a":1}', ['merge', '[1]'], '[1]'],
+  [`{"n":${ID}}`, ['incr', 'n', '-9'], '{"n":1234567890123456780}', '1234567890123456780\n'],
+  ['{"n":9007199254740991}', ['incr', 'n', '2'], '{"n":9007199254740993}', '9007199254740993\n'],
+  ['{"n":1}', ['incr', 'n', '0.5'], '{"n":1.5}', '1.5\n'],
+])('on %s, %j', async (before, [command, ...rest], after, stdout = '') => {
+  const path = fileWith(before)
+  expect(await cli([command, path, ...rest])).toEqual(done(stdout))
+  expect(readFileSync(path, 'utf8')).toBe(after)
+})
+
+test.each([
+  [['s'], 'a "b"\n'],
+  [['s', '--json'], '"a \\"b\\""\n'],
+  [['/list/0'], `${ID}\n`],
+  [['list'], `[\n  ${ID},\n  1.0\n]\n`],
+  [['__proto__'], 'null\n'],
+])('get %j', async (args, stdout) => {
+  const path = fileWith(`\ufeff{"s":"a \\"b\\"", "list":[${ID},1.0,], "__proto__":null} // c`)
+  expect(await cli(['get', path, ...args])).toEqual(done(stdout))
+})
+
+test('- reads standard input, less one line end', async () => {
+  const path = fileWith()
+  expect(await cli(['set', path, 'secret', '-'], ' a\nb\n\r\n')).toEqual(done())
+  expect(await cli(['merge', path, '-'], '{"n": 1}\n')).toEqual(done())
+  expect(await cli(['get', path])).toEqual(done('{\n  "secret": " a\\nb\\n",\n  "n": 1\n}\n'))
+})
+
+test.each([
+  [['get', 'nothing'], 1, 'nothing at /nothing'],
+  [['frob'], 2, 'Expected a command'],
+  [['set', 'a'], 2, 'set FILE KEY VALUE'],
+  [['set', 'a', 'two', 'words'], 2, 'set FILE KEY VALUE'],
+  [['set', '', 'x'], 2, 'empty part'],
+  [['set', 'a', 'x', '--jsno'], 2, '--jsno'],
+  [['set', 'a', 'x', '--timeout', '5s'], 2, '--timeout must be a number'],
+  [['incr', 'a', 'one'], 2, 'BY must be a number'],
+  [['incr', 'a'], 65, '/a is not a number'],
+  [['set', 'a.b', 'x'], 65, '/a is not an object'],
+  [['set', 'a', 'hunter2', '--json'], 65, 'VALUE is not valid JSON at line 1, column 1'],
+  [['set', 'a', '-'], 65, 'Standard input is empty'],
+  [['set', 'a', '-'], 65, 'not UTF-8', Buffer.from([0xe9])],
+  [['merge', ' '], 65, 'PATCH is not valid JSON'],
+])('%j exits %i and changes nothing', async ([command, ...rest], status, message, input = '') => {
+  const path = fileWith('{"a":"hunter2"}')
+  const result = await cli([command, path, ...rest], input)
+  expect(result).toEqual({ status, stdout: '', stderr: expect.stringContaining(message) })
+  expect(result.stderr).not.toContain('hunter2')
+  expect(readFileSync(path, 'utf8')).toBe('{"a":"hunter2"}')
+})
+
+test('a file that is corrupt, missing, no file or busy has its own status', async () => {
+  const path = fileWith()
+  expect(await cli(['unset', path, 'a'])).toEqual(done())
+  expect(await cli(['get', path])).toMatchObject({ status: 66 })
+  expect(await cli(['get', dirname(path)])).toMatchObject({ status: 74 })
+  const lock = await acquire(path, { label: 'migration' })
+  const busy = await cli(['set', path, 'a', 'b', '--timeout', '20'])
+  await lock.release()
+  expect(busy).toMatchObject({ status: 75, stderr: expect.stringContaining('migration') })
+  expect(existsSync(path)).toBe(false)
+  writeFileSync(path, '{\n"a" 1}')
+  const corrupt = await cli(['set', path, 'a', 'b'])
+  expect(corrupt).toMatchObject({ status: 65, stderr: expect.stringContaining('line 2, column 5') })
+})
+
+test('--help and --version', async () => {
+  expect(await cli(['--help'])).toEqual(done(expect.stringContaining('Usage: atomic-json')))
+  expect(await cli(['--version'])).toEqual(done(`${manifest.version}\n`))
+  expect(await cli([])).toMatchObject({ status: 2, stderr: expect.stringContaining('--help') })
+})
