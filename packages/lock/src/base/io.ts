@@ -125,9 +125,13 @@ export class Io {
     return this.call('fstat', 'fstatSync', fd, EXACT)
   }
 
+  lstatExact(path: string): Steps<BigIntStats | undefined> {
+    return tolerate(this.call<BigIntStats>('lstat', 'lstatSync', path, EXACT), 'ENOENT')
+  }
+
   /** Whether `path` names that file. Keep the file open, or its number may be given to another. */
   *sameFile(path: string, file: BigIntStats): Steps<boolean> {
-    const found = yield* tolerate(this.call<BigIntStats>('lstat', 'lstatSync', path, EXACT), 'ENOENT')
+    const found = yield* this.lstatExact(path)
     return found?.ino === file.ino && found.dev === file.dev
   }
 

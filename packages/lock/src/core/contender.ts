@@ -20,10 +20,11 @@ import { Lookout } from './lookout.js'
 import type { Settings } from './options.js'
 import { attemptPermit } from './permits.js'
 import { Queue } from './queue.js'
-import type { Waiter } from './waiter.js'
+import { Waiter } from './waiter.js'
 
 /** An error or a notice does not wait longer than this to learn who holds the lock. */
 const INSPECT_MS = 1000
+const WITHDRAW_MS = 500
 
 /** One call's try for one lock: past this thread's earlier callers, then past other processes. */
 export class Contender {
@@ -140,16 +141,18 @@ export class Contender {
     yield* this.announce()
     const limit = clock() + waiter.left()
     const controller = new AbortController()
+    const waiting = this.settings.backend.wait?.(this.request, controller.signal)
     let granted: Grant | undefined
     try {
-      granted = yield* waiter.race(
-        this.settings.backend.wait?.(this.request, controller.signal),
-        limit,
-        discard,
-      )
+      granted = yield* waiter.race(waiting, limit, discard)
       return granted
     } finally {
-      if (!granted) controller.abort()
+      if (!granted) {
+        controller.abort()
+        // Until the backend has withdrawn the request, it could still be granted, and be in someone's way.
+        const patient = new Waiter({ ...this.settings, signal: undefined })
+        yield* quietly(patient.race(waiting, clock() + WITHDRAW_MS))
+      }
     }
   }
 

@@ -3,7 +3,7 @@ import type { Io } from '../base/io.js'
 import { type Steps, tolerate } from '../base/steps.js'
 import { foreignError, otherBackendError } from '../errors.js'
 import type { Tenancy } from '../owner/lease.js'
-import { LONGEST_RECORD, parseRecord, RECORD_MAGIC } from '../owner/record.js'
+import { backendOf, LONGEST_RECORD, parseRecord, RECORD_MAGIC } from '../owner/record.js'
 
 /** How long a creator has to write its record. Robbing a slow one is safe: it finds out, and tries again. */
 const GRACE_MS = 500
@@ -29,8 +29,8 @@ export function* readOccupant(io: Io, path: string): Steps<Occupant | undefined>
   const text = stats.size === 0 ? '' : yield* tolerate(io.readText(path, stats.size), ...passing)
   if (text === undefined) return undefined
   const record = parseRecord(text)
-  if (record && record.backend !== 'lockfile')
-    throw otherBackendError(path, `a lock of the ${record.backend} backend`)
+  const backend = record?.backend ?? backendOf(text)
+  if (backend && backend !== 'lockfile') throw otherBackendError(path, `a lock of the ${backend} backend`)
   if (record) return { path, text, ...record }
 
   const unfinished: Occupant = {

@@ -34,6 +34,11 @@ export function formatRecord(backend: string, mode: LockMode, lease: number, lab
   return Buffer.from(`${JSON.stringify(record)}\n`)
 }
 
+/** The backend that a record's first bytes name. A kernel lock rewrites the rest in place. */
+export function backendOf(text: string): string | undefined {
+  return /^\{"x-lock":1,"backend":"([\w-]{1,32})"/.exec(text)?.[1]
+}
+
 /** `undefined` for anything but a whole record of this version. Unknown fields are ignored. */
 export function parseRecord(text: string): OwnerRecord | undefined {
   if (!text.startsWith(RECORD_MAGIC) || !text.endsWith('\n')) return undefined

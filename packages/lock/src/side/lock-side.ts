@@ -18,8 +18,11 @@ import { Entry } from './entry.js'
 import { evict } from './evict.js'
 import { SideDirectory } from './side-directory.js'
 
-/** A bid for a stale lock, a shared hold, one of N permits, and a waiter's ticket, alone or shared. */
-export type EntryKind = 'claim' | 'reader' | 'permit' | 'ticket' | 'sharedticket'
+/**
+ * A bid for a lock's path, a shared hold, the label of a shared kernel lock, one of N permits, and a
+ * waiter's ticket, alone or shared.
+ */
+export type EntryKind = 'claim' | 'reader' | 'note' | 'permit' | 'ticket' | 'sharedticket'
 
 /** `<lock>.d`, where everything about a lock is kept but its exclusive holder. */
 export class LockSide extends SideDirectory {
