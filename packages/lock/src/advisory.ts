@@ -1,0 +1,1 @@
+export { type AdvisoryOptions, advisory } from './backends/advisory/backend.js'

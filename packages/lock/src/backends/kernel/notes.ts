@@ -1,0 +1,38 @@
+// Shared holders cannot all write to the lock file, so one that has a label leaves it in the side directory.
+// A note only informs: the kernel alone says who holds the lock.
+import {
+  DEFAULT_LEASE_MS,
+  Entry,
+  formatRecord,
+  type Holder,
+  type Io,
+  LockSide,
+  type Steps,
+} from '../../internal.js'
+
+/** Gives the function that removes the note. */
+export function* leaveNote(
+  io: Io,
+  path: string,
+  backend: string,
+  label: string,
+): Steps<(io: Io) => Steps<void>> {
+  const side = new LockSide(path)
+  yield* side.survivors(io, yield* side.list(io, 'note'))
+  const record = formatRecord(backend, 'shared', DEFAULT_LEASE_MS, label)
+  const presence = yield* side.register(io, Entry.mine(side.path, 'note', DEFAULT_LEASE_MS), record)
+  presence.keep(io, () => {})
+  return (io) => side.withdraw(io, presence)
+}
+
+/** For an exclusive holder, beside whom every note is a dead sharer's. */
+export function* clearNotes(io: Io, path: string): Steps<void> {
+  const side = new LockSide(path)
+  for (const note of yield* side.list(io, 'note')) yield* io.unlink(note.path)
+  yield* side.tidy(io)
+}
+
+export function* readNotes(io: Io, path: string): Steps<Holder[]> {
+  const side = new LockSide(path)
+  return yield* side.holders(io, yield* side.list(io, 'note'))
+}

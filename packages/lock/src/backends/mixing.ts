@@ -1,0 +1,21 @@
+// The file backends share one lock path, so that each can see that another is in use.
+import { type Io, LockError, LockSide, otherBackendError, readOccupant, type Steps } from '../internal.js'
+
+/** Throws the error for what stands at a lock path and is not the caller's kind. Returns if it has gone. */
+export function* refuseOccupant(io: Io, path: string): Steps<void> {
+  if (yield* readOccupant(io, path)) throw otherBackendError(path, 'a lock of the lockfile backend')
+}
+
+/**
+ * The default backend's shared holders have no lock file. They register, and then look for the lock path,
+ * so once something stands there this finds every one that will ever hold.
+ */
+export function* refuseReaders(io: Io, path: string): Steps<void> {
+  const side = new LockSide(path)
+  const entries = yield* side.list(io, 'reader', 'claim')
+  if (entries.length === 0) return
+  const readers = (yield* side.survivors(io, entries)).filter((entry) => entry.kind === 'reader')
+  if (readers.length === 0) return void (yield* side.tidy(io))
+  const message = `${path} is shared through the lockfile backend. Use the same backend in every process.`
+  throw new LockError('ELOCKBACKEND', path, message, { holders: yield* side.holders(io, readers) })
+}

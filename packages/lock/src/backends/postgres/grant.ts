@@ -1,0 +1,124 @@
+import type { Grant, LockRequest } from '../../internal.js'
+import { poolerError, scrubbed } from './failure.js'
+import { describeSelf, keyOf } from './names.js'
+import { awake } from './patience.js'
+import type { Facts, Server } from './server.js'
+import type { Session } from './session.js'
+
+const timers = process.getBuiltinModule('node:timers')
+
+// In these fragments $1 is the session's process, $2 a JSON object of settings, and $3 the lock's key.
+const APPLY = '(select count(set_config(key, value, false)) from json_each_text($2))'
+const CURRENT = '(select json_object_agg(key, current_setting(key)) from json_each_text($2))'
+/** Applies the settings, and gives those that they replace. */
+const SWAP = `${CURRENT}::text || left(${APPLY}::text, 0)`
+
+/** A condition on pg_locks: the advisory lock with this key, in this database, granted. */
+export function isGranted(key: string): string {
+  return `locktype = 'advisory' and granted and objsubid = 1 and (classid::int8 << 32 | objid::int8) = ${key}::int8
+    and database = (select oid from pg_database where datname = current_database())`
+}
+
+/** Gives null, and does nothing, in any session but ours. */
+function inOurSession(expression: string): string {
+  return `case when pg_backend_pid() = $1::int then (${expression})::text end`
+}
+
+/**
+ * One session's request for one lock.
+ *
+ * - asked: `tryLock` or `lock` is running. If it throws, the caller destroys the session.
+ * - held: a heartbeat shows that the session lives, and `before` has the settings to restore.
+ * - over: released or lost. The session has been given back or destroyed.
+ */
+export class AdvisoryLock implements Grant {
+  private readonly key: string
+  private readonly suffix: string
+  private before = '{}'
+  private timer: NodeJS.Timeout | undefined
+  private beating: Promise<void> | undefined
+  private lost = false
+
+  constructor(
+    private readonly server: Server,
+    private readonly session: Session,
+    private readonly facts: Facts,
+    private readonly request: LockRequest,
+  ) {
+    this.key = keyOf(request.key)
+    this.suffix = request.mode === 'shared' ? '_shared' : ''
+  }
+
+  async tryLock(): Promise<this | null> {
+    // A session is granted its own lock again, which behind a pooler could be another client's.
+    const taken = `when exists (select from pg_locks where pid = $1 and ${isGranted('$3')}) then null`
+    const attempt = `case ${this.facts.proxied ? taken : ''}
+      when pg_try_advisory_lock${this.suffix}($3::int8) then ${SWAP} else '' end`
+    this.before = await this.ask(attempt, this.settings(), this.key)
+    if (this.before !== '') return this.keep()
+    this.session.giveBack()
+    return null
+  }
+
+  /** Waits in the server's queue. */
+  async lock(signal: AbortSignal): Promise<this> {
+    this.before = await this.ask(SWAP, this.settings())
+    const lock = inOurSession(`pg_advisory_lock${this.suffix}($2::int8)`)
+    if ((await this.session.wait(signal, lock, this.facts.pid, this.key)) === null) {
+      throw poolerError(this.request.key)
+    }
+    await this.ask(APPLY, JSON.stringify({ application_name: describeSelf(this.request.label) }))
+    signal.throwIfAborted()
+    return this.keep()
+  }
+
+  release(): Promise<void> {
+    timers.clearInterval(this.timer)
+    return awake(this.unlock())
+  }
+
+  private settings(): string {
+    return JSON.stringify({ ...this.facts.settings, application_name: describeSelf(this.request.label) })
+  }
+
+  private async ask(expression: string, ...values: string[]): Promise<string> {
+    const answer = await this.session.ask(inOurSession(expression), this.facts.pid, ...values)
+    if (answer === null) throw poolerError(this.request.key)
+    return answer
+  }
+
+  /** A beat comes within a quarter of the lease and fails within half, so we give up before the server does. */
+  private keep(): this {
+    this.session.onBroken = this.lose
+    const beat = (): void => {
+      this.beating ??= this.ask('true').then(() => {
+        this.beating = undefined
+      }, this.lose)
+    }
+    this.timer = timers.setInterval(beat, this.server.lease / 4).unref()
+    return this
+  }
+
+  private readonly lose = (error: unknown): void => {
+    if (this.lost) return
+    this.lost = true
+    timers.clearInterval(this.timer)
+    void this.session.destroy()
+    const cause = scrubbed(error, this.server.source)
+    this.request.onLost(`its PostgreSQL session failed (${cause.message})`, cause)
+  }
+
+  private async unlock(): Promise<void> {
+    await this.beating
+    if (this.lost) return
+    try {
+      const unlock = `pg_advisory_unlock${this.suffix}($3::int8) and ${APPLY} >= 0`
+      if ((await this.ask(unlock, this.before, this.key)) !== 'true')
+        throw new Error('it did not hold the lock')
+      this.session.onBroken = undefined
+      this.session.giveBack()
+    } catch (error) {
+      this.lose(error)
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import { expectFunctions, lazily } from '../dependency.js'
+import type { Client } from './client.js'
+import type { PostgresPool } from './options.js'
+import { ignore, within } from './patience.js'
+
+const timers = process.getBuiltinModule('node:timers')
+
+/** Where connections come from. Each is lent to one lock at a time. */
+export interface Source {
+  /** `key` is for the errors. */
+  borrow(ms: number, key: string): Promise<Client>
+  /** `reusable` says that the connection is open, holds no lock, and is as it was lent. */
+  giveBack(client: Client, reusable: boolean): void
+  /** The texts that no message may hold. */
+  secrets(): unknown[]
+}
+
+interface Pg {
+  Client: new (config: { connectionString?: string }) => Client
+}
+
+const pg = lazily<Pg>({
+  backend: 'postgres',
+  name: 'pg',
+  range: '8',
+  instead: 'postgres({ pool })',
+  load: (file, require) => expectFunctions<Pg>(require(file), 'Client'),
+})
+
+const IDLE_MS = 1000
+const MOST_IDLE = 4
+
+/** Connections of our own. A pg.Pool would keep the process alive while it connects, and cannot be stopped. */
+export function ownConnections(connectionString: string | undefined): Source {
+  const idle = new Map<Client, NodeJS.Timeout>()
+  const passwords = new Set<unknown>()
+  const forget = (client: Client): void => {
+    timers.clearTimeout(idle.get(client))
+    idle.delete(client)
+  }
+  const close = (client: Client): void => {
+    forget(client)
+    client.end().catch(ignore)
+  }
+  return {
+    async borrow(ms, key) {
+      for (const client of idle.keys()) {
+        forget(client)
+        return client
+      }
+      const client = new (pg(key).Client)({ connectionString })
+      client.on('error', () => close(client))
+      try {
+        const connected = client.connect()
+        client.connection?.stream.unref()
+        await within(ms, connected)
+        return client
+      } catch (error) {
+        client.connection?.stream.destroy()
+        throw error
+      } finally {
+        passwords.add(client.password)
+      }
+    },
+    giveBack(client, reusable) {
+      if (!reusable || idle.size >= MOST_IDLE) close(client)
+      else idle.set(client, timers.setTimeout(close, IDLE_MS, client).unref())
+    },
+    secrets: () => [connectionString, ...passwords],
+  }
+}
+
+type PoolClient = Client & { release(destroy?: boolean): void }
+
+export function pooledConnections(pool: PostgresPool): Source {
+  const passwords = new Set<unknown>()
+  const { options } = pool as { options?: { password?: unknown; connectionString?: string } }
+  return {
+    async borrow(ms) {
+      const lent = pool.connect() as Promise<PoolClient>
+      try {
+        const client = await within(ms, lent, 'the pool gave no connection')
+        passwords.add(client.password)
+        return client
+      } catch (error) {
+        lent.then((late) => late.release(), ignore)
+        throw error
+      }
+    },
+    giveBack(client, reusable) {
+      if (reusable) client.connection?.stream.ref()
+      ;(client as PoolClient).release(!reusable)
+    },
+    secrets: () => [options?.connectionString, options?.password, ...passwords],
+  }
+}

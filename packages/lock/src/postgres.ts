@@ -1,0 +1,2 @@
+export { postgres } from './backends/postgres/backend.js'
+export type { PostgresOptions, PostgresPool } from './backends/postgres/options.js'
