@@ -28,11 +28,19 @@ export interface CommitSettings extends CommitOptions {
   newMode?: number
   /** The mode of parent directories that do not exist yet, less the umask. */
   directoryMode?: number
+  /** With `false`, a missing parent directory is `ENOENT`. */
+  createParents?: boolean
+  /** With `false`, a file that is replaced gets the mode of a new one. */
+  keepMode?: boolean
+  /** With `false`, a file that is replaced becomes ours. */
+  keepOwner?: boolean
+  /** A `chown` that is not permitted is skipped, and is no error. */
+  chownIfPermitted?: boolean
   /** Called with a file's size before it is read; throws to refuse it. */
   checkSize?: (size: number, path: string) => void
   /** Called, and awaited, once a plain write's temporary file exists. */
   onStaged?: (path: string) => unknown
-  /** Called just before the file is replaced; throws to call that off. */
+  /** Called just before each try to replace the file; throws to call that off. */
   beforeCommit?: () => void
 }
 

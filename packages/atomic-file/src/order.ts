@@ -1,6 +1,17 @@
-import { type Steps, Turns } from '@x/lock/internal'
+import { locate, type Place, paths, type Steps, Turns } from '@x/lock/internal'
 
+const spellings = new Turns<string>()
 const files = new Turns<string>()
+
+/** Async calls end in call order, also where their paths differ by `./`, `../` or doubled slashes. */
+export function* locateInOrder(path: string, sync: boolean): Steps<Place> {
+  const pass = sync ? undefined : yield* spellings.take(paths.normalize(path))
+  try {
+    return yield* locate(path, sync)
+  } finally {
+    pass?.()
+  }
+}
 
 /**
  * Waits for this thread's earlier async calls on a real path, and gives the function that lets the next

@@ -9,12 +9,12 @@ import {
   runAsync,
   runSync,
   type Steps,
-  systemError,
 } from '@x/lock/internal'
 import type { Change } from './commit/fence.js'
 import { bytesOf, type Chunk, isChunk, kindOf } from './content.js'
 import { aFileLock, anEncoding, COMMIT_RULES, type CommitOptions, type FileLock } from './options.js'
 import { transact } from './session.js'
+import { decodeExactly, encodeExactly } from './text.js'
 
 export interface TransformOptions<Encoding extends BufferEncoding | null = BufferEncoding>
   extends CommitOptions {
@@ -94,14 +94,7 @@ function* transforming<Encoding extends BufferEncoding | null>(
 
 /** Bytes are copied, so that a callback can edit them and still be compared with the original. */
 function decode(bytes: Buffer, encoding: BufferEncoding | null, path: string): string | Buffer {
-  if (encoding === null) return Buffer.from(new Uint8Array(bytes).buffer)
-  const text = bytes.toString(encoding)
-  if (bytes.equals(Buffer.from(text, encoding))) return text
-  throw systemError(
-    'EILSEQ',
-    path,
-    `is not valid ${encoding}, and would be damaged. Pass its "encoding", or null for bytes.`,
-  )
+  return encoding === null ? Buffer.from(new Uint8Array(bytes).buffer) : decodeExactly(bytes, encoding, path)
 }
 
 function changeFor(
@@ -116,13 +109,6 @@ function changeFor(
     const message = `The callback must return a string, a typed array, null or undefined; got ${kindOf(next)}`
     throw Object.assign(new TypeError(message), { code: 'ERR_INVALID_RETURN_VALUE', path })
   }
-  const bytes = bytesOf(next, encoding)
-  if (
-    typeof next === 'string' &&
-    /^(latin1|binary|ascii)$/i.test(encoding) &&
-    Buffer.from(bytes).toString(encoding) !== next
-  ) {
-    throw systemError('EILSEQ', path, `cannot hold the new text in ${encoding}. Use another "encoding".`)
-  }
+  const bytes = typeof next === 'string' ? encodeExactly(next, encoding, path) : bytesOf(next)
   return before?.equals(bytes) ? undefined : bytes
 }

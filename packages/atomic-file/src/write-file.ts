@@ -47,21 +47,24 @@ export async function writeFile(
   data: Data,
   options?: WriteOptions | BufferEncoding,
 ): Promise<void> {
+  const stream: Source = isObject(data) ? (data as Source) : {}
   // A stream can fail before its turn comes. It still throws that error when it is read.
-  const stream =
-    isObject(data) && typeof data.destroy === 'function' ? (data as unknown as NodeStream) : undefined
-  stream?.on?.('error', () => {})
+  if (typeof stream.destroy === 'function') stream.on?.('error', () => {})
   try {
     await runAsync(writing(path, data, options, false))
   } catch (error) {
-    stream?.destroy()
+    if (typeof stream.destroy === 'function') stream.destroy()
+    else if (stream.locked === false) stream.cancel?.(error).catch(() => {})
     throw error
   }
 }
 
-interface NodeStream {
+/** What it takes to end a stream, of Node or of the web. */
+interface Source {
   on?(event: 'error', listener: () => void): unknown
-  destroy(): unknown
+  destroy?(): unknown
+  locked?: boolean
+  cancel?(reason: unknown): Promise<void>
 }
 
 export function writeFileSync(path: PathLike, data: DataSync, options?: WriteOptions | BufferEncoding): void {

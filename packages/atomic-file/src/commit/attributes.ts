@@ -1,38 +1,49 @@
-import { NOT_PERMITTED, type Steps, tolerate } from '@x/lock/internal'
+import type { Stats } from 'node:fs'
+import { type Io, NOT_PERMITTED, type Steps, tolerate } from '@x/lock/internal'
 import type { Target } from './target.js'
 
+/** `undefined` for the mode that a new file gets. */
+function finalMode({ prior, settings }: Target): number | undefined {
+  return settings.mode ?? (settings.keepMode === false ? undefined : prior?.mode)
+}
+
 /** The mode to create the next version with. Until it has its owner, nobody else may open it. */
-export function stagingMode({ prior, settings }: Target): number {
-  const final = settings.mode ?? prior?.mode
+export function stagingMode(target: Target): number {
+  const final = finalMode(target)
   if (final !== undefined) return final & 0o600
-  return settings.newMode ?? 0o666
+  return target.settings.newMode ?? 0o666
 }
 
 /** Gives the next version its owner and then its mode, since a change of owner clears set-id bits. */
-export function* applyAttributes({ io, prior, settings }: Target, fd: number): Steps<void> {
+export function* applyAttributes(target: Target, fd: number): Steps<void> {
+  const { io, prior, settings } = target
   const { chown } = settings
-  let mode = settings.mode ?? prior?.mode
-  if (mode === undefined && !chown) return
+  const kept = settings.keepOwner === false ? undefined : prior
+  let mode = finalMode(target)
+  if (mode === undefined && !chown && !kept) return
   const own = yield* io.fstat(fd)
-  const uid = chown && chown.uid !== -1 ? chown.uid : (prior?.uid ?? own.uid)
-  const gid = chown && chown.gid !== -1 ? chown.gid : (prior?.gid ?? own.gid)
+  const uid = chown && chown.uid !== -1 ? chown.uid : (kept ?? own).uid
+  const gid = chown && chown.gid !== -1 ? chown.gid : (kept ?? own).gid
 
   if (uid !== own.uid || gid !== own.gid) {
-    if (chown) yield* io.fchown(fd, uid, gid)
-    else {
-      // Only root can give a file away, but any member can keep its group.
-      yield* tolerate(io.fchown(fd, -1, gid), ...NOT_PERMITTED)
-      yield* tolerate(io.fchown(fd, uid, -1), ...NOT_PERMITTED)
-      const got = yield* io.fstat(fd)
-      if (mode !== undefined && settings.mode === undefined)
-        mode = narrow(mode, got.uid === uid, got.gid === gid)
-    }
-  }
-  if (mode === undefined || (mode & 0o7777) === (own.mode & 0o7777)) return
+    // What was asked for must be granted; what is only being kept is kept where we may.
+    if (chown && !settings.chownIfPermitted) yield* io.fchown(fd, chown.uid, chown.gid)
+    const got = yield* chownAsPermitted(io, fd, uid, gid)
+    if (mode !== undefined && settings.mode === undefined)
+      mode = narrow(mode, got.uid === uid, got.gid === gid)
+  } else if (mode !== undefined && (mode & 0o7777) === (own.mode & 0o7777)) return
+  if (mode === undefined) return
   yield* tolerate(
     io.fchmod(fd, mode & 0o7777),
     ...(settings.mode === undefined ? NOT_PERMITTED : ['ENOSYS', 'ENOTSUP']),
   )
+}
+
+/** Only root can give a file away, but any member can keep its group. */
+function* chownAsPermitted(io: Io, fd: number, uid: number, gid: number): Steps<Stats> {
+  yield* tolerate(io.fchown(fd, -1, gid), ...NOT_PERMITTED)
+  yield* tolerate(io.fchown(fd, uid, -1), ...NOT_PERMITTED)
+  return yield* io.fstat(fd)
 }
 
 /** What the old owner or group was allowed does not pass to a different one. */

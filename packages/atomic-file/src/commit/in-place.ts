@@ -12,6 +12,7 @@ export function* overwrite(target: Target, staged: string): Steps<boolean> {
   let to: number | undefined
   try {
     to = yield* io.open(target.path, fs.constants.O_WRONLY | (fs.constants.O_NOFOLLOW ?? 0))
+    target.settings.beforeCommit?.()
     // The last moment at which the fence can be heard.
     if (!(yield* io.unlink(staged))) return false
     try {

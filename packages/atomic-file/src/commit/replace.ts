@@ -6,10 +6,11 @@ const WINDOWS_PATIENCE_MS = 2000
 export const MOUNT_POINT_ADVICE =
   'The file is a mount point, such as a Docker volume of one file, and cannot be replaced. Mount its directory instead'
 
-/** Renames `from` over `to`. False if `from`, or the directory of `to`, is gone. */
-export function* replace(io: Io, from: string, to: string): Steps<boolean> {
+/** Renames `from` over `to`. False if `from`, or the directory of `to`, is gone. `check` precedes each try. */
+export function* replace(io: Io, from: string, to: string, check?: () => void): Steps<boolean> {
   const began = clock()
   for (let pause = 1; ; pause = Math.min(pause * 2, 100)) {
+    check?.()
     try {
       return yield* io.rename(from, to)
     } catch (error) {

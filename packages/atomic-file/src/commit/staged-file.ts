@@ -42,8 +42,10 @@ export class StagedFile {
     const { target } = this
     const { io } = target
     const fd = this.fd as number
-    if (typeof content === 'function') yield* content((bytes) => this.append(fd, bytes))
-    else yield* this.append(fd, content)
+    if (typeof content === 'function') {
+      yield* content((bytes) => this.append(fd, bytes))
+      yield* target.reexamine()
+    } else yield* this.append(fd, content)
     yield* applyAttributes(target, fd)
     if (target.durable) yield* io.fsync(fd)
     if (!io.local) this.identity = yield* io.fstatExact(fd)
@@ -55,10 +57,9 @@ export class StagedFile {
   *publish(): Steps<void> {
     const { target } = this
     const { io, settings } = target
-    settings.beforeCommit?.()
     let done: boolean
     try {
-      done = yield* replace(target.freeing, this.entry.path, target.path)
+      done = yield* replace(target.freeing, this.entry.path, target.path, settings.beforeCommit)
     } catch (error) {
       if (isInDoubt(io, error)) throw markCommitted(error, 'unknown')
       if (codeOf(error) !== 'EBUSY' || !settings.inPlace) throw error

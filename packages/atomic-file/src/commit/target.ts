@@ -10,6 +10,7 @@ import {
   tolerate,
 } from '@x/lock/internal'
 import type { CommitSettings } from '../options.js'
+import { locateInOrder } from '../order.js'
 import { houseDirectory } from './directory.js'
 import { Stage } from './stage.js'
 
@@ -33,9 +34,8 @@ export class Target implements Place {
   }
 
   static *at(path: string, settings: CommitSettings, sync: boolean): Steps<Target> {
-    if (path.endsWith('/'))
-      throw systemError('EISDIR', path, "ends in a slash, so it names a directory. Give a file's path.")
-    return new Target(yield* locate(path, sync), settings)
+    if (/\/\.{0,2}$/.test(path)) throw systemError('EISDIR', path, "names a directory. Give a file's path.")
+    return new Target(yield* locateInOrder(path, sync), settings)
   }
 
   get durable(): boolean {
@@ -50,6 +50,11 @@ export class Target implements Place {
   /** Creates missing parents. */
   *house(): Steps<void> {
     if (this.housed) return
+    if (this.settings.createParents === false) {
+      // An earlier call in the queue, or anyone else, may have made it since.
+      if (yield* this.io.lstat(this.stage.parent)) return
+      throw systemError('ENOENT', this.path, 'is in a directory that does not exist. Create that first.')
+    }
     yield* houseDirectory(this.io, this.stage.parent, this.settings.directoryMode ?? 0o777, this.durable)
     this.housed = true
   }
@@ -58,6 +63,13 @@ export class Target implements Place {
   *examine(): Steps<void> {
     this.prior = yield* this.io.lstat(this.path)
     if (this.prior) assertRegular(this.prior, this.path)
+  }
+
+  /** For content that was slow to come: the file's mode or owner may have been changed meanwhile. */
+  *reexamine(): Steps<void> {
+    const { prior } = this
+    yield* this.examine()
+    this.prior ??= prior
   }
 }
 
