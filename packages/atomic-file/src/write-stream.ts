@@ -1,0 +1,136 @@
+import type { Writable } from 'node:stream'
+import {
+  absolute,
+  anInteger,
+  breathe,
+  checkOptions,
+  isObject,
+  type PathLike,
+  type Rule,
+  runAsync,
+  type Steps,
+} from '@x/lock/internal'
+import { markCommitted, WRITE_RULES, writeContent } from './internal.js'
+import type { WriteOptions } from './write-file.js'
+
+export interface WriteStreamOptions extends WriteOptions {
+  /** How many bytes are buffered before `write()` returns false. */
+  highWaterMark?: number
+  /** Destroys the stream when it aborts. */
+  signal?: AbortSignal
+}
+
+const RULES: Record<keyof WriteStreamOptions, Rule> = {
+  ...WRITE_RULES,
+  highWaterMark: anInteger(0),
+  signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
+}
+
+/**
+ * A stream whose content replaces the file when it ends; 'finish' comes once that is durable. An error
+ * or a `destroy()` before then publishes nothing, and 'close' comes once the temporary file has gone.
+ */
+export function createWriteStream(path: PathLike, given?: WriteStreamOptions | BufferEncoding): Writable {
+  const file = absolute(path)
+  const options = typeof given === 'string' ? { encoding: given } : given
+  checkOptions(options, RULES, file)
+  const { highWaterMark, signal, encoding, lock, ...settings } = options ?? {}
+  const feed = new Feed()
+  const destroyed = new AbortController()
+
+  const written = runAsync(
+    writeContent(
+      file,
+      (append) => feed.drain(append, destroyed.signal),
+      {
+        ...settings,
+        lock: abortable(lock, destroyed.signal),
+        openEnded: true,
+        beforeCommit: () => destroyed.signal.throwIfAborted(),
+      },
+      false,
+    ),
+  )
+  const stream = new (process.getBuiltinModule('node:stream').Writable)({
+    highWaterMark,
+    signal,
+    defaultEncoding: encoding,
+    write: (bytes: Buffer, _, done) => feed.put({ bytes, done }),
+    writev: (pieces, done) => feed.put({ bytes: Buffer.concat(pieces.map(({ chunk }) => chunk)), done }),
+    final: (done) => {
+      feed.put('end')
+      written.then(() => done(), done)
+    },
+    destroy: (error, done) => {
+      destroyed.abort(error ?? destroyedError(file))
+      feed.wake()
+      written.then(
+        // Too late to stop it, so the error must not be taken to mean that the old file stands.
+        () => done(isObject(error) ? (markCommitted(error) as Error) : error),
+        (failure) => {
+          feed.fail(failure)
+          done(failure?.committed ? failure : error)
+        },
+      )
+    },
+  })
+  written.catch((error) => stream.destroy(error))
+  return stream
+}
+
+/** Lets a destroy end the wait for the lock. */
+function abortable(lock: WriteOptions['lock'], signal: AbortSignal): WriteOptions['lock'] {
+  if (lock === true) return { signal }
+  if (!lock || 'assertHeld' in lock) return lock
+  if (lock.signal === undefined) return { ...lock, signal }
+  // A bad one is left for the lock to refuse.
+  return lock.signal instanceof AbortSignal
+    ? { ...lock, signal: AbortSignal.any([lock.signal, signal]) }
+    : lock
+}
+
+function destroyedError(path: string): Error {
+  const message = `The stream to ${path} was destroyed, so nothing was published. Call end() to publish.`
+  return Object.assign(new Error(message), { code: 'ERR_STREAM_DESTROYED', path })
+}
+
+interface Piece {
+  bytes: Uint8Array
+  done(error?: Error): void
+}
+
+/** Passes pieces from a stream, which offers one at a time, to the steps that write them. */
+class Feed {
+  private next: Piece | 'end' | undefined
+  wake: () => void = () => {}
+
+  put(next: Piece | 'end'): void {
+    this.next = next
+    this.wake()
+  }
+
+  *drain(append: (bytes: Uint8Array) => Steps<void>, signal: AbortSignal): Steps<void> {
+    for (;;) {
+      signal.throwIfAborted()
+      const { next } = this
+      if (next === 'end') return
+      if (next) {
+        yield* append(next.bytes)
+        yield* breathe()
+        this.next = undefined
+        next.done()
+      } else {
+        yield new Promise<void>((resolve) => {
+          this.wake = resolve
+        })
+      }
+    }
+  }
+
+  /** Answers the write that was under way, if any. */
+  fail(error: Error): void {
+    const { next } = this
+    this.next = undefined
+    if (typeof next === 'object') next.done(error)
+  }
+}

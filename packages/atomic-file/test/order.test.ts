@@ -1,0 +1,107 @@
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { finished } from 'node:stream/promises'
+import { createWriteStream, transformFile, writeFile } from '@x/atomic-file'
+import writeFileAtomic from '@x/atomic-file/compat'
+import { acquire } from '@x/lock'
+import { expect, test } from 'vitest'
+import { scratch } from '../../../test/support/scratch.js'
+import { gate, intercept, names, oldFile, text } from './support.js'
+
+/** The first character of each version, in the order in which they land. */
+function landings() {
+  const landed = []
+  intercept('rename', (from) => void landed.push(text(from)[0]))
+  return landed
+}
+
+test('a slow write lands before a quick one that was called after it', async () => {
+  const { file } = oldFile()
+  const [reached, slow] = [gate(), gate()]
+  async function* pieces() {
+    reached.open()
+    yield await slow.opened
+  }
+  const writes = [writeFile(file, pieces()), writeFile(file, 'second')]
+  await reached.opened
+  // Other files are not held up, and this gives the second call time to overtake if it can.
+  await writeFile(join(scratch(), 'other'), 'other')
+  expect(text(file)).toBe('old')
+  slow.open('first')
+  await Promise.all(writes)
+  expect(text(file)).toBe('second')
+})
+
+test('control: without a queue, the slow write lands last', async () => {
+  const { file } = oldFile()
+  const slow = gate()
+  const naive = async (temporary, data) => {
+    await fs.promises.writeFile(file + temporary, await data)
+    await fs.promises.rename(file + temporary, file)
+  }
+  const first = naive('.1', slow.opened)
+  await naive('.2', 'second')
+  slow.open('first')
+  await first
+  expect(text(file)).toBe('first')
+})
+
+test('every kind of call lands in call order, also while the directory is being made', async () => {
+  const file = join(scratch(), 'a', 'b', 'file')
+  const landed = landings()
+  const calls = [
+    (mark) => writeFile(file, mark.repeat(300_000)),
+    (mark) => writeFile(file, mark, { fsync: false }),
+    (mark) => writeFile(file, mark, { lock: true }),
+    (mark) => transformFile(file, () => mark),
+    (mark) => writeFileAtomic(file, mark),
+  ]
+  const marks = [...'abcdefghijklmnopqrst']
+  await Promise.all(marks.map((mark, index) => calls[index % calls.length](mark)))
+  expect(landed).toEqual(marks)
+})
+
+test('./ and doubled slashes do not make another path', async () => {
+  const { dir, file } = oldFile()
+  // What is known of one spelling's directory makes that one quicker to resolve.
+  await writeFile(file, 'known')
+  const landed = landings()
+  await Promise.all([writeFile(`${dir}/./file`, 'a'), writeFile(`${dir}//file`, 'b'), writeFile(file, 'c')])
+  expect(landed).toEqual(['a', 'b', 'c'])
+})
+
+test('a call that fails does not hold up the next', async () => {
+  const { dir, file } = oldFile()
+  const results = await Promise.allSettled([writeFile(file, ['a', 1]), writeFile(file, 'second')])
+  expect(results.map(({ status }) => status)).toEqual(['rejected', 'fulfilled'])
+  expect([names(dir), text(file)]).toEqual([['file'], 'second'])
+})
+
+test("a call that waits for a lock lets the holder's own write pass", async () => {
+  const { file } = oldFile()
+  const lock = await acquire(file)
+  const waiting = transformFile(file, (current) => `${current} waiter`)
+  await writeFile(file, 'holder', { lock })
+  await lock.release()
+  await waiting
+  expect(text(file)).toBe('holder waiter')
+})
+
+test('an open stream lets later calls pass, and lands when it ends', async () => {
+  const { dir, file } = oldFile()
+  const stream = createWriteStream(file)
+  await new Promise((resolve) => stream.write('stream', resolve))
+  await transformFile(file, () => 'between')
+  expect(text(file)).toBe('between')
+  await finished(stream.end())
+  expect([names(dir), text(file)]).toEqual([['file'], 'stream'])
+})
+
+test('a relative path keeps its meaning after a change of directory', async () => {
+  const [here, there, before] = [scratch(), scratch(), process.cwd()]
+  process.chdir(here)
+  const writing = writeFile('file', 'new')
+  process.chdir(there)
+  await writing.finally(() => process.chdir(before))
+  expect([names(here), names(there)]).toEqual([['file'], []])
+})
