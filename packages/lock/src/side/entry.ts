@@ -38,6 +38,7 @@ export class Entry<Kind extends string = string> implements Tenancy {
   ): Entry<Kind>[] {
     const entries: Entry<Kind>[] = []
     for (const name of names) {
+      if (!kinds.some((kind) => name.startsWith(kind))) continue
       const [, kind, number, lease, token = ''] = NAME.exec(name) ?? []
       if (!kinds.includes(kind as Kind) || Number(lease) > LONGEST_LEASE_MS) continue
       entries.push(new Entry(directory, name, kind as Kind, Number(number), Number(lease), token))

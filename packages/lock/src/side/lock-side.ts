@@ -36,9 +36,7 @@ export class LockSide extends SideDirectory {
   }
 
   *list<Kind extends EntryKind>(io: Io, ...kinds: Kind[]): Steps<Entry<Kind>[]> {
-    if (!(yield* this.exists(io))) return []
-    const names = (yield* io.readdir(this.path)).filter((name) => kinds.some((kind) => name.startsWith(kind)))
-    return Entry.parse(this.path, names, kinds)
+    return Entry.parse(this.path, yield* this.names(io), kinds)
   }
 
   /** Adds an entry that holds a record, and is kept open. */

@@ -26,6 +26,18 @@ export abstract class SideDirectory {
     return found !== undefined
   }
 
+  /** The names in it; none if it is not there. */
+  *names(io: Io): Steps<string[]> {
+    for (let refusals = 1; yield* this.exists(io); refusals++) {
+      try {
+        return yield* io.readdir(this.path)
+      } catch (error) {
+        yield* this.outwait(io, error, refusals)
+      }
+    }
+    return []
+  }
+
   /** Runs `create`, which adds an entry, with the directory in place. */
   *add<T>(io: Io, create: () => Steps<T>): Steps<T> {
     for (let tries = 1, refusals = 0; ; tries++) {
@@ -34,15 +46,21 @@ export abstract class SideDirectory {
         if (ready || tries >= MOST_TRIES) return yield* create()
       } catch (error) {
         // macOS gives EINVAL, and NFS ESTALE, for a directory that has just been removed.
-        if (['ENOENT', 'EINVAL', 'ESTALE'].includes(codeOf(error) ?? '') && tries < MOST_TRIES) continue
-        yield* this.tidy(io)
-        // Another user has not opened it up yet, or was killed first; Windows is still deleting it.
-        if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'EPERM') throw error
-        if (++refusals > MOST_REFUSALS)
-          throw explain(error, `Make ${this.path} writable for you, or remove it.`)
-        yield* sleep(refusals, io.sync)
+        const vanished = ['ENOENT', 'EINVAL', 'ESTALE'].includes(codeOf(error) ?? '')
+        if (!vanished || tries >= MOST_TRIES) yield* this.outwait(io, error, ++refusals)
       }
     }
+  }
+
+  /**
+   * Throws the error, unless it is a refusal that may pass: another user has not opened the directory up
+   * yet, or was killed first and left it empty, or Windows is still deleting it.
+   */
+  private *outwait(io: Io, error: unknown, refusals: number): Steps<void> {
+    yield* this.tidy(io)
+    if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'EPERM') throw error
+    if (refusals > MOST_REFUSALS) throw explain(error, `Make ${this.path} writable for you, or remove it.`)
+    yield* sleep(refusals, io.sync)
   }
 
   /** Removes the directory if it is empty, and says whether it is gone. */

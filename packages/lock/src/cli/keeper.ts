@@ -1,0 +1,76 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+import { isatty } from 'node:tty'
+import type { Holder } from '../backend.js'
+import { codeOf, describeHolder, withLock } from '../internal.js'
+import type { Invocation } from './arguments.js'
+import { EXIT, say } from './report.js'
+import { type KeeperNews, PASSED_ON, signalRelay, statusFor } from './signals.js'
+
+/** Takes the lock, and runs the command under it. If the wrapper goes first, only the waiting stops. */
+export async function keep({ target, command, options }: Invocation): Promise<number> {
+  const waiting = new AbortController()
+  let child: ChildProcess | undefined
+  const relay = signalRelay((signal) => child?.kill(signal))
+  const onSignal = (signal: NodeJS.Signals, receiver: 'wrapper' | 'keeper'): void => {
+    if (child) relay(signal, receiver)
+    else waiting.abort(signal)
+  }
+  for (const signal of PASSED_ON) process.on(signal, () => onSignal(signal, 'keeper'))
+  process.on('message', (signal: NodeJS.Signals) => onSignal(signal, 'wrapper'))
+  process.on('disconnect', () => waiting.abort('SIGHUP'))
+  if (!process.connected) waiting.abort('SIGHUP')
+  process.channel?.unref()
+  tell({ running: null })
+
+  const onWait = (holders: Holder[]): void => {
+    say(
+      `waiting for ${target}${holders.length > 0 ? `, held by ${holders.map(describeHolder).join(' and ')}` : ''}`,
+    )
+  }
+  try {
+    const settings = { ...(await options()), signal: waiting.signal, onWait: isatty(2) ? onWait : undefined }
+    return await withLock(
+      target,
+      (lock) => {
+        waiting.signal.throwIfAborted()
+        const [program = '', ...args] = command
+        try {
+          child = spawn(program, args, { stdio: 'inherit' })
+        } catch (error) {
+          return notStarted(program, error)
+        }
+        lock.signal.addEventListener('abort', () => child?.kill('SIGTERM'))
+        return outcomeOf(child)
+      },
+      settings,
+    )
+  } catch (error) {
+    if (!waiting.signal.aborted || error !== waiting.signal.reason) throw error
+    tell({ running: null, signal: error as NodeJS.Signals })
+    return statusFor(error as NodeJS.Signals)
+  }
+}
+
+function outcomeOf(child: ChildProcess): Promise<number> {
+  tell({ running: child.pid ?? null })
+  return new Promise((resolve) => {
+    child.on('error', (error) => {
+      // A signal that could not be sent is reported here too, and the command runs on.
+      if (!child.pid) resolve(notStarted(child.spawnfile, error))
+    })
+    child.on('exit', (status, signal) => {
+      tell({ running: null, signal })
+      resolve(signal ? statusFor(signal) : (status ?? EXIT.failed))
+    })
+  })
+}
+
+function notStarted(program: string, error: unknown): number {
+  const missing = codeOf(error) === 'ENOENT'
+  say(`${program}: ${missing ? 'command not found' : `cannot be run (${codeOf(error)})`}`)
+  return missing ? EXIT.notFound : EXIT.cannotRun
+}
+
+function tell(news: KeeperNews): void {
+  if (process.connected) process.send?.(news, () => {})
+}
