@@ -35,5 +35,5 @@ function slipIn(doc: unknown, returned: unknown, isEdited: () => boolean): strin
   if (kind !== kindOf(doc)) return `returned ${kind} in place of ${kindOf(doc)}`
   if (!isContainer(doc)) return undefined
   if (isEdited()) return 'edited the document and also returned something else'
-  return contains(doc, returned as object) ? 'returned a part of the document' : undefined
+  return isContainer(returned) && contains(doc, returned) ? 'returned a part of the document' : undefined
 }

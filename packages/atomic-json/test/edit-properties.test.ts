@@ -12,7 +12,7 @@ const { value } = fc.letrec((tie) => ({
   value: fc.oneof(
     { maxDepth: 3 },
     fc.constantFrom(null, true, false, 0, 1, 2, 12, -1.5, 1e21, '', 'a', '*/', 'ü\n"', '\ud800'),
-    fc.array(tie('value'), { maxLength: 4 }),
+    fc.array(tie('value'), { maxLength: 6 }),
     fc.array(fc.tuple(key, tie('value')), { maxLength: 4 }).map(Object.fromEntries),
   ),
 }))
@@ -48,7 +48,7 @@ const { messy } = fc.letrec((tie) => ({
         members: fc.array(
           fc.record({ key, gaps: fc.tuple(trivia, trivia, trivia, trivia), node: tie('messy') }),
           {
-            maxLength: 4,
+            maxLength: 6,
           },
         ),
         comma: fc.boolean(),
@@ -184,7 +184,7 @@ test('adding members removes no comment and respells nothing', () => {
 
 test('removing and reordering leave the text of every other item whole', () => {
   fc.assert(
-    fc.property(fc.array(messy, { minLength: 1, maxLength: 5 }), fc.nat(), (nodes, at) => {
+    fc.property(fc.array(messy, { minLength: 1, maxLength: 7 }), fc.nat(), (nodes, at) => {
       const items = nodes.map((node, index) => `{"n":${index},"v":${spell(node)}}`)
       const gone = at % items.length
       const after = change(`[${items.join(', ')}]`, (list) => list.toSpliced(gone, 1).reverse())

@@ -38,6 +38,7 @@ describe('one changed value is the whole diff', () => {
 describe('new parts follow the file', () => {
   cases([
     ['a missing file', '', set('a', [1]), '{\n  "a": [\n    1\n  ]\n}\n'],
+    ['a blank line from Windows', '\r\n', set('a', 1), '{\r\n  "a": 1\r\n}\r\n'],
     ['an empty object', '{}', set('a', 1), '{\n  "a": 1\n}'],
     ['only comments', '// mine', set('a', 1), '// mine\n{\n  "a": 1\n}\n'],
     ['compact', '{"a":1.0}', set('b', { c: [1, 2] }), '{"a":1.0,"b":{"c":[1,2]}}'],
@@ -84,6 +85,12 @@ describe('removing and moving', () => {
       '[\n  2.0, // two\n  // first\n  1.0 // one\n]',
     ],
     ['a line comment never swallows code', '[1, // one\n 2]', call('pop'), '[1 // one\n]'],
+    [
+      'the items after a run',
+      '[0, 1.0, /* a */ 2.0, 3.0, // b\n 4, 5]',
+      call('splice', 4),
+      '[0, 1.0, /* a */ 2.0, 3.0 // b\n]',
+    ],
     ['sorted keys', '{"b": 1.0, "a": 2.0}', ({ a, b }) => ({ a, b }), '{"a": 2.0, "b": 1.0}'],
     ['a renamed key', '{"a": [1.0 /* x */]}', ({ a }) => ({ b: a }), '{"b": [1.0 /* x */]}'],
     [

@@ -34,7 +34,11 @@ describe('EJSONPARSE gives the place and the cause, and no value', () => {
       5,
       'not UTF-8',
     ],
-    ['a no-break space alone', '\u00a0', 1, 1, 'expected JSON'],
+    ['a no-break space alone', '\u00a0', 1, 1, 'invisible character'],
+    ['a code fence', '```json\n{}\n```', 1, 1, 'Markdown'],
+    ["Python's NaN", '[NaN]', 1, 2, 'finite'],
+    ["Python's -Infinity", '[-Infinity]', 1, 2, 'finite'],
+    ['a shell comment', '# hunter2\n{}', 1, 1, 'a comment starts with'],
   ])('%s', (_, content, line, column, cause) => {
     for (const error of [failure(() => parse(content)), failure(() => change(content, () => {}))]) {
       expect(error).toMatchObject({ code: 'EJSONPARSE', path: 'file.json', line, column })

@@ -76,3 +76,11 @@ describe.each([
     expect(change(`null${comment}`, () => [])).toBe(`[]${comment}`)
   })
 })
+
+test.each(['', '\t'])('a large document may be returned as a copy (indent %j)', (indent) => {
+  const doc = JSON.parse(`{"1":0,"__proto__":{"n":1},"pad":["${'x'.repeat(5000)}"],"gone":[]}`)
+  const text = (value) => `${JSON.stringify(value, null, indent)}\n`.replaceAll('\n', '\r\n')
+  const next = ({ gone: _, ...rest }) => ({ ...rest, 1: [2], added: {} })
+  expect(change(text(doc), next)).toBe(text(next(doc)))
+  expect(failure(() => change(text(doc), (old) => ({ ...old, n: old.pad.push(1) }))).code).toBe('EJSONRETURN')
+})

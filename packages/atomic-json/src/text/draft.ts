@@ -3,7 +3,15 @@ import { type Checked, check } from './check.js'
 import { Comparer } from './compare.js'
 import { edit } from './edit.js'
 import { decode, type Encoding, encode, exceeds } from './encoding.js'
-import { type Frame, frameOf, hasLongInteger, seemsBottomless, stringify } from './plain.js'
+import {
+  type Frame,
+  frameOf,
+  hasLongInteger,
+  type MemberTexts,
+  seemsBottomless,
+  stringify,
+  stringifyMembers,
+} from './plain.js'
 import { evidentlyPlain } from './plain-proof.js'
 import type { Provenance } from './print.js'
 import { asBigInt, asDouble, noteRounded, parseSyntax, type Syntax } from './syntax.js'
@@ -63,6 +71,9 @@ export function documentOf({ text }: Source, settings: TextSettings): unknown {
   return check(value, settings.path, { spells: () => true }).value
 }
 
+/** Below this length, stringifying twice is cheaper than doing it member by member. */
+const LARGE = 4096
+
 /** A document opened for one change. */
 export class Draft {
   /** The document to hand to a callback, or `undefined` if the source holds none. */
@@ -73,6 +84,7 @@ export class Draft {
   readonly #origins = new Map<object, object>()
   #syntax: Syntax | undefined
   #plain: boolean
+  #members: MemberTexts | undefined
 
   constructor(source: Source, settings: TextSettings) {
     const { text, plain = false } = source
@@ -99,7 +111,8 @@ export class Draft {
   /** Whether `doc` has been changed in place. */
   isEdited(): boolean {
     const { value, native } = this.check(this.doc)
-    if (native && !this.#syntax && stringify(value, this.#frame) === this.#body()) {
+    if (this.#source.text.length > LARGE) this.#members = new Map()
+    if (native && !this.#syntax && this.#stringify(value) === this.#body()) {
       this.#plain = true
       return false
     }
@@ -128,17 +141,17 @@ export class Draft {
 
   #renderPlain(value: unknown): string | undefined {
     if (this.#syntax) return undefined
-    const after = stringify(value, this.#frame)
+    const after = this.#stringify(value)
     const before = this.#body()
     const plain =
       this.#plain ||
       evidentlyPlain(before, after, this.#frame) ||
-      stringify(this.#reparsed(), this.#frame) === before
+      stringify(documentOf(this.#source, this.#settings), this.#frame) === before
     return plain ? after + this.#frame.ending : undefined
   }
 
-  #reparsed(): unknown {
-    return documentOf(this.#source, this.#settings)
+  #stringify(value: unknown): string {
+    return this.#members ? stringifyMembers(value, this.#frame, this.#members) : stringify(value, this.#frame)
   }
 
   #provenance(lenders: readonly Draft[]): Provenance {

@@ -1,7 +1,7 @@
 // Rewrites a text to hold a new document, in one pass that copies whatever did not change.
 import { Comparer } from './compare.js'
-import { type Entry, objectEntries } from './entries.js'
-import { isBlank, type Layout, layoutOf, type Member, spaceOf, startsLine } from './layout.js'
+import { arrayEntries, type Entry, objectEntries, runsOf } from './entries.js'
+import { isBlank, type Layout, layoutOf, spaceOf, startsLine } from './layout.js'
 import { pairItems } from './pair-items.js'
 import { ambiguityError, type Printer, type Provenance, print, quote, type Spot } from './print.js'
 import { keptComments, spacingOf } from './spacing.js'
@@ -47,28 +47,43 @@ function editValue(
     return
   }
   const alike = isContainer(old) && isContainer(next) && Array.isArray(old) === Array.isArray(next)
-  const layout = alike && !comparer.isStranger(old, next) ? layoutOf(syntax, start) : undefined
-  if (!layout || (layout.members.length === 0 && isBlank(syntax.text.slice(start + 1, end - 1)))) {
+  if (!alike || isBlank(syntax.text.slice(start + 1, end - 1)) || comparer.isStranger(old, next)) {
     print(next, spot, editor)
     return
   }
   out.push(syntax.text.charAt(start))
-  editMembers(layout, old as Container, next as Container, spot, editor)
+  editMembers(plan(start, old, next, editor), old, next, spot, editor)
   out.push(syntax.text.charAt(end - 1))
 }
 
-function entriesOf(members: Member[], old: Container, next: Container, editor: Editor): Entry[] {
-  const { comparer, rounded, path } = editor
-  if (!Array.isArray(old) || !Array.isArray(next)) return objectEntries(members, old, next, comparer)
-  const pairs = pairItems(old, next, comparer)
-  if (mayConfuseTwins(old, next, pairs, comparer, rounded)) throw ambiguityError(path)
-  return next.map((_, key) => ({ key, member: members[pairs[key] as number] }))
+/** The old container's text, and which of its members make up the new one. */
+interface Plan {
+  layout: Layout
+  entries: Entry[]
 }
 
-function editMembers(layout: Layout, old: Container, next: Container, spot: Spot, editor: Editor): void {
+function plan(start: number, old: Container, next: Container, editor: Editor): Plan {
+  const { syntax, comparer, rounded, path } = editor
+  if (!Array.isArray(old) || !Array.isArray(next)) {
+    const layout = layoutOf(syntax, start)
+    return { layout, entries: objectEntries(layout.members, old, next, comparer) }
+  }
+  const pairs = pairItems(old, next, comparer)
+  if (mayConfuseTwins(old, next, pairs, comparer, rounded)) throw ambiguityError(path)
+  const joined = runsOf(old, next, pairs, comparer)
+  const layout = layoutOf(syntax, start, joined)
+  return { layout, entries: arrayEntries(layout.members, pairs, joined) }
+}
+
+function editMembers(
+  { layout, entries }: Plan,
+  old: Container,
+  next: Container,
+  spot: Spot,
+  editor: Editor,
+): void {
   const { out, style, syntax } = editor
   const { members } = layout
-  const entries = entriesOf(members, old, next, editor)
   const { aboves, below } = keptComments(layout, entries)
   if (entries.length === 0 && isBlank(layout.head + below + layout.tail)) return
 
@@ -79,7 +94,7 @@ function editMembers(layout: Layout, old: Container, next: Container, spot: Spot
   let lineMustEnd = !isBlank(intro)
   out.push(intro)
 
-  for (const [position, { key, member, hidden }] of entries.entries()) {
+  for (const [position, { key, member, verbatim }] of entries.entries()) {
     const above = (member && aboves.get(member)) ?? member?.above ?? ''
     let lead = position === 0 ? spacing.first : spacing.next
     if (member)
@@ -94,7 +109,7 @@ function editMembers(layout: Layout, old: Container, next: Container, spot: Spot
       else out.push(quote(key, style), style.colon)
     }
     if (!member) print(next[key], here, editor)
-    else if (hidden) out.push(syntax.text.slice(member.valueStart, member.end))
+    else if (verbatim) out.push(syntax.text.slice(member.valueStart, member.end))
     else editValue(member.valueStart, member.end, old[member.key], next[key], here, editor)
 
     const hadComma = member !== undefined && (layout.trailingComma || member !== members.at(-1))

@@ -1,6 +1,6 @@
 import type { Comparer } from './compare.js'
 import type { Member } from './layout.js'
-import { pairEqual } from './pair-items.js'
+import { pairEqual, UNPAIRED } from './pair-items.js'
 import type { Container } from './tree.js'
 
 /** One member of the new container. */
@@ -8,8 +8,34 @@ export interface Entry {
   key: string | number
   /** The old member whose text it takes over. Its key differs if it was moved or renamed. */
   member?: Member | undefined
-  /** A duplicate that a later one overrides. It is no part of the document, and stays as it is. */
-  hidden?: boolean
+  /** Copied as it is: a duplicate that a later one overrides, or a run of items that did not change. */
+  verbatim?: boolean
+}
+
+/**
+ * Marks each old item that is unchanged and still follows an unchanged one. Such a run is copied in one
+ * piece, so a long array costs no memory for each item. The first and last stay apart, as they show the style.
+ */
+export function runsOf(old: unknown[], next: unknown[], pairs: Int32Array, comparer: Comparer): Uint8Array {
+  const joined = new Uint8Array(old.length)
+  let expected = UNPAIRED
+  for (let to = 0; to < next.length; to++) {
+    const from = pairs[to] as number
+    const unchanged = from > 0 && from < old.length - 1 && comparer.same(old[from], next[to])
+    if (unchanged && from === expected) joined[from] = 1
+    expected = unchanged ? from + 1 : UNPAIRED
+  }
+  return joined
+}
+
+export function arrayEntries(members: Member[], pairs: Int32Array, joined: Uint8Array): Entry[] {
+  const byIndex = new Map(members.map((member) => [member.key, member]))
+  const entries: Entry[] = []
+  for (let key = 0; key < pairs.length; key++) {
+    const from = pairs[key] as number
+    if (!joined[from]) entries.push({ key, member: byIndex.get(from), verbatim: joined[from + 1] === 1 })
+  }
+  return entries
 }
 
 /** JavaScript lists such keys first and in order, whatever order the file or the callback gave them. */
@@ -58,7 +84,7 @@ export function objectEntries(
     }
     // When runs change places, repeats travel with the first of their name, so that the last stays last.
     const home = reordered ? (runs.get(key) as Entry[]) : run
-    home.push({ key, member, hidden: effective.get(key) !== member })
+    home.push({ key, member, verbatim: effective.get(key) !== member })
   }
   const ordered = [...named, ...added.filter(isIndex)]
   return first.concat(ordered.flatMap((key) => runs.get(key) ?? (newcomers.get(key) as Entry)))

@@ -30,13 +30,16 @@ export interface Layout {
   tail: string
 }
 
-/** Cuts up the container at `start`. Nested containers are stepped over, not read. */
-export function layoutOf({ text, ends }: Syntax, start: number): Layout {
+/**
+ * Cuts up the container at `start`. Nested containers are stepped over, not read. An item whose index is
+ * marked in `joined` becomes part of the member before it.
+ */
+export function layoutOf({ text, ends }: Syntax, start: number, joined?: Uint8Array): Layout {
   const scanner = jsonc().createScanner(text, false)
   const members: Member[] = []
   let head = ''
   let from = start + 1
-  for (;;) {
+  for (let index = 0; ; index++) {
     scanner.setPosition(from)
     let comma = -1
     let firstBreak = -1
@@ -69,7 +72,7 @@ export function layoutOf({ text, ends }: Syntax, start: number): Layout {
     const lead = text.slice(rest, to)
     if (closes(token)) return { head, members, trailingComma: comma >= 0, below: above, tail: lead }
 
-    let key: string | number = members.length
+    let key: string | number = index
     if (text[start] === '{') {
       key = scanner.getTokenValue()
       do token = scanner.scan()
@@ -77,7 +80,8 @@ export function layoutOf({ text, ends }: Syntax, start: number): Layout {
     }
     const valueStart = scanner.getTokenOffset()
     from = opens(token) ? (ends[valueStart] as number) : scanner.getPosition()
-    members.push({ key, start: to, valueStart, end: from, above, lead, before: '', trail: '' })
+    if (previous && joined?.[index]) Object.assign(previous, { end: from, before: '', trail: '' })
+    else members.push({ key, start: to, valueStart, end: from, above, lead, before: '', trail: '' })
   }
 }
 

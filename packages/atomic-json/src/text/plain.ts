@@ -1,6 +1,7 @@
 // A plain text is one that JSON.stringify reproduces, given its indent, line ends and trailing white space.
 // Everything here runs on every call, so none of it looks at each character from JavaScript.
 import { MAX_DEPTH } from '../errors.js'
+import { type Container, isObject } from './tree.js'
 
 /** What `JSON.stringify` leaves open. */
 export interface Frame {
@@ -13,13 +14,13 @@ export interface Frame {
 /** The frame that `text` has if it is plain. `indent` serves where the text shows none. */
 export function frameOf(text: string, indent: string): Frame {
   const body = text.trimEnd()
-  const ending = body === '' ? '\n' : text.slice(body.length)
-  const [, eol, found] = /^[[{](\r?\n)([ \t]*)/.exec(text) ?? []
+  const [, firstEol, found] = /^[[{](\r?\n)([ \t]*)/.exec(text) ?? []
+  const eol = firstEol ?? (text.endsWith('\r\n') ? '\r\n' : '\n')
   const compact = /^(\{[^}]|\[[^\]])/.test(body)
   return {
     indent: found ?? (compact ? '' : indent),
-    eol: eol ?? (text.endsWith('\r\n') ? '\r\n' : '\n'),
-    ending,
+    eol,
+    ending: body === '' ? eol : text.slice(body.length),
   }
 }
 
@@ -27,6 +28,30 @@ export function frameOf(text: string, indent: string): Frame {
 export function stringify(value: unknown, { indent, eol }: Frame): string {
   const text = JSON.stringify(value, null, indent)
   return eol === '\n' ? text : text.replaceAll('\n', eol)
+}
+
+/** The text of each top-level member of a document, with the value that it was made from. */
+export type MemberTexts = Map<string, { value: unknown; text: string }>
+
+const MOST_MEMBERS = 64
+
+/**
+ * As `stringify`, using and adding to `known`. A callback that returns `{ ...doc, key }` has both documents
+ * stringified, and this way what they share is done once.
+ */
+export function stringifyMembers(value: unknown, frame: Frame, known: MemberTexts): string {
+  const members = isObject(value) ? Object.keys(value) : []
+  if (members.length === 0 || members.length > MOST_MEMBERS) return stringify(value, frame)
+  const closer = frame.indent === '' ? '}' : `${frame.eol}}`
+  const texts = members.map((key) => {
+    const item = (value as Container)[key]
+    const found = known.get(key)
+    if (found && found.value === item) return found.text
+    const text = stringify({ [key]: item }, frame).slice(1, -closer.length)
+    known.set(key, { value: item, text })
+    return text
+  })
+  return `{${texts.join(',')}${closer}`
 }
 
 export function matchAt(sticky: RegExp, text: string, offset: number): string | undefined {

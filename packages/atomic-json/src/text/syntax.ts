@@ -44,11 +44,20 @@ const causes: Record<string, string> = {
   InvalidCharacter: 'this string holds a control character that is not escaped',
 }
 
+/** What other programs and people leave in a JSON file, by how the fault starts. */
+const strays: [RegExp, string][] = [
+  [/^<{7}/, 'it holds an unresolved merge conflict'],
+  [/^```/, 'it is wrapped in a Markdown code fence'],
+  [/^-?(NaN|Infinity)\b/, 'JSON has only finite numbers'],
+  [/^#/, 'a comment starts with // or /*'],
+  [/^[\u00a0\u200b\ufeff]/, 'here is an invisible character that JSON does not allow'],
+]
+
 function explain(text: string, offset: number, length: number, fault: string): string {
-  const token = text.slice(offset, offset + length)
-  if (token.includes('\0')) return 'it holds NUL bytes, from a crash or from UTF-16 without a byte order mark'
-  if (text.startsWith('<<<<<<<', offset)) return 'it holds an unresolved merge conflict'
-  const cause = causes[fault] ?? 'unexpected text'
+  if (text.slice(offset, offset + length).includes('\0'))
+    return 'it holds NUL bytes, from a crash or from UTF-16 without a byte order mark'
+  const start = text.slice(offset, offset + 10)
+  const cause = strays.find(([sign]) => sign.test(start))?.[1] ?? causes[fault] ?? 'unexpected text'
   return offset >= text.length ? `it ends too soon, ${cause}` : cause
 }
 

@@ -39,6 +39,10 @@ export function copy(value: unknown, origins?: Map<object, object>): unknown {
 }
 
 /** Whether `part` is, by identity, somewhere below `whole`. */
-export function contains(whole: unknown, part: object): boolean {
-  return isContainer(whole) && Object.values(whole).some((item) => item === part || contains(item, part))
+export function contains(whole: Container, part: Container): boolean {
+  // A spread copy shares children with the whole, which no part of a tree can. That spares it the search.
+  if (Object.keys(part).some((key) => isContainer(part[key]) && part[key] === whole[key])) return false
+  const holds = (parent: unknown): boolean =>
+    isContainer(parent) && Object.values(parent).some((item) => item === part || holds(item))
+  return holds(whole)
 }
