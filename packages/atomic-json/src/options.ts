@@ -86,7 +86,7 @@ export function isHandle(lock: FileLock | undefined): lock is Extract<FileLock, 
   return lock !== undefined && 'assertHeld' in lock
 }
 
-export function sizeCheck({ path, maxBytes }: Settings): (size: number) => void {
+export function sizeCheck({ path, maxBytes }: Pick<Settings, 'path' | 'maxBytes'>): (size: number) => void {
   return (size) => {
     if (size > maxBytes) throw sizeError(path, maxBytes)
   }

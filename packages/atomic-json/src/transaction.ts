@@ -21,6 +21,7 @@ import {
   type JsonOptions,
   type Settings,
   settingsOf,
+  sizeCheck,
   type Untyped,
   withOverrides,
 } from './options.js'
@@ -75,11 +76,14 @@ function* transacting<Result>(
   check('callback', callback, aFunction, first.path)
   const sameMode = all.every(({ mode }) => mode === first.mode)
   const shared = commitSettings({
-    ...all.reduce((largest, each) => (each.maxBytes > largest.maxBytes ? each : largest)),
+    ...first,
     mode: sameMode ? first.mode : undefined,
     fsync: all.some(({ fsync }) => fsync !== false),
     lock: sharedLock(all),
   })
+  // A smaller limit is applied to its own file once that has been read.
+  const maxBytes = Math.max(...all.map((settings) => settings.maxBytes))
+  shared.checkSize = (size, path) => sizeCheck({ path, maxBytes })(size)
 
   const paths = all.map(({ path }) => path)
   return yield* transact(paths, shared, sync, function* (session) {

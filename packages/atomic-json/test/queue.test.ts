@@ -23,6 +23,9 @@ function gate() {
   return { open, opened }
 }
 
+/** A batch is cut by time. This keeps it whole however loaded the machine is. */
+const stopClock = () => vi.spyOn(process, 'uptime').mockReturnValue(process.uptime())
+
 afterEach(() => vi.restoreAllMocks())
 
 test('calls apply in order, fail alone, and each get their own document', async () => {
@@ -74,13 +77,15 @@ test('what is done is committed and answered before a slow callback is awaited',
   expect(readSync(path)).toEqual([1, [1]])
 })
 
-test('a slow callback is not written over a change made while the fence was down', async () => {
+testWith(posix)('a slow callback is not written over a change made between fences', async () => {
+  stopClock()
   const path = fileWith('[]')
   const first = mutate(path, push(1))
-  const rename = fs.renameSync
-  vi.spyOn(fs, 'renameSync').mockImplementationOnce((from, to) => {
-    rename(from, to)
-    writeFileSync(path, '[1,"other"]')
+  const { fsync } = fs
+  vi.spyOn(fs, 'fsync').mockImplementation((fd, done) => {
+    // The directory is synced after the first commit's rename, and before the next fence.
+    if (fs.fstatSync(fd).isDirectory()) writeFileSync(path, '[1,"other"]')
+    fsync(fd, done)
   })
   const second = mutate(path, async (list) => push(await first)(list))
   expect(await outcomes([first, second])).toEqual([[1], 'ELOCKLOST'])
@@ -88,6 +93,7 @@ test('a slow callback is not written over a change made while the fence was down
 })
 
 test('a failed commit fails everything that was built on it, and nothing after', async () => {
+  stopClock()
   const path = fileWith('[]')
   vi.spyOn(fs, 'fsync').mockImplementationOnce((_, done) =>
     done(Object.assign(new Error('full'), { code: 'ENOSPC' })),

@@ -58,6 +58,12 @@ describe.each([
     await expect(run([there, missing], () => {})).rejects.toMatchObject({ code: 'ENOENT', path: missing })
   })
 
+  test('a file that is too large is the one named', async () => {
+    const files = [fileWith('1'), fileWith('1234567890')]
+    const expected = { code: 'EJSONLIMIT', path: files[1] }
+    await expect(run(files, () => {}, { maxBytes: 5 })).rejects.toMatchObject(expected)
+  })
+
   test('a whole document is replaced through the array', async () => {
     const [a, b] = [fileWith('1'), fileWith('[2]')]
     await run([a, b], (docs) => docs.reverse())
