@@ -18,7 +18,8 @@ export function* clearUp(releases: Releases, durable: boolean): Steps<void> {
     const lock = yield* lockAt(releases, releases.publishLock)
     yield* whileHeld(lock, setAsideUnused(releases, durable))
   } catch (error) {
-    if (codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT') yield* quietly(makeRoom(releases))
+    const listing = isFull(error) ? yield* quietly(releases.list()) : undefined
+    for (const name of listing?.names ?? []) yield* quietly(discardBuild(releases, name))
   }
   yield* deleteSetAside(releases)
 }
@@ -33,7 +34,12 @@ export function* setAsideUnused(releases: Releases, durable: boolean, keep = Inf
     else yield* releases.io.unlink(releases.sidecar(name, `kept-${place}`))
   }
   for (const name of names) {
-    if (name !== current && !kept.has(name)) yield* quietly(setAsideUnlessPinned(releases, name, durable))
+    if (name === current || kept.has(name)) continue
+    try {
+      yield* setAsideUnlessPinned(releases, name, durable)
+    } catch (error) {
+      if (isFull(error)) yield* quietly(discardBuild(releases, name))
+    }
   }
 }
 
@@ -66,12 +72,17 @@ function* setAside(releases: Releases, name: string, durable: boolean): Steps<vo
   yield* io.rename(releases.directory(name), releases.sidecar(name, 'gone'))
 }
 
-/** A build that filled the disk leaves no room for a lock, or for a new pin. Deleting its link will do. */
-function* makeRoom(releases: Releases): Steps<void> {
-  for (const name of (yield* releases.list()).names) {
-    const lockPath = releases.sidecar(name, 'lock')
-    const { locked } = yield* settle(inspect(lockPath, { lockPath }))
-    if (locked || !(yield* releases.io.unlink(releases.sidecar(name, 'next')))) continue
-    yield* removeTree(releases.directory(name))
-  }
+/**
+ * Deletes a build that nobody pins and that was never published. It takes no lock, as a build that has
+ * filled the disk leaves no room for one: whoever deletes the link knows that there will be no switch.
+ */
+export function* discardBuild(releases: Releases, name: string): Steps<void> {
+  const lockPath = releases.sidecar(name, 'lock')
+  const { locked } = yield* settle(inspect(lockPath, { lockPath }))
+  if (locked || !(yield* releases.io.unlink(releases.sidecar(name, 'next')))) return
+  yield* removeTree(releases.directory(name))
+}
+
+function isFull(error: unknown): boolean {
+  return codeOf(error) === 'ENOSPC' || codeOf(error) === 'EDQUOT'
 }

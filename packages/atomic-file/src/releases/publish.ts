@@ -15,7 +15,7 @@ import {
   systemError,
 } from '@x/lock/internal'
 import { houseDirectory, isInDoubt, markCommitted, syncDirectory, withPath } from '../internal.js'
-import { clearUp, deleteSetAside, setAsideUnused } from './cleanup.js'
+import { clearUp, deleteSetAside, discardBuild, setAsideUnused } from './cleanup.js'
 import { newReleaseName, Releases } from './layout.js'
 import { lockAt, pin, whileHeld } from './locks.js'
 import { syncTree } from './tree.js'
@@ -87,6 +87,8 @@ class Publication {
     } catch (error) {
       if (this.switched) throw markCommitted(withPath(error, releases.path))
       yield* clearUp(releases, durable)
+      // Whatever made the publish fail may have stopped that cleanup too.
+      yield* quietly(discardBuild(releases, name))
       throw withPath(error, releases.path)
     }
     yield* deleteSetAside(releases)
