@@ -8,6 +8,8 @@ export interface Options {
   chown?: { uid: number; gid: number } | false | null
   encoding?: BufferEncoding | null
   fsync?: boolean
+  /** Our one addition: overwrites a file that is a mount point. That write is not atomic. */
+  inPlace?: boolean
   /** By default the file keeps its mode; with `false` it gets that of a new file. */
   mode?: number | string | false | null
   /** Called with the temporary file's path once it exists. The async form awaits it. */
@@ -73,6 +75,7 @@ function* writing(
     mode: modeFrom(options.mode, path),
     chown: chown ? ownerFrom(chown, path) : undefined,
     fsync: options.fsync !== false,
+    inPlace: options.inPlace === true,
     keepMode: options.mode !== false,
     keepOwner: chown !== false,
     chownIfPermitted: process.getuid?.() !== 0,

@@ -3,6 +3,8 @@ import { applyAttributes } from './attributes.js'
 import { markCommitted } from './outcome.js'
 import type { Target } from './target.js'
 
+export const IN_PLACE_ADVICE = 'Or pass "inPlace: true" to overwrite it, though not atomically.'
+
 const PIECE_BYTES = 1024 * 1024
 
 /** Copies a finished, staged file over a target that cannot be replaced. False if the staged file is gone. */

@@ -16,8 +16,7 @@ export function* replace(io: Io, from: string, to: string, check?: () => void): 
     } catch (error) {
       const code = codeOf(error)
       if (process.platform !== 'win32') {
-        if (code === 'EBUSY')
-          throw explain(error, `${MOUNT_POINT_ADVICE}, or pass "inPlace: true" to overwrite it.`)
+        if (code === 'EBUSY') throw explain(error, MOUNT_POINT_ADVICE)
         throw code === 'EPERM'
           ? explain(error, `Is the file another user's? ${SHARED_DIRECTORY_ADVICE}`)
           : error

@@ -1,8 +1,8 @@
 import type { BigIntStats } from 'node:fs'
-import { atExit, codeOf, INLINE_BYTES, type Io, quietly, type Steps } from '@x/lock/internal'
+import { atExit, codeOf, explain, INLINE_BYTES, type Io, quietly, type Steps } from '@x/lock/internal'
 import type { Content } from '../content.js'
 import { applyAttributes, stagingMode } from './attributes.js'
-import { overwrite } from './in-place.js'
+import { IN_PLACE_ADVICE, overwrite } from './in-place.js'
 import { markCommitted, overtakenError } from './outcome.js'
 import { isInDoubt, replace } from './replace.js'
 import type { StageEntry } from './stage.js'
@@ -62,7 +62,8 @@ export class StagedFile {
       done = yield* replace(target.freeing, this.entry.path, target.path, settings.beforeCommit)
     } catch (error) {
       if (isInDoubt(io, error)) throw markCommitted(error, 'unknown')
-      if (codeOf(error) !== 'EBUSY' || !settings.inPlace) throw error
+      if (codeOf(error) !== 'EBUSY' || process.platform === 'win32') throw error
+      if (!settings.inPlace) throw explain(error, IN_PLACE_ADVICE)
       done = yield* overwrite(target, this.entry.path)
     }
     // NFS repeats a request whose answer went astray, and the repeat of a rename finds no source.
