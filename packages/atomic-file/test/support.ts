@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
-import { writeFile, writeFileSync } from '@x/atomic-file'
+import { publishDirectory, writeFile, writeFileSync } from '@x/atomic-file'
 import { onTestFinished, vi } from 'vitest'
 import { scratch } from '../../../test/support/scratch.js'
 
@@ -86,4 +86,15 @@ export function pretendWindows() {
   const real = Object.getOwnPropertyDescriptor(process, 'platform')
   Object.defineProperty(process, 'platform', { value: 'win32' })
   onTestFinished(() => void Object.defineProperty(process, 'platform', real))
+}
+
+/** Publishes a release that holds its version in a file, and gives its path. */
+export async function publish(releases, version, options?) {
+  const build = (dir) => fs.writeFileSync(join(dir, 'version'), version)
+  return (await publishDirectory(releases, build, options)).path
+}
+
+export function versions(releases) {
+  const found = names(releases).filter((name) => name.startsWith('r1-'))
+  return found.map((name) => text(join(releases, name, 'version'))).sort()
 }
