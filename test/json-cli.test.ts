@@ -96,13 +96,13 @@ test('- reads standard input, less one line end', async () => {
 
 test.each([
   [['get', 'nothing'], 1, 'nothing at /nothing'],
-  [['frob'], 2, 'Expected a command'],
-  [['set', 'a'], 2, 'set FILE KEY VALUE'],
-  [['set', 'a', 'two', 'words'], 2, 'set FILE KEY VALUE'],
-  [['set', '', 'x'], 2, 'empty part'],
-  [['set', 'a', 'x', '--jsno'], 2, '--jsno'],
-  [['set', 'a', 'x', '--timeout', '5s'], 2, '--timeout must be a number'],
-  [['incr', 'a', 'one'], 2, 'BY must be a number'],
+  [['frob'], 64, 'Expected a command'],
+  [['set', 'a'], 64, 'set FILE KEY VALUE'],
+  [['set', 'a', 'two', 'words'], 64, 'set FILE KEY VALUE'],
+  [['set', '', 'x'], 64, 'empty part'],
+  [['set', 'a', 'x', '--jsno'], 64, '--jsno'],
+  [['set', 'a', 'x', '--timeout', '5s'], 64, '--timeout must be a number'],
+  [['incr', 'a', 'one'], 64, 'BY must be a number'],
   [['incr', 'a'], 65, '/a is not a number'],
   [['set', 'a.b', 'x'], 65, '/a is not an object'],
   [['set', 'a', 'hunter2', '--json'], 65, 'VALUE is not valid JSON at line 1, column 1'],
@@ -135,5 +135,5 @@ test('a file that is corrupt, missing, no file or busy has its own status', asyn
 test('--help and --version', async () => {
   expect(await cli(['--help'])).toEqual(done(expect.stringContaining('Usage: atomic-json')))
   expect(await cli(['--version'])).toEqual(done(`${manifest.version}\n`))
-  expect(await cli([])).toMatchObject({ status: 2, stderr: expect.stringContaining('--help') })
+  expect(await cli([])).toMatchObject({ status: 64, stderr: expect.stringContaining('--help') })
 })

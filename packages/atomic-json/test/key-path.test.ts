@@ -12,7 +12,7 @@ test.each([
 })
 
 test.each(['', '.a', 'a.', 'a..b', 'a\\', 'list[0]', '/a~b'])('%j is a usage error', (text) => {
-  expect(() => parseKeyPath(text)).toThrow(expect.objectContaining({ status: 2 }))
+  expect(() => parseKeyPath(text)).toThrow(expect.objectContaining({ status: 64 }))
 })
 
 const after = (text, edit, key, value?) => {

@@ -22,7 +22,7 @@ Options:
   --version             Print the version.
   --                    What follows is not an option.
 
-Exit status: 0 done, 1 no such key, 2 bad usage, 65 bad data, 66 no such file,
+Exit status: 0 done, 1 no such key, 64 bad usage, 65 bad data, 66 no such file,
 74 I/O error, 75 busy (try again), 77 no permission.
 `
 

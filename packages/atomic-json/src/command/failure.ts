@@ -2,7 +2,7 @@
 export const Status = {
   ok: 0,
   noKey: 1,
-  usage: 2,
+  usage: 64,
   data: 65,
   noFile: 66,
   io: 74,
