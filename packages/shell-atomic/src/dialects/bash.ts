@@ -1,0 +1,130 @@
+import { sh } from '../sh.js'
+import { type Dialect, record } from './dialect.js'
+
+const shoptOptions =
+  'cdable_vars dotglob extglob extquote failglob globasciiranges globskipdots globstar inherit_errexit ' +
+  'lastpipe nocaseglob nocasematch nullglob patsub_replacement sourcepath xpg_echo'
+const setOptions = 'braceexpand noclobber noglob physical pipefail'
+
+/** A pattern for text with a character that is neither a letter nor among `others`. Ranges would follow the locale. */
+function unlike(others: string): string {
+  const letters = 'abcdefghijklmnopqrstuvwxyz'
+  return `*[!${others}${letters}${letters.toUpperCase()}]*`
+}
+
+/** The added newline forces the `$'...'` form: the other leaves `~` bare in bash 3.2. `${v//a/b}` is quadratic there. */
+const quote = sh`
+__SA_quote() {
+  builtin printf -v __sa_quoted %q "$1"$'\n'
+  __sa_quoted=\${__sa_quoted%???}\'
+}`
+
+/** Prints the names of the exports. Before version 5, compgen also lists inherited names that are no identifiers. */
+export const exportedNames = sh`
+\builtin shopt -s extglob
+\builtin compgen -e -X "@([0-9]*|${unlike('_0-9')})"`
+
+/**
+ * A fork for the names would cost more than all the rest. Where /proc lets us, they go through the unlinked file of
+ * a here-string instead, which compatibility level 50 keeps from being a pipe that could fill. `__sa_gather` reads
+ * the values of all those names in one command.
+ */
+const look = sh`
+__SA_look() {
+  __sa_list=
+  if ((BASH_VERSINFO[0] > 4)) && [[ $OSTYPE == linux* ]]; then __SA_names 2>/dev/null || __sa_list=; fi
+  [[ $__sa_list ]] || __sa_list=$(\builtin compgen -e)
+  if [[ $__sa_list != "\${__sa_raw-:}" ]]; then
+    __sa_raw=$__sa_list
+    ((BASH_VERSINFO[0] > 4)) || [[ $'\n'$__sa_list != *$'\n'[0-9]* && $__sa_list != ${unlike(sh`_0-9$'\n'`)} ]] || __sa_list=$(${exportedNames})
+    eval "__sa_array=($__sa_list)"
+    __sa_names=$__sa_list
+    builtin printf -v __sa_gather ' "=$%s"' "\${__sa_array[@]}"
+  fi
+  eval "builtin printf -v __sa_now ' %q' $__sa_gather"
+  __sa_now=$__sa_names:$__sa_now
+}
+__SA_names() {
+  local BASH_COMPAT=50 TMPDIR=/dev/shm
+  { [[ -f /proc/self/fd/9 ]] && { builtin compgen -e && builtin printf :; } >|/proc/self/fd/9 && builtin read -rd : -u 9 __sa_list; } 9<<<''
+}`
+
+/** compgen sorts its names, so one pass over both lists finds every difference. */
+const compare = sh`
+__SA_compare() {
+  __sa_listed=$'\n'\${__sa_was%%:*}$'\n' __sa_i=0
+  eval "__sa_olds=($__sa_listed) __sa_values=(\${__sa_was:\${#__sa_listed}-1})"
+  for __sa_name in "\${__sa_array[@]}"; do
+    until [[ $__sa_name=\${!__sa_name} == "\${__sa_olds[__sa_i]}\${__sa_values[__sa_i++]}" ]]; do
+      __sa_old=\${__sa_olds[__sa_i - 1]}
+      if [[ $__sa_old && $__sa_old != "$__sa_name" && $__sa_listed == *$'\n'$__sa_name$'\n'* ]]; then
+        __SA_gone "$__sa_old"
+      else
+        __SA_changed "$__sa_name"
+        [[ $__sa_old == "$__sa_name" ]] || ((__sa_i--))
+        break
+      fi
+    done
+  done
+  for __sa_name in "\${__sa_olds[@]:__sa_i}"; do __SA_gone "$__sa_name"; done
+}`
+
+const list = sh`
+\set -f
+IFS=$'\n'
+__sa_shared=$(\builtin declare -Fx)$'\n'
+for __sa_name in $(\builtin compgen -A function); do
+  case $__sa_name in (__SA_* | trap) \continue ;; esac
+  \builtin printf ${record} function "$__sa_name"
+  \builtin declare -f -- "$__sa_name"
+  [[ $__sa_shared != *" $__sa_name"$'\n'* ]] || \builtin printf '\\builtin export -f -- %q\n' "$__sa_name"
+done
+for __sa_name in $(\builtin compgen -a); do
+  \builtin printf ${record} alias "$__sa_name"
+  \builtin alias -- "$__sa_name"
+done`
+
+const options = sh`
+for __sa_name in ${shoptOptions}; do
+  if \builtin shopt -q "$__sa_name" 2>/dev/null; then __sa_on+=" $__sa_name"; else __sa_off+=" $__sa_name"; fi
+done
+for __sa_name in ${setOptions}; do
+  if [[ -o $__sa_name ]]; then __sa_set+=" -o $__sa_name"; else __sa_set+=" +o $__sa_name"; fi
+done
+\builtin printf '\\builtin %s\n' "shopt -s expand_aliases$__sa_on" "shopt -u$__sa_off" "set$__sa_set"`
+
+/** An older bash may not parse what a newer one prints. Functions need extglob to be on while they are parsed. */
+const opening = sh`
+builtin printf '%s\n' "((BASH_VERSINFO[0] >= \${BASH_VERSINFO[0]})) || {
+\\builtin echo \"shell-atomic: bash \$BASH_VERSION cannot restore a snapshot of bash \${BASH_VERSINFO[0]}; capture it again\" >&2
+\\return 126
+}" '\builtin shopt -s extglob' '\builtin shopt -u expand_aliases'`
+
+export const bash: Dialect = {
+  name: 'bash',
+  builtin: '\\builtin',
+  exec: '\\exec -c',
+  isRunning: sh`[ -n "\${BASH_VERSINFO+x}" ]`,
+  scoped: '',
+  neutral: sh`\set +aefuvxC; \builtin shopt -u failglob nocasematch nullglob`,
+  muteAliases: sh`\builtin shopt -u expand_aliases`,
+  bytewise: sh`builtin export LC_ALL=C 2>/dev/null`,
+  variables: { quote, look, compare, ifWritable: '', batch: sh`\\builtin export`, unexport: '' },
+  definitions: {
+    list,
+    make: sh`
+      alias) builtin printf '\\builtin alias -- %s=%s' "$__sa_quoted" "\${__sa_body#*=}" ;;
+      function) builtin printf %s "$__sa_body" ;;`,
+    remove: sh`
+      alias) builtin printf '\\builtin unalias -- %s\n' "$__sa_quoted" ;;
+      function) builtin printf '\\builtin unset -f -- %s\n' "$__sa_quoted" ;;`,
+    define: sh`
+      builtin shopt -q extglob && set -- "$1" -s || set -- "$1" -u
+      builtin shopt -s extglob
+      builtin shopt -u expand_aliases
+      eval "$1"
+      builtin shopt "$2" extglob
+      builtin shopt -s expand_aliases`,
+  },
+  snapshot: { options, opening },
+}

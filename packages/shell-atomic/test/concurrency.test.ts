@@ -1,0 +1,144 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import fc from 'fast-check'
+import { expect } from 'vitest'
+import { scratch } from '../../../test/support/scratch.js'
+import { terminalScripts } from '../src/index.js'
+import { contents, eachShell, ok } from './shells.js'
+
+const upTo = (length) => Array.from({ length }, (_, index) => index)
+
+/** Stops a command until `release`. */
+const pause = 'echo ready; read -r go'
+async function paused(run, command) {
+  const running = run(`${command}; ${pause}`, {}, { input: null })
+  await running.printed('ready')
+  return () => {
+    running.child.stdin.end('\n')
+    return running
+  }
+}
+
+eachShell(({ test, terminal, sh, shell, path }) => {
+  /** The usual wrapper, done right: it cannot tear, but it writes back all that it began with. */
+  function wholeSnapshot() {
+    const file = `${scratch()}/snapshot`
+    writeFileSync(file, '')
+    const save = `temp=$(mktemp ${file}.XXXXXX) && export -p >"$temp" && mv "$temp" ${file}`
+    return (command, _call = {}, host = {}) => sh(`. ${file}\n${command}\n${save}`, host)
+  }
+
+  async function overlap(run) {
+    await ok(run('export OLD=1'))
+    const release = await paused(run, 'export SLOW=1 BOTH=slow')
+    await ok(run('export QUICK=1 BOTH=quick; unset OLD'))
+    await ok(release())
+    return ok(run('echo $SLOW ${QUICK-lost} ${OLD-unset} $BOTH'))
+  }
+
+  test('overlapping commands keep each other’s changes, and the last to finish wins a variable', async () => {
+    expect(await overlap((await terminal()).run)).toBe('1 1 unset slow\n')
+  })
+
+  test('control: a whole snapshot loses them', async () => {
+    expect(await overlap(wholeSnapshot())).toBe('1 lost 1 slow\n')
+  })
+
+  /** 8 workers make 15 exports each, while commands that change a pair of variables are killed at random. */
+  async function storm(run) {
+    const delays = fc.sample(fc.nat(25), { seed: 7, numRuns: 997 })
+    const seen = { killed: 0, halves: [] }
+    let working = true
+    const check = '[ "${LEFT-}" = "${RIGHT-}" ] || echo half'
+    const killer = async () => {
+      for (let round = 0; working; round++) {
+        const victim = run(`${check}; export LEFT=${round}$(printf %09000d 0); export RIGHT=$LEFT`)
+        const timer = setTimeout(() => victim.kill(), delays[round % delays.length])
+        const { signal, stdout } = await victim
+        clearTimeout(timer)
+        if (signal) seen.killed++
+        if (stdout) seen.halves.push(round)
+      }
+    }
+    const worker = async (id) => {
+      for (const round of upTo(15)) {
+        if (await ok(run(`${check}; export W_${id}_${round}=1`))) seen.halves.push(id)
+      }
+    }
+    const killers = [killer(), killer()]
+    await Promise.all(upTo(8).map(worker)).finally(() => {
+      working = false
+    })
+    await Promise.all(killers)
+    const kept = (await ok(run('env'))).match(/^W_\d+_\d+=1$/gm) ?? []
+    return { ...seen, lost: 120 - kept.length }
+  }
+
+  test('8 workers x 15 exports lose none while other commands are killed', async () => {
+    const { run, out, state } = await terminal()
+    const { lost, halves, killed } = await storm(run)
+    expect({ lost, halves }).toEqual({ lost: 0, halves: [] })
+    expect(killed).toBeGreaterThan(0)
+
+    do await out('export N=x$N')
+    while (readdirSync(`${state}/log`).length % 16 !== 0)
+    const left = Object.entries(contents(state)).filter(
+      ([name, text]) => /^tmp/.test(name) || (/^log/.test(name) && text),
+    )
+    expect(left).toEqual([])
+  })
+
+  test('control: a whole snapshot loses some of the 120', async () => {
+    expect((await storm(wholeSnapshot())).lost).toBeGreaterThan(0)
+  })
+
+  test('writers that are & subshells of one shell lose nothing', async () => {
+    const { scripts, out } = await terminal()
+    const jobs = upTo(24).map((id) => `(${scripts.wrap(`export W_${id}=1`)}) &`)
+    await ok(sh(`${jobs.join('\n')}\nwait`))
+    expect((await out('env')).match(/^W_/gm)).toHaveLength(24)
+  })
+
+  test('a command that outlasts two checkpoints still lands after them', async () => {
+    const { run, out } = await terminal()
+    const release = await paused(run, 'export SLOW=1 N=slow')
+    for (const round of upTo(33)) await out(`export N=${round} QUICK=${round}`)
+    await ok(release())
+    expect(await out('echo $SLOW $N $QUICK')).toBe('1 slow 32\n')
+  })
+
+  test('what killed writers and a killed compaction left is passed over, then cleared', async () => {
+    const { out, state } = await terminal()
+    const temp = `${state}/${readdirSync(state).find((name) => name.startsWith('tmp.'))}`
+    writeFileSync(`${temp}/1.1`, 'half a step')
+    const first = readFileSync(`${state}/checkpoints/0`)
+    await out('export A=1')
+    const delta = readFileSync(`${state}/log/1`)
+    for (const round of upTo(15)) await out(`export N=${round}`)
+    writeFileSync(`${state}/checkpoints/0`, first)
+    writeFileSync(`${state}/log/1`, delta)
+    for (const round of upTo(16)) await out(`export M=${round}`)
+    expect(await out('echo $A $N $M')).toBe('1 14 15\n')
+    expect(readdirSync(temp)).toEqual([])
+    expect(readdirSync(`${state}/checkpoints`)).toEqual(['32'])
+    expect(readFileSync(`${state}/log/1`, 'utf8')).toBe('')
+  })
+
+  test('a command that outlives its terminal does not write to the next one', async () => {
+    const { run, out, scripts } = await terminal()
+    const release = await paused(run, 'export STALE=1')
+    await ok(sh(scripts.dispose()))
+    await ok(sh(scripts.init()))
+    expect(await release()).toMatchObject({ status: 0, stderr: expect.stringMatching(/not saved/) })
+    expect(await out('echo ${STALE-unset}')).toBe('unset\n')
+  })
+
+  test('inits at once agree on one terminal, and clear what a killed one left', async () => {
+    const dir = scratch()
+    mkdirSync(`${dir}/.shell-atomic-work.0123456789/.shell-atomic`, { recursive: true })
+    const scripts = terminalScripts({ shell, dir, executable: path })
+    await Promise.all(upTo(6).map((id) => ok(sh(scripts.init() + scripts.wrap(`export W_${id}=1`)))))
+    expect((await ok(sh(scripts.wrap('env')))).match(/^W_/gm)).toHaveLength(6)
+    expect(readdirSync(dir).sort()).toEqual(['.shell-atomic', 'run'])
+  })
+})

@@ -1,0 +1,163 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { expect } from 'vitest'
+import { parseOutput, quote, terminalScripts } from '../src/index.js'
+import { contents, eachShell, ok, start } from './shells.js'
+
+eachShell(({ test, terminal, sh, shell, path }) => {
+  test('exports, unsets and cd carry on; plain variables do not', async () => {
+    const { out, home } = await terminal({ profile: 'export FIRST=1 SECOND=2; PLAIN=0' })
+    await out('export A=1 EMPTY=; B=2; FIRST=changed; unset SECOND; mkdir sub; cd sub')
+    const shown = await out('echo "$A|${EMPTY-unset}|${B-unset}|$FIRST|${SECOND-unset}|${PLAIN-unset}|$PWD"')
+    expect(shown).toBe(`1||unset|changed|unset|unset|${home}/sub\n`)
+    expect(await out('cd - >/dev/null; printenv A; pwd')).toBe(`1\n${home}\n`)
+  })
+
+  test('a command that changes nothing writes nothing', async () => {
+    const { out, dir } = await terminal({ profile: 'export A=1', definitions: true })
+    const before = contents(dir)
+    await out('export A=1; B=2; cd /; cd "$OLDPWD"; (export C=3); export D=4; unset D', { env: { E: '5' } })
+    expect(contents(dir)).toEqual(before)
+  })
+
+  test('an unset of an inherited variable sticks through checkpoints, which bury old values', async () => {
+    const { out, dir, state } = await terminal({ profile: 'export TOKEN=first-secret' })
+    const host = { env: { INHERITED: 'yes' } }
+    await out('unset INHERITED; export TOKEN=second-secret KEPT=1; cd /usr', {}, host)
+    for (let i = 2; i <= 33; i++) await out(`export TOKEN=${i}`)
+    expect(await out('echo "${INHERITED-unset} $TOKEN $KEPT $PWD"', {}, host)).toBe('unset 33 1 /usr\n')
+    expect(Object.values(contents(dir)).join()).not.toMatch(/-secret/)
+    expect(readdirSync(`${state}/checkpoints`)).toEqual(['32'])
+    expect(readdirSync(`${state}/log`)).toHaveLength(33)
+  })
+
+  test("a call's cwd and env are not saved, but its changes are", async () => {
+    const { out, home } = await terminal({ profile: 'export A=saved' })
+    mkdirSync(`${home}/-sub/deeper`, { recursive: true })
+    const call = { cwd: '-sub', env: { A: 'once', B: 'once', C: undefined } }
+    const show = 'echo "$A ${B-unset} ${PASSED-unset} $PWD"'
+    expect(await out(`export D=1; ${show}`, call, { env: { PASSED: 'h' } })).toBe(
+      `once once h ${home}/-sub\n`,
+    )
+    expect(await out(show)).toBe(`saved unset unset ${home}\n`)
+    await out('cd deeper; B=changed', call)
+    expect(await out(show)).toBe(`saved changed unset ${home}/-sub/deeper\n`)
+  })
+
+  test('a bad cwd or a vanished terminal exits 126 and runs nothing', async () => {
+    const { run, dir } = await terminal()
+    const refusal = (text) => ({ status: 126, stdout: '', stderr: expect.stringContaining(text) })
+    expect(await run('echo ran', { cwd: '/no/such' })).toMatchObject(refusal('cannot enter /no/such'))
+    rmSync(dir, { recursive: true })
+    expect(await run('echo ran')).toMatchObject(refusal(`no terminal in ${dir}`))
+  })
+
+  test('when its directory vanishes, one command is refused and the terminal moves up', async () => {
+    const { run, out, home } = await terminal()
+    await out('mkdir -p a/b; cd a/b')
+    rmSync(`${home}/a`, { recursive: true })
+    expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
+    expect(await out('pwd')).toBe(`${home}\n`)
+  })
+
+  test('a damaged log is refused, not half applied', async () => {
+    const { run, out, state } = await terminal()
+    await out('export A=1')
+    writeFileSync(`${state}/log/1`, '')
+    expect(await run('echo ran')).toMatchObject({
+      status: 126,
+      stdout: '',
+      stderr: expect.stringMatching(/damaged/),
+    })
+  })
+
+  test('output, input, arguments and status are untouched', async () => {
+    const { run } = await terminal()
+    const result = await run(
+      'printf "$?$#"; cat; printf err >&2; export A=1; (exit 42)',
+      {},
+      { input: 'a\nb' },
+    )
+    expect(result).toMatchObject({ status: 42, stdout: '00a\nb', stderr: 'err' })
+  })
+
+  test('a script on standard input may be long, and its command cannot eat it', async () => {
+    const { scripts, out } = await terminal()
+    const input = scripts.wrap(`cat; export A=1 # ${'x'.repeat(200_000)}`)
+    expect(await ok(start(path, [], { input }))).toBe('')
+    expect(await out('echo $A')).toBe('1\n')
+  })
+
+  test('a value too long for any exec is saved, and can be unset', async () => {
+    const { out } = await terminal()
+    for (let i = 1; i < 16; i++) await out(`export N=${i}`)
+    await out('export BIG="$(printf %0140000d 0)" A=1')
+    await out('export B=2')
+    expect(await out('echo ${#BIG} $A $B; unset BIG')).toBe('140000 1 2\n')
+    expect(await out('printenv A')).toBe('1\n')
+  })
+
+  test('the marker reports status and directory', async () => {
+    const { run } = await terminal()
+    const marker = '%s.[mark]'
+    const { stdout } = await run('printf partial; cd /usr; exit 3', { marker })
+    expect(parseOutput(stdout, marker)).toEqual({ output: 'partial', cwd: '/usr', exitCode: 3 })
+  })
+
+  test('exclude keeps variables off the disk, for wrap and DIR/run alike', async () => {
+    const env = { API_KEY: 'hush-1', GH_TOKEN: 'hush-2', API_KEYS: 'kept' }
+    const { out, dir } = await terminal({ exclude: ['API_KEY', '*_TOKEN', 'P?N'], env })
+    await out('export API_KEY=hush-3 PIN=hush-4 A=1')
+    await ok(start(`${dir}/run`, ['--', 'export NEW_TOKEN=hush-5 B=2']))
+    await ok(sh(terminalScripts({ shell, dir, exclude: ['LATER'] }).wrap('export LATER=hush-6 C=3')))
+    expect(Object.values(contents(dir)).join()).not.toMatch(/hush/)
+    const shown = await out('echo $A$B$C $API_KEYS $API_KEY ${PIN-unset}', {}, { env: { API_KEY: 'host' } })
+    expect(shown).toBe('123 kept host unset\n')
+  })
+
+  test('DIR/run takes cwd, env and a marker, and code or words', async () => {
+    const { dir, home } = await terminal()
+    const run = (...args) => start(`${dir}/run`, args, { input: 'in' })
+    await ok(run('--', 'export A=1'))
+    const options = ['--cwd', '/usr', '--env', 'B=x=y', '--env', 'C=--', '--marker', '--']
+    expect(await ok(run(...options, '--', 'echo $A $B $C $#; cat'))).toBe('1 x=y -- 0\nin--:0:/usr:--\n')
+    expect(await ok(run('--', 'printf', '%s|', 'a b', '$A', ''))).toBe('a b|$A||')
+    expect(await ok(start('./run', ['--', 'pwd'], { cwd: dir }))).toBe(`${home}\n`)
+    for (const args of [[], ['--'], ['echo'], ['--cwd'], ['--what', '--', 'echo ran']]) {
+      expect(await run(...args)).toMatchObject({
+        status: 2,
+        stdout: '',
+        stderr: expect.stringMatching(/^usage/),
+      })
+    }
+    for (const args of [
+      ['--env', 'a-b=1'],
+      ['--env', 'A'],
+      ['--exclude', 'x) echo ran'],
+      ['--cwd', ''],
+    ]) {
+      expect(await run(...args, '--', 'echo ran')).toMatchObject({ status: 126, stdout: '' })
+    }
+  })
+
+  test('a value that looks like an export is only a value', async () => {
+    const { out } = await terminal()
+    const value = "x'\nexport PLAIN='1'\ndeclare -x PLAIN=\"1\"\necho ran\n"
+    await out(`PLAIN=1; export A=${quote(value)}`)
+    expect(await out('printf %s "${PLAIN-unset}$A"')).toBe(`unset${value}`)
+  })
+
+  test('inherited names that are no identifiers do no harm', async () => {
+    const env = {
+      'a-b': '1',
+      '1x': '2',
+      'x y': '3',
+      'q);echo ran;(': '4',
+      '$(echo ran >&2)': '5',
+      'a\nb': '6',
+    }
+    const { out } = await terminal({ env })
+    expect(await out('export A=1', {}, { env })).toBe('')
+    expect(await out('echo $A', {}, { env })).toBe('1\n')
+  })
+})
