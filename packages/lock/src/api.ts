@@ -21,6 +21,7 @@ import {
   unsupported,
 } from './core/options.js'
 import { take, tryTake } from './core/take.js'
+import { Waiter } from './core/waiter.js'
 
 export type TryLockOptions = Omit<LockOptions, 'timeout' | 'onWait'>
 
@@ -125,9 +126,12 @@ function* inspecting(
   options: InspectOptions | undefined,
   sync: boolean,
 ): Steps<LockStatus> {
-  const [addresses, { backend }] = yield* prepare([target], options, sync)
+  const [addresses, settings] = yield* prepare([target], options, sync)
+  const { backend } = settings
   const { key, io } = addresses[0] as Address
   if (!backend.inspect) throw unsupported(backend, key, 'inspect()')
-  const holders = yield* settle(backend.inspect({ key, sync, local: io?.local ?? false }))
+  const answer = backend.inspect({ key, sync, local: io?.local ?? false })
+  // The waiter's timer keeps the process alive, which a backend's own sockets must not.
+  const holders = (yield* new Waiter(settings).race(answer, Number.POSITIVE_INFINITY)) ?? []
   return { locked: holders.length > 0, holders }
 }
