@@ -1,10 +1,8 @@
 import {
   type Backend,
-  codeOf,
   drive,
   type Grant,
   Io,
-  LockError,
   type LockRequest,
   MOST_ROUNDS,
   type Steps,
@@ -16,7 +14,7 @@ import { createLockFile } from './create.js'
 import { KernelFile } from './file.js'
 import { type Driver, KernelGrant } from './grant.js'
 import { inspect } from './inspect.js'
-import type { Kernel } from './kernel.js'
+import { type Kernel, tryLock } from './kernel.js'
 import { Spare } from './spare.js'
 
 const drivers = new Map<string, Driver>()
@@ -67,9 +65,11 @@ type Outcome = Grant | 'busy' | 'again'
 /** Leaves the file locked only with a grant. */
 function* lock(io: Io, driver: Driver, file: KernelFile, request: LockRequest): Steps<Outcome> {
   const { kernel, content } = driver
-  if (!tryLock(kernel, file, request)) {
+  const forbidden = file.unwritable && kernel.mustWrite && request.mode === 'exclusive'
+  if (forbidden || !tryLock(kernel, file, request.mode)) {
     // Nobody should wait for a file that would then be refused. Windows lets nobody read a locked one.
     content.stateOf((yield* tolerate(file.readHead(io, HEAD_BYTES), 'EBUSY')) ?? '', file.path)
+    if (forbidden) throw file.unwritable
     return 'busy'
   }
   let grant: KernelGrant | undefined
@@ -90,20 +90,4 @@ function* lock(io: Io, driver: Driver, file: KernelFile, request: LockRequest): 
   }
   yield* file.mark(io, content)
   return 'again'
-}
-
-const NO_LOCKS = ['ENOLCK', 'ENOSYS', 'ENOTSUP', 'EOPNOTSUPP', 'EINVAL']
-
-function tryLock(kernel: Kernel, file: KernelFile, { mode }: LockRequest): boolean {
-  if (file.unwritable && kernel.mustWrite && mode === 'exclusive') throw file.unwritable
-  try {
-    return kernel.tryLock(file.fd, mode)
-  } catch (cause) {
-    const code = codeOf(cause) ?? ''
-    // NFS turns flock(2) into a record lock.
-    if (code === 'EBADF' && file.unwritable) throw file.unwritable
-    if (!NO_LOCKS.includes(code)) throw Object.assign(cause as Error, { path: file.path })
-    const message = `The disk of ${file.path} gives no ${kernel.name} locks (${code}). Remove that file, and use lockfile() in every process.`
-    throw new LockError('ELOCKBACKEND', file.path, message, { cause })
-  }
 }

@@ -18,7 +18,7 @@ import {
 import { HELD } from './content.js'
 import { KernelFile } from './file.js'
 import type { Driver } from './grant.js'
-import type { Kernel } from './kernel.js'
+import { type Kernel, tryLock } from './kernel.js'
 import { readNotes } from './notes.js'
 
 /** The kernel says whether the lock is held, and how. The record, the notes and /proc only add names. */
@@ -45,7 +45,8 @@ function* holdersOf(io: Io, driver: Driver, file: KernelFile, found: BigIntStats
   if (!isFree(kernel, file, 'shared')) {
     const record = state === HELD ? parseRecord(text.slice(0, text.indexOf('\n') + 1)) : undefined
     if (record && liveness(record.owner, io.local) !== 'dead') return [record.holder]
-    return [(yield* listed(io, kernel, found, 'exclusive'))[0] ?? { mode: 'exclusive' }]
+    const [named] = yield* listed(io, kernel, found, 'exclusive')
+    if (named || !isFree(kernel, file, 'shared')) return [named ?? { mode: 'exclusive' }]
   }
   const canAsk = !(file.unwritable && kernel.mustWrite)
   if (canAsk && isFree(kernel, file, 'exclusive')) return []
@@ -64,7 +65,7 @@ function* holdersOf(io: Io, driver: Driver, file: KernelFile, found: BigIntStats
 
 /** Neither addon can ask about a lock, so a free one is taken for the moment between two system calls. */
 function isFree(kernel: Kernel, file: KernelFile, mode: LockMode): boolean {
-  if (!kernel.tryLock(file.fd, mode)) return false
+  if (!tryLock(kernel, file, mode)) return false
   kernel.unlock(file.fd)
   return true
 }

@@ -1,4 +1,5 @@
-import type { LockMode } from '../../internal.js'
+import { codeOf, LockError, type LockMode } from '../../internal.js'
+import type { KernelFile } from './file.js'
 
 /** One kind of lock that the kernel keeps on an open file, and frees when the file is closed. */
 export interface Kernel {
@@ -9,4 +10,20 @@ export interface Kernel {
   /** Never waits: false if the lock is held. */
   tryLock(fd: number, mode: LockMode): boolean
   unlock(fd: number): void
+}
+
+const NO_LOCKS = ['ENOLCK', 'ENOSYS', 'ENOTSUP', 'EOPNOTSUPP', 'EINVAL']
+
+/** `kernel.tryLock`, with errors that name the file and say what to do. */
+export function tryLock(kernel: Kernel, file: KernelFile, mode: LockMode): boolean {
+  try {
+    return kernel.tryLock(file.fd, mode)
+  } catch (cause) {
+    const code = codeOf(cause) ?? ''
+    // NFS turns flock(2) into a record lock.
+    if (code === 'EBADF' && file.unwritable) throw file.unwritable
+    if (!NO_LOCKS.includes(code)) throw Object.assign(cause as Error, { path: file.path })
+    const message = `The disk of ${file.path} gives no ${kernel.name} locks (${code}). Remove that file, and use lockfile() in every process.`
+    throw new LockError('ELOCKBACKEND', file.path, message, { cause })
+  }
 }

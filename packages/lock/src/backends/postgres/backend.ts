@@ -2,7 +2,6 @@ import { type Backend, DEFAULT_LEASE_MS, type Holder } from '../../internal.js'
 import { AdvisoryLock, isGranted } from './grant.js'
 import { holderFrom, keyOf } from './names.js'
 import { checkPostgresOptions, type PostgresOptions, type PostgresPool } from './options.js'
-import { awake } from './patience.js'
 import { Server } from './server.js'
 import { ownConnections, pooledConnections } from './source.js'
 
@@ -42,7 +41,7 @@ function backendOn(server: Server): Backend {
         (session, facts) => new AdvisoryLock(server, session, facts, request).lock(signal),
         1,
       ),
-    inspect: ({ key }) => awake(inspect(server, key)),
+    inspect: ({ key }) => inspect(server, key),
   }
 }
 

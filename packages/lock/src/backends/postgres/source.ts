@@ -66,31 +66,51 @@ export function ownConnections(connectionString: string | undefined): Source {
       if (!reusable || idle.size >= MOST_IDLE) close(client)
       else idle.set(client, timers.setTimeout(close, IDLE_MS, client).unref())
     },
-    secrets: () => [connectionString, ...passwords],
+    secrets: () => [...secretsIn(connectionString), ...passwords],
   }
 }
 
 type PoolClient = Client & { release(destroy?: boolean): void }
+
+type CallbackPool = { connect(done: (error: unknown, client?: PoolClient) => void): void }
 
 export function pooledConnections(pool: PostgresPool): Source {
   const passwords = new Set<unknown>()
   const { options } = pool as { options?: { password?: unknown; connectionString?: string } }
   return {
     async borrow(ms) {
-      const lent = pool.connect() as Promise<PoolClient>
+      // The pool stops hearing a client's errors as it lends it, and one can come before a promise settles.
+      const lent = new Promise<PoolClient>((resolve, reject) =>
+        (pool as unknown as CallbackPool).connect((error, client) => {
+          client?.on('error', ignore)
+          if (client) resolve(client)
+          else reject(error)
+        }),
+      )
       try {
         const client = await within(ms, lent, 'the pool gave no connection')
         passwords.add(client.password)
         return client
       } catch (error) {
-        lent.then((late) => late.release(), ignore)
+        lent.then((late) => this.giveBack(late, true), ignore)
         throw error
       }
     },
     giveBack(client, reusable) {
-      if (reusable) client.connection?.stream.ref()
-      ;(client as PoolClient).release(!reusable)
+      const lent = client as PoolClient
+      if (reusable) lent.connection?.stream.ref()
+      lent.release(!reusable)
+      lent.off('error', ignore)
     },
-    secrets: () => [options?.connectionString, options?.password, ...passwords],
+    secrets: () => [...secretsIn(options?.connectionString), options?.password, ...passwords],
   }
+}
+
+/** The connection string, and every password that pg could take from it or from the environment. */
+function secretsIn(connectionString = ''): unknown[] {
+  const written = [/^[^/]*\/\/[^:/]*:([^/]*)@/, /[?&]password=([^&]*)/].map(
+    (pattern) => pattern.exec(connectionString)?.[1] ?? '',
+  )
+  const decoded = written.map((text) => process.getBuiltinModule('node:querystring').unescape(text))
+  return [connectionString, ...written, ...decoded, process.env.PGPASSWORD]
 }
