@@ -1,0 +1,3 @@
+export { type CheckOptions, type CheckReport, checkBackend } from './testing/check-backend.js'
+export { race } from './testing/race.js'
+export type { RaceContext, RaceOptions, RaceReport, Racer, Run } from './testing/race-types.js'
