@@ -39,7 +39,7 @@ const TETHER = 'exec 3<&0; (read -r _ <&3; kill -"$0" $$) >/dev/null 2>&1 & exec
  * @param {string[]} command
  * @param {ReturnType<typeof serverHome>['as']} as
  * @param {RegExp} ready
- * @param {'INT' | 'TERM'} signal What stops it without waiting for its clients.
+ * @param {'INT' | 'KILL'} signal What stops it without waiting for its clients.
  * @returns {Promise<() => Promise<void>>}
  */
 export async function startTethered(command, as, ready, signal) {
