@@ -83,9 +83,11 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
     expect(readdirSync(dir)).toEqual([])
     await withLock(target, () => {}, { backend, label: 'a long label, which the next record must cover' })
     const { ino } = statSync(path)
-    const record = withLockSync(target, () => JSON.parse(readFileSync(path, 'utf8')), { backend })
-    expect(record).toMatchObject({ 'x-lock': 1, backend: name, state: 1, pid: process.pid })
-    expect(record).not.toHaveProperty('label')
+    const record = withLockSync(target, () => JSON.parse(readFileSync(path, 'utf8')), {
+      backend,
+      label: 'short',
+    })
+    expect(record).toMatchObject({ 'x-lock': 1, backend: name, state: 1, pid: process.pid, label: 'short' })
     await withLock(target, () => {}, { backend, mode: 'shared', label: 'noted' })
     expect([readdirSync(dir), statSync(path).ino]).toEqual([['data.lock'], ino])
   })
@@ -103,6 +105,19 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
       const recovered = () => withLock(target, (lock) => lock.recovered, { backend, mode })
       expect([await recovered(), await recovered()]).toEqual([true, false])
     }
+  })
+
+  check(procfs)('names a holder without a label, and never one that went before it', async () => {
+    const { target } = place()
+    const [killed, plain] = [holder(name), holder(name)]
+    await killed.call('take', target, { label: 'earlier' })
+    await killed.kill()
+    await plain.call('take', target)
+    const { holders } = await inspect(target, { backend })
+    expect(holders).toMatchObject([{ pid: plain.pid, mode: 'exclusive' }])
+    expect(holders[0]).not.toHaveProperty('label')
+    await plain.kill()
+    expect(await withLock(target, (lock) => lock.recovered, { backend })).toBe(name === 'fcntl')
   })
 
   check(procfs)("lists each sharer once, and clears a killed one's label", async () => {
@@ -145,8 +160,9 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
       writeFileSync(path, '')
       expect(await other.call('tryTake', target)).toBe(false)
     }
-    await withLock(target, emptied, { backend })
-    await withLock(target, () => writeFileSync(path, '# yarn lockfile v1\n'), { backend })
+    const options = { backend, label: 'recorded' }
+    await withLock(target, emptied, options)
+    await withLock(target, () => writeFileSync(path, '# yarn lockfile v1\n'), options)
     expect(readFileSync(path, 'utf8')).toBe('# yarn lockfile v1\n')
   })
 
@@ -190,7 +206,7 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
       import { acquire } from '@x/lock'
       import { ${name} } from '@x/lock/${name}'
       process.umask(0o277)
-      await acquire(${JSON.stringify(target)}, { backend: ${name}() })
+      await acquire(${JSON.stringify(target)}, { backend: ${name}(), label: 'sudo' })
       process.kill(process.pid, 'SIGKILL')`)
     expect(sudo.signal).toBe('SIGKILL')
     expect(statSync(path)).toMatchObject({ uid: NOBODY, gid: NOBODY, nlink: 1, mode: 0o100600 })

@@ -19,6 +19,7 @@ const load = lazily<Kernel>({
     return {
       name: 'fcntl',
       mustWrite: process.platform === 'linux' || process.platform === 'android',
+      alwaysSigns: true,
       tryLock(fd, mode) {
         try {
           return tryLock(fd, { shared: mode === 'shared' })

@@ -17,6 +17,8 @@ const load = lazily<Kernel>({
     return {
       name: 'flock',
       mustWrite: false,
+      // Linux itself lists the pids of flock(2)'s holders.
+      alwaysSigns: process.platform !== 'linux',
       // A blocking call would take a thread of the pool, and could not be called off.
       tryLock(fd, mode) {
         try {

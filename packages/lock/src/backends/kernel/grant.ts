@@ -54,7 +54,7 @@ export class KernelGrant implements Grant {
   /** `state` and `size` are the file's, as found under the lock. */
   *begin(state: State | undefined, size: number): Steps<void> {
     this.recovered = state === HELD
-    if (!this.file.unwritable) {
+    if (!this.file.unwritable && (state !== RELEASED || this.signs)) {
       yield* quietly(this.request.mode === 'shared' ? this.signShared(state) : this.sign(state, size))
     }
     held.add(this)
@@ -76,10 +76,16 @@ export class KernelGrant implements Grant {
     this.patrolling = false
   }
 
+  private get signs(): boolean {
+    return this.request.label !== undefined || this.driver.kernel.alwaysSigns
+  }
+
   private *sign(state: State | undefined, size: number): Steps<void> {
     const { io, file } = this
     if (state === NOTED) yield* quietly(clearNotes(io, file.path))
-    const record = this.driver.content.record(this.request.label, size)
+    const { content } = this.driver
+    if (!this.signs) return yield* io.write(file.fd, content.headers[RELEASED], 0)
+    const record = content.record(this.request.label, size)
     yield* io.write(file.fd, record, 0)
     this.recorded = record.length
   }

@@ -1,6 +1,5 @@
 import type { BigIntStats } from 'node:fs'
 import {
-  fs,
   type Holder,
   Io,
   LONGEST_RECORD,
@@ -9,16 +8,14 @@ import {
   liveness,
   MOST_ROUNDS,
   parseRecord,
-  quietly,
   type Steps,
-  self,
-  settle,
   tolerate,
 } from '../../internal.js'
 import { HELD } from './content.js'
 import { KernelFile } from './file.js'
 import type { Driver } from './grant.js'
 import { type Kernel, tryLock } from './kernel.js'
+import { listed } from './lock-table.js'
 import { readNotes } from './notes.js'
 
 /** The kernel says whether the lock is held, and how. The record, the notes and /proc only add names. */
@@ -68,31 +65,4 @@ function isFree(kernel: Kernel, file: KernelFile, mode: LockMode): boolean {
   if (!tryLock(kernel, file, mode)) return false
   kernel.unlock(file.fd)
   return true
-}
-
-const TABLE = '/proc/locks'
-const LISTED = /^\d+: (\w+) +\w+ +(READ|WRITE) +(-?\d+) ([0-9a-f]+):([0-9a-f]+):(\d+) /gm
-
-/** The holders that Linux lists. It leaves out other PID namespaces, and has no pid for our record locks. */
-function* listed(io: Io, kernel: Kernel, file: BigIntStats, mode: LockMode): Steps<Holder[]> {
-  const table = process.platform === 'linux' ? yield* quietly(readLockTable(io)) : undefined
-  const holders: Holder[] = []
-  for (const [, kind, access, pid, major, minor, inode] of table?.matchAll(LISTED) ?? []) {
-    if ((kind === 'FLOCK') !== (kernel.name === 'flock') || (access === 'READ') !== (mode === 'shared'))
-      continue
-    if (inode !== String(file.ino) || device(BigInt(`0x${major}`), BigInt(`0x${minor}`)) !== file.dev)
-      continue
-    holders.push(Number(pid) > 0 ? { mode, pid: Number(pid), host: self().hostName } : { mode })
-  }
-  return holders
-}
-
-/** The kernel takes milliseconds over this file. */
-function* readLockTable(io: Io): Steps<string> {
-  return io.sync ? fs.readFileSync(TABLE, 'utf8') : yield* settle(fs.promises.readFile(TABLE, 'utf8'))
-}
-
-/** makedev(3). */
-function device(major: bigint, minor: bigint): bigint {
-  return ((major & 0xfffn) << 8n) | (minor & 0xffn) | ((minor & ~0xffn) << 12n)
 }

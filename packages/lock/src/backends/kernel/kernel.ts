@@ -7,6 +7,8 @@ export interface Kernel {
   readonly name: string
   /** An exclusive lock needs a descriptor that is open for writing. */
   readonly mustWrite: boolean
+  /** An exclusive holder leaves its record even without a label, which doubles the time in system calls. */
+  readonly alwaysSigns: boolean
   /** Never waits: false if the lock is held. */
   tryLock(fd: number, mode: LockMode): boolean
   unlock(fd: number): void
