@@ -66,7 +66,8 @@ test('control: without a lock the same stress loses updates', async () => {
   expect(stored).toBeLessThan(acknowledged)
 })
 
-test.each([
+// These mostly wait for checks to run out of time.
+test.concurrent.each([
   ['always grants', 'admits one holder'],
   ['never frees a dead holder', "gives a killed holder's lock to one waiter"],
   ['takes shared for exclusive', 'admits shared holders together, and never beside an exclusive one'],
@@ -74,7 +75,7 @@ test.each([
   ['keeps the process alive', 'keeps no process alive, and frees its lock when it ends'],
   ['shows no holders', 'shows who holds the lock'],
 ])('checkBackend fails a backend that %s', async (FAULT, check) => {
-  const error = await failureOf(checkBackend(fixture('broken'), { env: { FAULT }, timeout: 3000 }))
+  const error = await failureOf(checkBackend(fixture('broken'), { env: { FAULT }, timeout: 5000 }))
   expect(error.code).toBe('EBACKENDCHECK')
   expect(error.failures.map((failure) => failure.check)).toContain(check)
   expect(error.message).toContain(`- ${check}: `)

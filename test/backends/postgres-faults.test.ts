@@ -1,15 +1,17 @@
+import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { inspect as print } from 'node:util'
 import { transformFile } from '@x/atomic-file'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { postgres } from '@x/lock/postgres'
 import { describe, expect } from 'vitest'
-import { installable, posix, succeeds, testWith } from '../support/needs.js'
+import { installable, namespaces, posix, program, succeeds, testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
 import { eventually, poolerFor, poolOf, relayTo, session, urlOf } from './postgres-support.js'
-import { failureOf, holder, needs, place, script, sharedServer } from './support.js'
+import { failureOf, fixture, holder, needs, place, script, sharedServer } from './support.js'
 
 const server = sharedServer()
 const check = testWith(...needs.postgres)
@@ -131,6 +133,16 @@ testWith(posix, ...needs.postgres)(
     await expect(paused.call('assertHeld')).rejects.toThrow('has been released')
   },
 )
+
+testWith(
+  namespaces,
+  program('ip', 'iproute2'),
+  ...needs.postgres,
+)('when the network is cut, the holder is told and the server frees its lock', () => {
+  const args = ['--net', process.execPath, fileURLToPath(fixture('cut-network'))]
+  const { stdout, stderr } = spawnSync('unshare', args, { encoding: 'utf8', timeout: 120_000 })
+  expect([stdout, stderr]).toEqual(['freed ELOCKLOST\n', ''])
+})
 
 check('a standby is refused', async () => {
   const signal = join(server.dir, 'data/standby.signal')
