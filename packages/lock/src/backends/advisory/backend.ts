@@ -73,9 +73,10 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
   const owner = yield* new LockFile(ownerPath(key), stale).take(io, record)
   if (!owner) return null
   const { presence } = owner
-  const directory = new LeasedDirectory(key, io, onLost)
   let taken = false
   let granted = false
+  // A loss reported by an attempt that then withdraws would be held against the caller's next one.
+  const directory = new LeasedDirectory(key, io, (reason, cause) => granted && onLost(reason, cause))
   const release = function* (io: Io): Steps<void> {
     try {
       if (taken) yield* directory.release(io)
