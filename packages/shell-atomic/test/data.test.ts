@@ -30,6 +30,7 @@ const bytes = fc.array(piece, { maxLength: 12 }).map((pieces) => Buffer.concat(p
 const everyByte = Buffer.from(Array.from({ length: 255 }, (_, index) => index + 1))
 const values = [
   everyByte,
+  Buffer.concat(Array(33).fill(everyByte)),
   ...awkward.map((text) => Buffer.from(text)),
   ...fc.sample(bytes, { seed: 3, numRuns: 150 }),
 ]

@@ -57,6 +57,15 @@ y'; PLAIN=1; export R=1; readonly R; alias say='echo "it'\\''s"' ..='echo up'; a
     expect(await after('echo $A $PATH')).toBe('1 /nowhere\n')
   })
 
+  test('an interactive shell is captured too', async () => {
+    const home = scratch()
+    for (const name of ['.bashrc', '.zshrc']) writeFileSync(`${home}/${name}`, 'alias mv=false hi="echo hi"')
+    const path = `${home}/snapshot`
+    const env = { HOME: home, ENV: `${home}/.bashrc` }
+    expect((await start(executable, ['-i', '-c', captureScript({ shell, path })], { env })).status).toBe(0)
+    expect(await ok(start(executable, [], { input: `${restoreScript({ shell, path })}hi` }))).toBe('hi\n')
+  })
+
   test('restoring survives set -eu, a readonly variable and a second go', async () => {
     const { after, restore } = await capture('export A=1 B=2 C=3; alias export=false')
     expect(await after(`${restore}echo $A $B $C $1`, 'set -eu -- one; readonly B=mine')).toBe(

@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { expect } from 'vitest'
 import { parseOutput, quote, terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok, start } from './shells.js'
@@ -54,15 +54,22 @@ eachShell(({ test, terminal, sh, shell, path }) => {
 
   test('when its directory vanishes, one command is refused and the terminal moves up', async () => {
     const { run, out, home } = await terminal()
-    await out('mkdir -p a/b; cd a/b')
-    rmSync(`${home}/a`, { recursive: true })
-    expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
-    expect(await out('pwd')).toBe(`${home}\n`)
+    for (const commands of [['cd a/b', `rm -r ${home}/a`], [`cd a/b; rm -r ${home}/a`]]) {
+      mkdirSync(`${home}/a/b`, { recursive: true })
+      for (const command of commands) await out(command)
+      expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
+      expect(await out('pwd')).toBe(`${home}\n`)
+    }
   })
 
   test('a damaged log is refused, not half applied', async () => {
     const { run, out, state } = await terminal()
     await out('export A=1')
+    const whole = readFileSync(`${state}/log/1`, 'utf8')
+    for (const cut of ['__SA_at=', 'A=']) {
+      writeFileSync(`${state}/log/1`, whole.slice(0, whole.indexOf(cut) + cut.length))
+      expect(await run('echo ran'), cut).toMatchObject({ status: 126, stdout: '' })
+    }
     writeFileSync(`${state}/log/1`, '')
     expect(await run('echo ran')).toMatchObject({
       status: 126,

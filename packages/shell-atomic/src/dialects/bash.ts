@@ -1,3 +1,4 @@
+import { quote as quoted } from '../quote.js'
 import { sh } from '../sh.js'
 import { type Dialect, record } from './dialect.js'
 
@@ -24,10 +25,13 @@ export const exportedNames = sh`
 \builtin shopt -s extglob
 \builtin compgen -e -X "@([0-9]*|${unlike('_0-9')})"`
 
+/** Stays a string until it is needed, since every command pays for what bash has to parse. */
+const dropOddNames = sh`[[ $'\n'$__sa_list != *$'\n'[0-9]* && $__sa_list != ${unlike(sh`_0-9$'\n'`)} ]] || __sa_list=$(${exportedNames})`
+
 /**
  * A fork for the names would cost more than all the rest. Where /proc lets us, they go through the unlinked file of
  * a here-string instead, which compatibility level 50 keeps from being a pipe that could fill. `__sa_gather` reads
- * the values of all those names in one command.
+ * the values of all those names in one command. The result is code that sets two arrays, with each name on its own line.
  */
 const look = sh`
 __SA_look() {
@@ -36,13 +40,15 @@ __SA_look() {
   [[ $__sa_list ]] || __sa_list=$(\builtin compgen -e)
   if [[ $__sa_list != "\${__sa_raw-:}" ]]; then
     __sa_raw=$__sa_list
-    ((BASH_VERSINFO[0] > 4)) || [[ $'\n'$__sa_list != *$'\n'[0-9]* && $__sa_list != ${unlike(sh`_0-9$'\n'`)} ]] || __sa_list=$(${exportedNames})
+    ((BASH_VERSINFO[0] > 4)) || eval ${quoted(dropOddNames)}
     eval "__sa_array=($__sa_list)"
     __sa_names=$__sa_list
     builtin printf -v __sa_gather ' "=$%s"' "\${__sa_array[@]}"
   fi
   eval "builtin printf -v __sa_now ' %q' $__sa_gather"
-  __sa_now=$__sa_names:$__sa_now
+  __sa_now="__sa_olds=(
+$__sa_names
+) __sa_values=($__sa_now)"
 }
 __SA_names() {
   local BASH_COMPAT=50 TMPDIR=/dev/shm
@@ -52,12 +58,12 @@ __SA_names() {
 /** compgen sorts its names, so one pass over both lists finds every difference. */
 const compare = sh`
 __SA_compare() {
-  __sa_listed=$'\n'\${__sa_was%%:*}$'\n' __sa_i=0
-  eval "__sa_olds=($__sa_listed) __sa_values=(\${__sa_was:\${#__sa_listed}-1})"
+  __sa_i=0
+  eval "$__sa_was"
   for __sa_name in "\${__sa_array[@]}"; do
     until [[ $__sa_name=\${!__sa_name} == "\${__sa_olds[__sa_i]}\${__sa_values[__sa_i++]}" ]]; do
       __sa_old=\${__sa_olds[__sa_i - 1]}
-      if [[ $__sa_old && $__sa_old != "$__sa_name" && $__sa_listed == *$'\n'$__sa_name$'\n'* ]]; then
+      if [[ $__sa_old && $__sa_old != "$__sa_name" && $__sa_was == *$'\n'$__sa_name$'\n'* ]]; then
         __SA_gone "$__sa_old"
       else
         __SA_changed "$__sa_name"

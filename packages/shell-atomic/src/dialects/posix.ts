@@ -2,8 +2,13 @@ import { sh } from '../sh.js'
 import { exportedNames } from './bash.js'
 import { type Dialect, record } from './dialect.js'
 
+/** The loop is quadratic in the number of quotes, so the shell itself quotes a long value, as an alias's. */
 const quote = sh`
 __SA_quote() {
+  if [ "\${#1}" -gt 8192 ] && [ -z "\${BASH_VERSINFO-}" ]; then
+    __sa_quoted=$(command alias v="$1"; command alias v)
+    case $__sa_quoted in v=*) __sa_quoted=\${__sa_quoted#v=}; return 0 ;; esac
+  fi
   __sa_rest=$1 __sa_quoted=
   while :; do
     case $__sa_rest in

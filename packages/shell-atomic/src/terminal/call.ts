@@ -1,3 +1,4 @@
+import { markerFormat } from '../output.js'
 import { lines, sh } from '../sh.js'
 import type { Settings } from './layout.js'
 
@@ -50,7 +51,17 @@ __SA_redirects() {
   case $__SA_command in *exec'>'* | *'exec '['<>&']* | *'exec '[0-9]'>'*) ;; *) return 1 ;; esac
 }`
 
+/** Prints the marker whenever the status is news. */
+function report({ d }: Settings): string {
+  return sh`
+__SA_report() {
+  [ "$__sa_status" != "$__sa_reported" ] || return 0
+  __sa_reported=$__sa_status
+  ${d.builtin} printf ${markerFormat} "$__sa_marker" "$__sa_status" "$__sa_here" "$__sa_marker" ${d.name === 'zsh' ? '>&$__sa_out' : ''} 2>/dev/null || :
+}`
+}
+
 /** The file that handles the options of DIR/run. A wrapped script passes its own in the same form. */
 export function optionsFile(settings: Settings): string {
-  return lines(parseOptions, enter(settings), applyEnv(settings), redirects)
+  return lines(parseOptions, enter(settings), applyEnv(settings), redirects, report(settings))
 }

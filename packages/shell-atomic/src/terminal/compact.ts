@@ -42,35 +42,36 @@ __SA_checkpoint() {
   ${d.name === 'sh' ? '__SA_look' : ''}
   __SA_unexport
   set -- "$__sa_temp/$1.checkpoint" "$__sa_at"
-  __SA_print "$2" >"$1" && __SA_run mv -f "$1" "$__sa_state/checkpoints/$2"
+  __SA_print "$2" >"$1" && __SA_run ln "$1" "$__sa_state/checkpoints/$2"
 }`
 }
 
-/** One mv replaces every superseded delta with an empty file. It starts where a killed compaction may have stopped. */
+/** Empties every superseded delta. It starts where a killed compaction may have stopped. */
 const bury = sh`
 __SA_bury() {
   __SA_checkpoints
   [ -n "$__sa_newest" ] || return 1
-  set --
-  __sa_at=$__sa_oldest
-  while [ "$((__sa_at += 1))" -le "$__sa_newest" ]; do
-    [ -s "$__sa_state/log/$__sa_at" ] || continue
-    : >"$__sa_temp/$__sa_at"
-    set -- "$@" "$__sa_temp/$__sa_at"
+  __sa_at=$__sa_newest
+  for __sa_file in "$__sa_state"/checkpoints/*; do
+    [ "\${__sa_file##*/}" -lt "$__sa_at" ] && __sa_at=\${__sa_file##*/}
   done
-  [ "$#" = 0 ] || __SA_run mv -f "$@" "$__sa_state/log/"
+  while [ "$((__sa_at += 1))" -le "$__sa_newest" ]; do
+    [ ! -s "$__sa_state/log/$__sa_at" ] || : >"$__sa_state/log/$__sa_at" || return 1
+  done
 }`
 
 /** Removes older checkpoints, and the temp files of numbers that are taken, whether or not their writers live. */
-const sweep = sh`
+function sweep({ d }: Settings): string {
+  return sh`
 __SA_sweep() {
   set --
   for __sa_file in "$__sa_temp"/* "$__sa_state"/checkpoints/*; do
     __sa_at=\${__sa_file##*/}
     [ "$__sa_at" != "$__sa_newest" ] && [ "\${__sa_at%.*}" -le "$__sa_newest" ] && set -- "$@" "$__sa_file"
   done
-  __SA_exec rm -f "$@"
+  ${d.name === 'zsh' ? '__SA_run' : '__SA_exec'} rm -f "$@"
 }`
+}
 
 /**
  * The program `compact STATE N PATH`, run by whoever wrote delta N. It is a new shell, so that nothing a command
@@ -87,7 +88,7 @@ __sa_path=$3
 __SA_include save`,
     checkpoint(settings),
     bury,
-    sweep,
+    sweep(settings),
     replay(settings),
     '__SA_replay "$2"',
   )

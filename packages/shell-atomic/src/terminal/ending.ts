@@ -1,7 +1,6 @@
 // How a command's end is noticed: it may return, call `exit`, fail under `set -e`, and have an EXIT trap of its own.
 // Each way leads to `__SA_note STATUS` and `__SA_end`. A command that a signal ends saves nothing.
 import type { Dialect } from '../dialects/index.js'
-import { markerFormat } from '../output.js'
 import { quote } from '../quote.js'
 import { lines, sh } from '../sh.js'
 
@@ -11,7 +10,7 @@ export function leave(d: Dialect): string {
   return sh`{ \__SA_note "$?"; \set +vx;${untrap} } 2>/dev/null; \__SA_end && \:`
 }
 
-/** Saves once, and reports whenever the status is news. If the user's trap is still to run, it saves in a subshell. */
+/** Saves once, and reports the status. If the user's trap is still to run, it saves in a subshell. */
 function end(d: Dialect): string {
   const zsh = d.name === 'zsh'
   return sh`
@@ -23,27 +22,21 @@ __SA_end() {
     __sa_here=\${PWD-}
     case $__sa_here in /*) [ "$__sa_here" -ef . ] ;; *) false ;; esac ||
       __sa_here=$(${d.builtin} pwd -P 2>/dev/null) || :
+    __sa_here=\${__sa_here:-\${PWD-}}
     case $__sa_here in /*) ;; *) __sa_here=$__sa_start ;; esac
     if [ -n "$__sa_trapped" ]; then (__SA_commit); else __SA_commit; fi
   fi
-  if [ -n "$__sa_marker" ] && [ "$__sa_status" != "$__sa_reported" ]; then
-    __sa_reported=$__sa_status
-    ${d.builtin} printf ${markerFormat} "$__sa_marker" "$__sa_status" "$__sa_here" "$__sa_marker" ${zsh ? '>&$__sa_out' : ''} 2>/dev/null
-  fi
+  [ -z "$__sa_marker" ] || __SA_report
   return "$__sa_status"
 }
 __SA_killed() { __sa_here=/ __sa_marker=; ${d.builtin} exit "$1"; }`
 }
 
-/** Loads the stand-in when it is first called, with the user's aliases and trace held off for that long. */
+/** Loads the stand-in when it is first called. Without a terminal to load it from, the builtin will do. */
 const lazyTrap = sh`
 __SA_trap() {
-  { __sa_flags=$-; set +x; } 2>/dev/null
-  builtin shopt -q expand_aliases && __sa_aliases=-s || __sa_aliases=-u
-  builtin shopt -u expand_aliases
-  [ ! -O "$__sa_temp" ] && __SA_trap() { builtin trap "$@"; } || __SA_include traps
-  builtin shopt "$__sa_aliases" expand_aliases
-  case $__sa_flags in *x*) set -x ;; esac
+  __SA_trap() { builtin trap "$@"; }
+  { [ -O "$__sa_temp" ] && __SA_include traps || :; } 2>/dev/null
   __SA_trap "$@"
 }`
 

@@ -17,7 +17,7 @@ import {
 } from './layout.js'
 import { writeStep } from './log.js'
 import { definitionsFile, renameFile, runtimeFile } from './runtime.js'
-import { saveFile } from './save.js'
+import { saveFile, strandFile } from './save.js'
 import { trapsFile } from './traps.js'
 
 // In the init script, $1 is the directory, $2 the shell's executable or nothing, and the rest are pairs of a file's name and text.
@@ -103,6 +103,7 @@ export function codeFiles(settings: Settings): Record<string, string> {
     run: runFile(d),
     options: optionsFile(settings),
     save: saveFile(settings),
+    strand: strandFile(settings),
     compact: compactFile(settings),
     definitions: definitionsFile(settings),
     redefine: emitDefinitions(d),
@@ -112,7 +113,11 @@ export function codeFiles(settings: Settings): Record<string, string> {
 }
 
 export function initScript(settings: Settings, dir: Uint8Array, executable: string): string {
-  const files = Object.entries(codeFiles(settings)).flat()
+  // Indentation and empty lines take time to parse, and no string in these files starts a line with either.
+  const files = Object.entries(codeFiles(settings)).flatMap(([name, code]) => [
+    name,
+    code.replace(/^\s+/gm, ''),
+  ])
   return surveying(settings.d, [dir, executable, ...files], initBody(settings))
 }
 

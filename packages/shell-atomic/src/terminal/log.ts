@@ -11,14 +11,13 @@ const stepHeader = '# shell-atomic step 1'
 /** A restore starts over only when a checkpoint has overtaken it, so this many attempts mean damage. */
 const attempts = 200
 
-/** Defines `__SA_checkpoints`, which sets `__sa_oldest` and `__sa_newest`, or empties them. */
+/** Defines `__SA_checkpoints`, which sets `__sa_newest`, or empties it. */
 const findCheckpoints = sh`
 __SA_checkpoints() {
-  __sa_oldest='' __sa_newest=''
+  __sa_newest=''
   for __sa_file in "$__sa_state"/checkpoints/*; do
     __sa_file=\${__sa_file##*/}
     case $__sa_file in *[!0-9]*) continue ;; esac
-    [ "$__sa_file" -gt "\${__sa_oldest:-$__sa_file}" ] || __sa_oldest=$__sa_file
     [ "$__sa_file" -lt "\${__sa_newest:-0}" ] || __sa_newest=$__sa_file
   done
 }`
@@ -57,7 +56,8 @@ __SA_read() {
 
 /**
  * Defines `__SA_compose DEFINITIONS CWD OLDPWD`, which wraps `__sa_text` and its arguments up as a step, and
- * `__SA_print N`, which prints that as step N. The number comes last, so a step that has set it is whole.
+ * `__SA_print N`, which prints that as step N. The number comes last, so a step that has set it was
+ * read whole, even if it was being emptied.
  */
 export function writeStep(d: Dialect): string {
   // Quoting is slow in sh, so there the commands wait in a function rather than in a string.

@@ -25,8 +25,7 @@ function enter({ d }: Settings): string {
   if [ -n "$__sa_into" ]; then
     __SA_enter
   elif ! ${d.builtin} cd "$__SA_cwd" 2>/dev/null; then
-    __SA_include save
-    __SA_strand
+    __SA_include strand
   fi
   __sa_start=$PWD OLDPWD=\${__SA_oldpwd:-$PWD}`
 }

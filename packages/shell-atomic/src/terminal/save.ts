@@ -4,6 +4,23 @@ import { emitVariables, findChanges } from '../variables.js'
 import { checkpointEvery, type Settings } from './layout.js'
 import { appendDelta, writeStep } from './log.js'
 
+/**
+ * zsh has the tools as modules, which load in a tenth of the time that a program takes to start. With them it needs
+ * no subshell for a umask either.
+ */
+const zshTools = sh`
+if builtin zmodload -F zsh/files b:zf_chmod b:zf_ln b:zf_rm && builtin zmodload -F zsh/system b:sysopen; then
+  __SA_run() { builtin "zf_$@"; }
+  __SA_link() {
+    builtin sysopen -w -o creat,excl,cloexec -m 600 -u __sa_fd "$1" || return 75
+    {
+      builtin zf_chmod 600 "$1" && __SA_print "$2" >&$__sa_fd && builtin zf_ln "$1" "$__sa_state/log/$2"
+    } always {
+      exec {__sa_fd}>&-
+    }
+  } 2>/dev/null
+fi 2>/dev/null`
+
 function save({ d }: Settings): string {
   const compact = `"$__sa_shell" ${d.name === 'zsh' ? '-f ' : ''}"$__sa_state/compact"`
   return sh`
@@ -32,21 +49,20 @@ __SA_save() {
  * A command never runs in a directory that it did not expect. If the terminal's own has vanished, this command is
  * refused and the terminal moves to the nearest one above, so that the next can run.
  */
-function strand({ d }: Settings): string {
+export function strandFile({ d }: Settings): string {
   return sh`
-__SA_strand() {
-  __sa_start=$__SA_cwd __sa_here=$__SA_cwd __sa_now='' __sa_was='' __sa_relisted=''
-  until ${d.builtin} cd "\${__sa_here:=/}" 2>/dev/null || [ "$__sa_here" = / ]; do __sa_here=\${__sa_here%/*}; done
-  __SA_save
-  __SA_fail "cannot enter $__SA_cwd, so nothing was run; the terminal is now in $__sa_here"
-}`
+__SA_include save
+__sa_start=$__SA_cwd __sa_here=$__SA_cwd __sa_now='' __sa_was='' __sa_relisted=''
+until ${d.builtin} cd "\${__sa_here:=/}" 2>/dev/null || [ "$__sa_here" = / ]; do __sa_here=\${__sa_here%/*}; done
+__SA_save
+__SA_fail "cannot enter $__SA_cwd, so nothing was run; the terminal is now in $__sa_here"`
 }
 
 /** The file that defines `__SA_save`. Only a command that changed something pays for parsing it. */
 export function saveFile(settings: Settings): string {
   const { d, exclude } = settings
   const parts = [tools(d), findChanges(d, exclude), emitVariables(d), writeStep(d), appendDelta(d)]
-  return lines(...parts, save(settings), strand(settings))
+  return lines(...parts, d.name === 'zsh' ? zshTools : '', save(settings))
 }
 
 /**

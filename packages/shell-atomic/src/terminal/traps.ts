@@ -30,7 +30,10 @@ __SA_exit() {
 
 /** The file that defines `__SA_trap`, which stands in for `trap` and puts our ending before the main shell's EXIT handler. */
 export function trapsFile(d: Dialect): string {
+  // bash loads it in the middle of a command, so the user's aliases are held off for that long.
+  const mute = sh`\builtin shopt -q expand_aliases && __sa_aliases=-s || __sa_aliases=-u; ${d.muteAliases}`
   return sh`
+${d.name === 'bash' ? mute : ''}
 ${exitHook(d)}
 __SA_trap() {
   { __sa_flags=$-; set +x; } 2>/dev/null
@@ -53,5 +56,5 @@ $__sa_action"
   case $__sa_flags in *x*) set -x ;; esac
   { return "$__sa_result"; } 2>/dev/null
 }
-${d.name === 'bash' ? 'builtin declare -ft __SA_trap' : ''}`
+${d.name === 'bash' ? 'builtin declare -ft __SA_trap; builtin shopt "$__sa_aliases" expand_aliases' : ''}`
 }
