@@ -40,6 +40,16 @@ describe('a killed holder', () => {
     }
   })
 
+  test('is still news after a call that got its lock, but not all that it asked for', async () => {
+    const [a, b] = [newTarget(), newTarget()].sort()
+    const [dead, living] = await actors(2)
+    await Promise.all([dead.run(hold, a), living.run(hold, b)])
+    await dead.kill()
+    expect(await tryAcquire([a, b])).toBeNull()
+    await using lock = await acquire(a, { timeout: 0 })
+    expect(lock.recovered).toBe(true)
+  })
+
   testWith(procfs)('is replaced while it is still a zombie', async () => {
     const target = newTarget()
     const script = `(await import('@x/lock')).acquireSync(process.argv[1]); process.kill(process.pid, 'SIGKILL')`
@@ -193,6 +203,28 @@ describe('a record left on disk', () => {
 })
 
 describe('a lost lock', () => {
+  test('is not reported by a heartbeat that looks while we release, on a network disk', async () => {
+    const aborted = await (await actor()).run(async (x, target) => {
+      x.intercept(x.asNetworkDisk)
+      const lock = await x.lock.acquire(target, { backend: x.lockfile({ lease: 400 }) })
+      const { signal } = lock
+      const { lstat, unlink } = x.fs
+      // The heartbeat's look is held back until the unlink is done, and answered before it.
+      const look = await new Promise((resolve) => {
+        x.fs.lstat = (...args) => (args[0] === `${target}.lock` ? resolve(args) : lstat(...args))
+      })
+      x.fs.lstat = lstat
+      x.fs.unlink = (path, done) =>
+        unlink(path, () => {
+          look.at(-1)(null, undefined)
+          setImmediate(done)
+        })
+      await lock.release()
+      return signal.aborted
+    }, newTarget())
+    expect(aborted).toBe(false)
+  })
+
   test("aborts its signal, fails assertHeld, and its release spares the successor's lock", async () => {
     const target = newTarget()
     const successor = await actor()

@@ -54,7 +54,9 @@ function plantings(dead) {
       fc.jsonValue({ maxDepth: 1 }),
       fc.constant(Array(5000).fill('data')),
     )
-    .map((files) => JSON.stringify({ 'x-transaction': 1, files }))
+    .map((files) =>
+      JSON.stringify({ 'x-transaction': 1, files, self: files?.indexOf?.('data'), homeInode: '1' }),
+    )
   const damaged = (text) =>
     fc.oneof(
       { weight: 4, arbitrary: text },

@@ -73,14 +73,18 @@ describe.each(Object.keys(operations))('%s', (name) => {
   })
 })
 
-describe.each(['a write', 'a mutate', 'a deletion', 'a two-file transaction', 'a directory publish'])(
-  'on a network disk, %s',
-  (name) => {
-    check('never denies a rename that landed but was not answered', async () => {
-      expect(await everyStep({ name, fault: 'lost answer', network: true })).toEqual([])
-    })
-  },
-)
+describe.each([
+  'a takeover',
+  'a write',
+  'a mutate',
+  'a deletion',
+  'a two-file transaction',
+  'a directory publish',
+])('on a network disk, %s', (name) => {
+  check('never denies a rename that landed but was not answered', async () => {
+    expect(await everyStep({ name, fault: 'lost answer', network: true })).toEqual([])
+  })
+})
 
 describe('control: the checker catches', () => {
   for (const [weakening, name, fault, finding] of [

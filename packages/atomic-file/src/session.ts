@@ -146,13 +146,16 @@ export class Session {
   private *apply(changes: readonly Change[], meanwhile?: () => Steps<void>): Steps<void> {
     const { fence, targets } = this
     if (!fence) throw new Error('A commit must follow read() or begin()')
-    try {
+    const afterwards = function* (): Steps<void> {
       for (const [index, { io, path, prior, settings }] of targets.entries()) {
         // A mode that was asked for also applies to a file whose content stays.
         if (changes[index] !== undefined || !prior || settings.mode === undefined) continue
         if ((prior.mode ^ settings.mode) & 0o7777) yield* io.chmod(path, settings.mode & 0o7777)
       }
-      yield* fence.commit(changes, () => this.custody.check(), meanwhile)
+      if (meanwhile) yield* meanwhile()
+    }
+    try {
+      yield* fence.commit(changes, () => this.custody.check(), afterwards)
       this.committed ||= changes.some((change) => change !== undefined)
     } catch (error) {
       throw withPath(error, (targets[0] as Target).path)

@@ -32,8 +32,11 @@ export interface LockRequest extends LockAddress {
 export interface Grant {
   /** The previous holder ended without releasing. */
   readonly recovered?: boolean
-  /** Called once, also after a loss. Must never free another holder's lock. */
-  release(sync: boolean): Awaitable<void>
+  /**
+   * Called once, also after a loss. Must never free another holder's lock. `unused` says that the caller
+   * never got the lock, so that `recovered` is still news for the next holder.
+   */
+  release(sync: boolean, unused?: boolean): Awaitable<void>
   /** Looks for a loss right now, for `assertHeld()`, and reports it through `onLost`. */
   verify?(): void
 }

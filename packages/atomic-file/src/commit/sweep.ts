@@ -21,6 +21,8 @@ export function* sweep(target: Target, mine: StageEntry, fencing: boolean): Step
       if (stop) yield* fencing ? clearing : quietly(clearing)
     } else {
       yield* settleTransaction(io, stage, entry, stop)
+      // That may have replaced the file, whose owner and mode the next version keeps.
+      yield* target.examine()
     }
   }
 }

@@ -1,4 +1,5 @@
 import {
+  atExit,
   codeOf,
   quietly,
   SHARED_DIRECTORY_ADVICE,
@@ -15,7 +16,7 @@ import type { StageEntry } from '../commit/stage.js'
 import { StagedFile } from '../commit/staged-file.js'
 import { sweep } from '../commit/sweep.js'
 import type { Target } from '../commit/target.js'
-import { writePointer } from './pointer.js'
+import { inodeOf, writePointer } from './pointer.js'
 import { rollForward } from './recovery.js'
 
 /**
@@ -32,6 +33,7 @@ export class JointFence implements Fence {
   private readonly parts: StagedFile[] = []
   /** While set, what is in the stages is needed to finish the transaction. */
   private owed = false
+  private readonly cancelExit = atExit(() => this.unstage(true))
 
   constructor(private readonly targets: readonly Target[]) {
     this.home = targets[0] as Target
@@ -41,10 +43,10 @@ export class JointFence implements Fence {
   *raise(): Steps<void> {
     const { home, pending, targets } = this
     yield* home.io.close(yield* home.stage.add(home.io, () => home.io.open(pending.path, 'wx', 0o644)))
-    const files = targets.map((target) => target.path)
+    const homeInode = (yield* inodeOf(home.io, home.stage.parent)) ?? ''
     for (const target of targets) {
       const pointer = pending.sibling('pointer', target.stage.path)
-      yield* writePointer(target, pointer, files)
+      yield* writePointer(target, pointer, targets, homeInode)
       yield* sweep(target, pointer, true)
     }
   }
@@ -60,6 +62,10 @@ export class JointFence implements Fence {
       yield* part.seal(change)
     }
     if (home.durable) yield* this.syncStages()
+    for (const { io, path, stage } of targets) {
+      // Only a person removes a pointer and leaves the record, by cleaning up under us.
+      if (!(yield* io.lstat(pending.sibling('pointer', stage.path).path))) throw overtakenError(path)
+    }
     check()
     if (this.parts.length > 0) yield* this.decide()
     else if (!(yield* home.io.unlink(pending.path))) throw overtakenError(home.path)
@@ -73,14 +79,21 @@ export class JointFence implements Fence {
   }
 
   *lower(): Steps<void> {
-    const { home, pending, owed } = this
-    if (!owed) yield* home.stage.drop(home.io, pending)
+    this.cancelExit()
     for (const part of this.parts) yield* part.discard()
-    if (owed) return
-    for (const { io, stage } of this.targets) {
+    yield* this.unstage(this.home.io.sync)
+  }
+
+  private *unstage(sync: boolean): Steps<void> {
+    if (this.owed) return
+    for (const { io: own, stage } of this.targets) {
+      const io = own.as(sync)
       if (!(yield* quietly(stage.exists(io)))) continue
-      yield* stage.drop(io, pending.sibling('fence', stage.path))
-      yield* stage.drop(io, pending.sibling('pointer', stage.path))
+      const kinds =
+        stage === this.home.stage
+          ? (['pending', 'fence', 'pointer'] as const)
+          : (['fence', 'pointer'] as const)
+      for (const kind of kinds) yield* stage.drop(io, this.pending.sibling(kind, stage.path))
       yield* stage.tidy(io)
     }
   }
@@ -119,9 +132,22 @@ export class JointFence implements Fence {
   private *finish(): Steps<void> {
     const { io, stage, durable } = this.home
     if (durable) yield* tolerate(syncDirectory(io, stage.path), 'ENOENT')
-    for (const { target } of this.parts) yield* rollForward(target.io, target.stage, this.pending, durable)
-    yield* io.unlink(this.pending.sibling('committed').path)
+    const record = this.pending.sibling('committed')
+    let wiped: string | undefined
+    for (const { target } of this.parts) {
+      if (yield* rollForward(target.io, target.stage, record, durable)) continue
+      // Another writer that renames our part removes the record before it removes the pointer.
+      const pointer = yield* target.io.lstat(record.sibling('pointer', target.stage.path).path)
+      if (!pointer && (yield* io.lstat(record.path))) wiped = target.stage.path
+    }
+    yield* io.unlink(record.path)
     this.owed = false
+    if (wiped)
+      throw systemError(
+        'ETRANSACTION',
+        wiped,
+        'was removed during the commit, so its file alone has not changed.',
+      )
   }
 }
 

@@ -13,6 +13,8 @@ const { O_RDONLY, O_NOFOLLOW = 0, O_NONBLOCK = 0 } = fs.constants
 /** Opens for reading without following a link, or hanging on a FIFO, that someone has put at the path. */
 export const READ_PLAINLY = O_RDONLY | O_NOFOLLOW | O_NONBLOCK
 
+/** On Windows a deleted file keeps its name, and refuses all access, until it is closed. */
+const MISSING = process.platform === 'win32' ? ['ENOENT', 'EPERM'] : ['ENOENT']
 const IF_PRESENT = { throwIfNoEntry: false }
 const EXACT = { throwIfNoEntry: false, bigint: true }
 
@@ -117,7 +119,7 @@ export class Io {
 
   /** `undefined` if nothing is there. */
   lstat(path: string): Steps<Stats | undefined> {
-    return tolerate(this.call<Stats>('lstat', 'lstatSync', path, IF_PRESENT), 'ENOENT')
+    return tolerate(this.call<Stats>('lstat', 'lstatSync', path, IF_PRESENT), ...MISSING)
   }
 
   /** For `sameFile`: inode numbers do not always fit a double. */
@@ -126,7 +128,7 @@ export class Io {
   }
 
   lstatExact(path: string): Steps<BigIntStats | undefined> {
-    return tolerate(this.call<BigIntStats>('lstat', 'lstatSync', path, EXACT), 'ENOENT')
+    return tolerate(this.call<BigIntStats>('lstat', 'lstatSync', path, EXACT), ...MISSING)
   }
 
   /** Whether `path` names that file. Keep the file open, or its number may be given to another. */
@@ -184,6 +186,10 @@ export class Io {
   touch(path: string): Steps<void> {
     const now = Date.now() / 1000
     return this.call('lutimes', 'lutimesSync', path, now, now)
+  }
+
+  futimes(fd: number, seconds: number): Steps<void> {
+    return this.call('futimes', 'futimesSync', fd, seconds, seconds)
   }
 
   ftruncate(fd: number, length: number): Steps<void> {

@@ -195,7 +195,7 @@ export class Contender {
 /** Frees a lock that was granted after its caller had given up. */
 function discard(grant: Grant | null | undefined): void {
   const release = function* (): Steps<void> {
-    yield* settle(grant?.release(false))
+    yield* settle(grant?.release(false, true))
   }
   void runAsync(quietly(release()))
 }

@@ -79,13 +79,13 @@ export class Handle implements HeldLock {
   };
 
   /** Releases every lock, last first, and then throws the first error. */
-  *letGo(sync: boolean): Steps<void> {
+  *letGo(sync: boolean, unused = false): Steps<void> {
     if (this.#released) return
     this.#released = true
     const errors: unknown[] = []
     for (const hold of this.#holds.toReversed()) {
       try {
-        yield* hold.leave(sync)
+        yield* hold.leave(sync, unused)
       } catch (error) {
         errors.push(error)
       }

@@ -56,17 +56,17 @@ export class Hold {
     return this
   }
 
-  *leave(sync: boolean): Steps<void> {
-    if (--this.users === 0) yield* this.end(sync)
+  *leave(sync: boolean, unused: boolean): Steps<void> {
+    if (--this.users === 0) yield* this.end(sync, unused)
   }
 
-  private *end(sync: boolean): Steps<void> {
+  private *end(sync: boolean, unused = false): Steps<void> {
     const { grant } = this
     if (!grant) return
     this.grant = undefined
     this.cancelExit?.()
     try {
-      yield* settle(grant.release(sync))
+      yield* settle(grant.release(sync, unused))
     } finally {
       if (this.queue) yield* this.queue.leave(sync)
       this.line.drop(this)

@@ -28,7 +28,7 @@ export function* tryTake(
     complete = true
     return handle
   } finally {
-    if (!complete) yield* quietly(handle.letGo(settings.sync))
+    if (!complete) yield* quietly(handle.letGo(settings.sync, true))
   }
 }
 

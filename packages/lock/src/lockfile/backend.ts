@@ -60,7 +60,7 @@ function* exclude(io: Io, file: LockFile, record: Buffer): Steps<Outcome> {
   try {
     alone = (yield* side.survivors(io, taken.readers)).length === 0
   } finally {
-    if (!alone) yield* quietly(taken.presence.remove(io))
+    if (!alone) yield* quietly(taken.presence.remove(io, taken.recovered))
   }
   return alone ? { presence: taken.presence, recovered: taken.recovered || readers.length > 0 } : 'crossed'
 }
@@ -77,9 +77,9 @@ function* share(io: Io, file: LockFile, record: Buffer, lease: number): Steps<Ou
   try {
     const taken = state === 'stale' ? yield* file.take(io, record) : null
     if (taken) yield* taken.presence.remove(io)
-    if (!(yield* io.lstat(file.path)) && (yield* presence.verify(io))) {
-      outcome = { presence, recovered: taken?.recovered ?? false }
-    }
+    // Whoever takes the lock file after ours has gone will see us, and withdraw.
+    const admitted = (taken || !(yield* io.lstat(file.path))) && (yield* presence.verify(io))
+    if (admitted) outcome = { presence, recovered: taken?.recovered ?? false }
     return outcome
   } finally {
     if (outcome === 'crossed') yield* quietly(side.withdraw(io, presence))
@@ -90,7 +90,8 @@ export function keepAsGrant(io: Io, presence: Presence, request: LockRequest, re
   presence.keep(io, request.onLost)
   return {
     recovered,
-    release: (sync) => drive(presence.remove(io.as(sync))),
+    release: (sync, unused) =>
+      drive(presence.remove(io.as(sync), unused && recovered && request.mode === 'exclusive')),
     verify: () => void runSync(presence.verify(io.as(true))),
   }
 }

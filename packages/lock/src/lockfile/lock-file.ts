@@ -45,7 +45,7 @@ export class LockFile {
   /** `null` if someone holds it. */
   *take(io: Io, record: Buffer): Steps<Taken | null> {
     for (let round = 0; round < MOST_ROUNDS; round++) {
-      let presence = yield* this.create(io, record)
+      let presence = yield* this.create(io, record, round === MOST_ROUNDS - 1)
       const recovered = !presence
       if (!presence) {
         const state = yield* this.look(io)
@@ -69,15 +69,14 @@ export class LockFile {
     return again.text === occupant.text ? 'stale' : 'held'
   }
 
-  private *create(io: Io, record: Buffer): Steps<Presence | undefined> {
+  private *create(io: Io, record: Buffer, lastTry: boolean): Steps<Presence | undefined> {
     let fd: number
     try {
       fd = yield* Presence.open(io, this.path)
     } catch (error) {
-      // Windows gives EPERM for a directory, and for a file that is being deleted.
-      const occupied =
-        process.platform === 'win32' && codeOf(error) === 'EPERM' && (yield* io.lstat(this.path))
-      if (codeOf(error) === 'EEXIST' || occupied) return undefined
+      // Windows gives EPERM for a directory and for a file that is being deleted, as well as for a refusal.
+      const passing = process.platform === 'win32' && codeOf(error) === 'EPERM' && !lastTry
+      if (codeOf(error) === 'EEXIST' || passing) return undefined
       throw error
     }
     const presence = new Presence(this.path, fd, this.lease, this.sweepClaims)
@@ -88,13 +87,16 @@ export class LockFile {
   private *takeOver(io: Io, record: Buffer): Steps<Presence | undefined> {
     const claim = Entry.mine(this.side.path, 'claim', this.lease)
     const presence = yield* this.side.register(io, claim, record, this.sweepClaims)
+    let taken = false
     try {
       yield* this.sweepClaims(io, claim)
-      if ((yield* this.look(io)) !== 'stale' || !(yield* this.replaceWith(io, claim))) return undefined
-      presence.path = this.path
-      return presence
+      taken = (yield* this.look(io)) === 'stale' && (yield* this.replaceWith(io, claim))
+      return taken ? presence : undefined
     } finally {
-      if (presence.path !== this.path) yield* quietly(presence.remove(io))
+      // A network disk can carry out a rename and still report that it failed.
+      if (taken || (!io.local && (yield* quietly(presence.isInPlace(io, this.path)))))
+        presence.path = this.path
+      if (!taken) yield* quietly(presence.remove(io, presence.path === this.path))
       yield* this.side.tidy(io)
     }
   }

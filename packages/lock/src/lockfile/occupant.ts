@@ -1,5 +1,6 @@
 import type { Holder } from '../backend.js'
 import type { Io } from '../base/io.js'
+import { sidecar } from '../base/paths.js'
 import { type Steps, tolerate } from '../base/steps.js'
 import { foreignError, otherBackendError } from '../errors.js'
 import type { Tenancy } from '../owner/lease.js'
@@ -26,7 +27,7 @@ export function* readOccupant(io: Io, path: string): Steps<Occupant | undefined>
 
   // Windows refuses to open a file that is being deleted.
   const passing = process.platform === 'win32' ? ['EPERM', 'EBUSY'] : []
-  const text = stats.size === 0 ? '' : yield* tolerate(io.readText(path, stats.size), ...passing)
+  const text = stats.size === 0 ? '' : yield* tolerate(io.readText(path, LONGEST_RECORD), ...passing)
   if (text === undefined) return undefined
   const record = parseRecord(text)
   const backend = record?.backend ?? backendOf(text)
@@ -41,7 +42,9 @@ export function* readOccupant(io: Io, path: string): Steps<Occupant | undefined>
     holder: { mode: 'exclusive' },
   }
   const readOnly = (stats.mode & 0o222) === 0
-  if (readOnly && isUnfinished(text)) return unfinished
+  // On Windows a takeover makes the file writable first, and has its claim in the side directory.
+  const claimed = process.platform === 'win32' && (yield* io.lstat(sidecar(path, '', '.d')))
+  if ((readOnly || claimed) && isUnfinished(text)) return unfinished
   // A disk that keeps no modes shows our own new file as writable, for a moment.
   if (!io.local && isUnfinished(text) && Math.abs(Date.now() - stats.mtimeMs) < GRACE_MS) {
     return { ...unfinished, lease: Number.POSITIVE_INFINITY }

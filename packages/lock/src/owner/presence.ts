@@ -21,6 +21,7 @@ export class Presence {
   private written = false
   private timer: NodeJS.Timeout | undefined
   private beating = false
+  private leaving = false
   private removed = false
   private onLost: ((reason: string) => void) | undefined
 
@@ -52,9 +53,9 @@ export class Presence {
     }
   }
 
-  *isInPlace(io: Io): Steps<boolean> {
+  *isInPlace(io: Io, path = this.path): Steps<boolean> {
     this.file ??= yield* io.fstatExact(this.fd)
-    return yield* io.sameFile(this.path, this.file)
+    return yield* io.sameFile(path, this.file)
   }
 
   /** Starts the heartbeat, which keeps no process alive. */
@@ -67,19 +68,17 @@ export class Presence {
   /** Whether it is still ours, for at least half a lease from now. Reports a loss. */
   *verify(io: Io): Steps<boolean> {
     if (clock() - this.renewedAt > this.lease / 2) yield* this.renew(io)
-    if (yield* this.isInPlace(io)) return true
-    timers.clearInterval(this.timer)
-    this.onLost?.(`${this.path} was removed or taken over`)
-    return false
+    return (yield* this.isInPlace(io)) || this.lose()
   }
 
-  *remove(io: Io): Steps<void> {
+  /** With `forfeit` the file stays, stale, as if we had died: the next holder is told that it recovered. */
+  *remove(io: Io, forfeit = false): Steps<void> {
     timers.clearInterval(this.timer)
+    this.leaving = true
     try {
-      yield* insist(() => this.unlink(io))
+      yield* forfeit ? this.spoil(io) : insist(() => this.unlink(io))
     } catch (error) {
-      // An empty lock file soon counts as stale, though its owner lives on.
-      yield* quietly(io.ftruncate(this.fd, 0))
+      yield* quietly(this.spoil(io))
       throw error
     } finally {
       this.onLost = undefined
@@ -92,6 +91,18 @@ export class Presence {
   *abandon(io: Io): Steps<void> {
     this.renewedAt = Number.NEGATIVE_INFINITY
     yield* this.remove(io)
+  }
+
+  private lose(): false {
+    timers.clearInterval(this.timer)
+    this.onLost?.(`${this.path} was removed or taken over`)
+    return false
+  }
+
+  /** An old, empty lock file is stale, though its owner lives on. */
+  private *spoil(io: Io): Steps<void> {
+    yield* io.ftruncate(this.fd, 0)
+    yield* io.futimes(this.fd, 1)
   }
 
   private *unlink(io: Io): Steps<void> {
@@ -113,7 +124,8 @@ export class Presence {
     if (this.beating) return
     this.beating = true
     yield* quietly(this.renew(io))
-    if (!this.removed) yield* quietly(this.verify(io))
+    // In the thread pool, the answer can be about our own unlink.
+    if ((yield* quietly(this.isInPlace(io))) === false && !this.leaving) this.lose()
     this.beating = false
     // Closing under a write in the thread pool could send that write to whichever file is opened next.
     if (this.removed) yield* io.close(this.fd)
