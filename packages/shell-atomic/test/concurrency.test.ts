@@ -124,6 +124,18 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(readFileSync(`${state}/log/1`, 'utf8')).toBe('')
   })
 
+  test('a restore that a checkpoint overtakes starts over', async () => {
+    const { out, state } = await terminal({ profile: 'export N=first' })
+    const first = readFileSync(`${state}/checkpoints/0`)
+    for (const round of upTo(16)) await out(`export N=${round}`)
+    writeFileSync(`${state}/checkpoints/0`, first)
+    // A pipe in the place of delta 1 holds the reader until the checkpoint is back, then reads as a tombstone.
+    await ok(sh('mv checkpoints/16 aside && rm log/1 && mkfifo log/1', { cwd: state }))
+    const reader = out('echo $N')
+    await ok(sh('{ mv aside checkpoints/16; } >log/1', { cwd: state }))
+    expect(await reader).toBe('15\n')
+  })
+
   test('a command that outlives its terminal does not write to the next one', async () => {
     const { run, out, scripts } = await terminal()
     const release = await paused(run, 'export STALE=1')

@@ -65,6 +65,9 @@ eachShell(({ test, terminal, sh, shell, need }) => {
     symlinkSync(dir, `${home}/link`)
     for (const end of ['', '/', '/./']) await expectAllRefused(`${home}/link${end}`, 'is a symlink')
     await expectAllRefused(`${dir}/run`, 'is not a directory')
+    mkdirSync(`${home}/other`, 0o700)
+    symlinkSync(`${dir}/.shell-atomic`, `${home}/other/.shell-atomic`)
+    await expectAllRefused(`${home}/other`, 'is a symlink')
     expect(contents(dir)).toEqual(before)
   })
 

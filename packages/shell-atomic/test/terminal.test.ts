@@ -147,6 +147,15 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     }
   })
 
+  test("variables that our own code borrows are the command's as usual", async () => {
+    const { out } = await terminal({ profile: 'export TMPDIR=/first' })
+    await out('export TMPDIR=/no/such LC_ALL=POSIX')
+    expect(await out('echo $TMPDIR $LC_ALL ${BASH_COMPAT-unset}; unset TMPDIR')).toBe(
+      '/no/such POSIX unset\n',
+    )
+    expect(await out('echo ${TMPDIR-unset}')).toBe('unset\n')
+  })
+
   test('a value that looks like an export is only a value', async () => {
     const { out } = await terminal()
     const value = "x'\nexport PLAIN='1'\ndeclare -x PLAIN=\"1\"\necho ran\n"

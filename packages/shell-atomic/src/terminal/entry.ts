@@ -1,11 +1,20 @@
 import { fail, requireShell } from '../basics.js'
 import type { Dialect } from '../dialects/index.js'
+import { quote } from '../quote.js'
 import { lines, sh } from '../sh.js'
 import { evaluate } from './ending.js'
 import { requireTerminal, runtimeName, stateName } from './layout.js'
 
 const usage =
   'usage: DIR/run [--cwd DIR] [--env NAME=VALUE]... [--marker TEXT] [--exclude PATTERN]... [--definitions] -- COMMAND'
+
+/** One condition for the usual case. The code that finds the reason for a refusal is not even parsed until then. */
+function checkTerminal(d: Dialect): string {
+  const state = `$__SA_dir/${stateName}`
+  return sh`
+[ ! -L "$__SA_dir" ] && [ -O "$__SA_dir" ] && [ ! -L "${state}" ] && [ -O "${state}" ] &&
+  [ -f "${state}/${runtimeName(d.name)}" ] || \eval ${quote(requireTerminal(d, '$__SA_dir'))}`
+}
 
 /**
  * Runs `__SA_command` in the terminal at `__SA_dir`. The positional parameters are options, then `--`; `setArguments`
@@ -17,7 +26,7 @@ export function runCommand(d: Dialect, setArguments: string): string {
     d.muteAliases,
     fail(d),
     sh`case $__SA_dir in (/*) ;; (.) __SA_dir=$PWD ;; (*) __SA_dir=\${PWD%/}/\${__SA_dir#./} ;; esac`,
-    requireTerminal(d, '$__SA_dir'),
+    checkTerminal(d),
     sh`
 \. "$__SA_dir/${stateName}/${runtimeName(d.name)}"
 case $__SA_command in (*__sa_*) \. "$__SA_dir/${stateName}/rename" ;; esac
