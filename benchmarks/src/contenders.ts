@@ -1,0 +1,112 @@
+// Everything that is measured, behind one interface. Each loads its libraries only when it is used.
+import fs from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import type { Backend } from '@x/lock'
+
+// biome-ignore lint/suspicious/noExplicitAny: each workload has documents of its own shape
+export type Edit = (document: any) => void
+
+export interface Contender {
+  /** Takes the lock, and gives the function that releases it. */
+  lock(path: string): Promise<() => unknown>
+  /** One durable read, edit and write of a JSON file. */
+  update(path: string, edit: Edit): Promise<unknown>
+}
+
+export const BACKENDS = ['lockfile', 'flock', 'fcntl', 'advisory', 'postgres']
+
+/** proper-lockfile's retries. `forever` costs nothing up front, as a large count would. */
+const RETRIES = {
+  'peer 100 ms': { forever: true, minTimeout: 100, factor: 2, maxTimeout: 1000 },
+  'peer 10 ms': { forever: true, minTimeout: 10, maxTimeout: 10 },
+  'peer 1 ms': { forever: true, minTimeout: 1, maxTimeout: 1 },
+}
+export const PEERS = Object.keys(RETRIES)
+
+/** `name` is one of `BACKENDS`, or the path of a module whose default export is a backend or makes one. */
+export async function loadBackend(name: string, options?: object): Promise<Backend> {
+  const known = BACKENDS.includes(name)
+  const module = await import(known ? `@x/lock/${name}` : pathToFileURL(name).href)
+  const made = module[known ? name : 'default']
+  if (!made) throw new Error(`${name} must export a backend, or a function that makes one, as its default`)
+  return typeof made === 'function' ? made(options) : made
+}
+
+export async function loadContender(name: string): Promise<Contender> {
+  if (name === 'naive') return naive()
+  if (name === 'floor') return floor()
+  return PEERS.includes(name) ? peer(RETRIES[name as keyof typeof RETRIES]) : ours(await loadBackend(name))
+}
+
+async function ours(backend: Backend): Promise<Contender> {
+  const [{ acquire }, { mutate }] = await Promise.all([import('@x/lock'), import('@x/atomic-json')])
+  return {
+    lock: async (path) => (await acquire(path, { backend })).release,
+    update: (path, edit) => mutate(path, edit, { lock: { backend, name: path } }),
+  }
+}
+
+/** Reading directly is quicker than through the thread pool, so the peer gets that too. */
+function edited(path: string, edit: Edit): string {
+  const document = JSON.parse(fs.readFileSync(path, 'utf8'))
+  edit(document)
+  return `${JSON.stringify(document, null, 2)}\n`
+}
+
+async function peer(retries: object): Promise<Contender> {
+  const [{ lock }, { default: write }] = await Promise.all([
+    import('proper-lockfile'),
+    import('write-file-atomic'),
+  ])
+  return {
+    lock: (path) => lock(path, { retries }),
+    async update(path, edit) {
+      const release = await lock(path, { retries })
+      try {
+        await write(path, edited(path, edit))
+      } finally {
+        await release()
+      }
+    },
+  }
+}
+
+/** The least that a durable update can do: a blocking flock(2) around bare system calls. */
+function floor(): Contender {
+  const { flockSync } = createRequire(import.meta.url)('fs-ext')
+  const lock = (path: string): (() => void) => {
+    const fd = fs.openSync(`${path}.lock`, 'a')
+    flockSync(fd, 'ex')
+    return () => fs.closeSync(fd)
+  }
+  const sync = (fd: number): void => {
+    fs.fsyncSync(fd)
+    fs.closeSync(fd)
+  }
+  return {
+    lock: async (path) => lock(path),
+    async update(path, edit) {
+      const release = lock(path)
+      const fd = fs.openSync(`${path}.tmp`, 'w', 0o600)
+      fs.writeFileSync(fd, edited(path, edit))
+      sync(fd)
+      fs.renameSync(`${path}.tmp`, path)
+      sync(fs.openSync(dirname(path), 'r'))
+      release()
+    },
+  }
+}
+
+/** Read, patch, and rename a temporary file over the original, with no lock and no sync. */
+function naive(): Contender {
+  return {
+    lock: async () => () => {},
+    async update(path, edit) {
+      const temporary = `${path}.${Math.random()}`
+      await fs.promises.writeFile(temporary, edited(path, edit))
+      await fs.promises.rename(temporary, path)
+    },
+  }
+}

@@ -1,0 +1,15 @@
+// A spawned process that runs the tasks it is sent.
+import { stormTasks } from './storm/tasks.js'
+import { tasks } from './tasks.js'
+
+const all = { ...tasks, ...stormTasks }
+export type Tasks = typeof all
+
+process.on('disconnect', () => process.exit())
+process.on('message', async ({ task, args }: { task: keyof Tasks; args: unknown[] }) => {
+  try {
+    process.send?.({ value: await Reflect.apply(all[task], undefined, args) })
+  } catch (error) {
+    process.send?.({ error: error instanceof Error ? error.message : String(error) })
+  }
+})

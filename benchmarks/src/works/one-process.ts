@@ -1,0 +1,108 @@
+import { execFileSync } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import { BACKENDS, PEERS } from '../contenders.js'
+import { sampleText } from '../documents.js'
+import { type Figures, figuresOf, spreadOf } from '../figures.js'
+import { type Spawned, withWorkers } from '../spawned.js'
+import type { Sample } from '../tasks.js'
+import { assertNoneLost, interleave, type Run, type Work } from './work.js'
+
+/** With nobody in the way the peer never retries, so one of its settings stands for all. */
+const withOnePeer = ({ available }: Run): string[] =>
+  available.filter((name) => !PEERS.slice(1).includes(name))
+const withOneBackend = (run: Run): string[] =>
+  withOnePeer(run).filter((name) => !BACKENDS.slice(1).includes(name))
+
+/** Each contender has a process of its own, so that none runs under another's patches or compiled code. */
+function inOwnProcess(
+  name: string,
+  contendersOf: (run: Run) => string[],
+  bytes: number,
+  once: (
+    worker: Spawned,
+    contender: string,
+    path: string,
+    scale: number,
+  ) => Promise<Sample & { extra?: number }>,
+  updates = true,
+): Work {
+  return {
+    name,
+    measure(run) {
+      const [contenders, text] = [contendersOf(run), sampleText(bytes)]
+      return withWorkers(contenders.length, (workers) =>
+        interleave(name, contenders, run.rounds, async (contender) => {
+          const path = run.newFile(text)
+          const sample = await once(
+            workers[contenders.indexOf(contender)] as Spawned,
+            contender,
+            path,
+            run.scale,
+          )
+          if (updates) assertNoneLost(contender, path, sample.latencies.length + (sample.extra ?? 0))
+          return figuresOf([sample])
+        }),
+      )
+    },
+  }
+}
+
+const updating = (name: string, contendersOf: (run: Run) => string[], bytes: number): Work =>
+  inOwnProcess(name, contendersOf, bytes, (worker, contender, path, scale) =>
+    worker.run('alone', contender, path, 'update', 600 * scale),
+  )
+
+const withoutFloor = (run: Run): string[] => withOneBackend(run).filter((name) => name !== 'floor')
+
+/** What a new process runs, as a user would write it. */
+const FIRST_UPDATE: Record<string, string> = {
+  lockfile: `const { mutate } = await import('@x/atomic-json')
+    await mutate(path, (document) => { document.raceCount++ })`,
+  [PEERS[0] as string]: `const [{ lock }, { default: write }] = await Promise.all([import('proper-lockfile'), import('write-file-atomic')])
+    const release = await lock(path)
+    const document = JSON.parse(process.getBuiltinModule('fs').readFileSync(path, 'utf8'))
+    document.raceCount++
+    await write(path, JSON.stringify(document, null, 2))
+    await release()`,
+}
+
+function firstUpdate(contender: string, run: Run): Figures {
+  const script = `const [, path] = process.argv, began = process.uptime()
+    ${FIRST_UPDATE[contender]}
+    process.getBuiltinModule('fs').writeSync(1, String((process.uptime() - began) * 1000))`
+  const [path, cwd] = [run.newFile(sampleText(1024)), fileURLToPath(new URL('.', import.meta.url))]
+  const times = Array.from({ length: Math.ceil(8 * run.scale) }, () =>
+    Number(execFileSync(process.execPath, ['--input-type=module', '-e', script, path], { cwd })),
+  )
+  assertNoneLost(contender, path, times.length)
+  return spreadOf(times)
+}
+
+export const oneProcess: Work[] = [
+  inOwnProcess(
+    'acquire and release',
+    withOnePeer,
+    0,
+    (worker, name, path, scale) => worker.run('alone', name, path, 'lock', 400 * scale),
+    false,
+  ),
+  updating('mutate 1 KB', withOnePeer, 1024),
+  updating('mutate 1 MB', withOneBackend, 1e6),
+  updating('mutate 10 MB', withOneBackend, 1e7),
+  inOwnProcess('1,000 concurrent calls', withoutFloor, 1024, (worker, name, path) =>
+    worker.run('burst', name, path, 1000),
+  ),
+  inOwnProcess('stall, 1 KB', withoutFloor, 1024, (worker, name, path, scale) =>
+    worker.run('stall', name, path, 500 * scale),
+  ),
+  inOwnProcess('stall, 10 MB', withoutFloor, 1e7, (worker, name, path, scale) =>
+    worker.run('stall', name, path, 500 * scale),
+  ),
+  {
+    name: 'import and first mutate',
+    measure: (run) =>
+      interleave('import and first mutate', Object.keys(FIRST_UPDATE), run.rounds, async (name) =>
+        firstUpdate(name, run),
+      ),
+  },
+]
