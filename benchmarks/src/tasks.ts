@@ -87,8 +87,8 @@ export const tasks = {
     return { ...sample, stall: delays.max / 1e6 }
   },
 
-  /** Many calls at once. The peer's own users queue them, as its retries would be far slower. */
-  async burst(name: string, path: string, count: number): Promise<Sample> {
+  /** Many calls at once, again and again for `ms`. The peer's own users queue them, as its retries would be far slower. */
+  async burst(name: string, path: string, count: number, ms: number): Promise<Sample> {
     const { update } = await contender(name)
     let queue: Promise<unknown> = Promise.resolve()
     const call = (): Promise<unknown> => {
@@ -96,7 +96,13 @@ export const tasks = {
       queue = queue.then(() => update(path, bump))
       return queue
     }
-    return measured(() => Promise.all(Array.from({ length: count }, () => timed(call))))
+    return measured(async () => {
+      const latencies: number[] = []
+      for (const until = now() + ms; now() < until; ) {
+        latencies.push(...(await Promise.all(Array.from({ length: count }, () => timed(call)))))
+      }
+      return latencies
+    })
   },
 
   /** Takes the lock and keeps it. Gives the time at which it got it. */

@@ -89,8 +89,8 @@ export const oneProcess: Work[] = [
   updating('mutate 1 KB', withOnePeer, 1024),
   updating('mutate 1 MB', withOneBackend, 1e6),
   updating('mutate 10 MB', withOneBackend, 1e7),
-  inOwnProcess('1,000 concurrent calls', withoutFloor, 1024, (worker, name, path) =>
-    worker.run('burst', name, path, 1000),
+  inOwnProcess('1,000 concurrent calls', withoutFloor, 1024, (worker, name, path, scale) =>
+    worker.run('burst', name, path, 1000, 600 * scale),
   ),
   inOwnProcess('stall, 1 KB', withoutFloor, 1024, (worker, name, path, scale) =>
     worker.run('stall', name, path, 500 * scale),

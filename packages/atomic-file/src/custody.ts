@@ -1,88 +1,87 @@
 import {
   addressesAt,
+  type Backend,
   badArgument,
+  type Handle,
   type Lock,
-  LockError,
   type LockOptions,
+  type Settings,
   type Steps,
   settingsFrom,
-  Turns,
   take,
 } from '@x/lock/internal'
 import type { Target } from './commit/target.js'
 import type { FileLock } from './options.js'
 
 /** A transaction's lock, whether it took it or was lent it. */
-export interface Custody {
-  readonly signal: AbortSignal
+export class Custody {
+  constructor(
+    private readonly handle: Handle,
+    private readonly sync: boolean,
+    private readonly lent?: Lock,
+  ) {}
+
+  get signal(): AbortSignal {
+    return (this.lent ?? this.handle).signal
+  }
+
+  /** Once ended: another caller is known to be waiting. */
+  get isFollowed(): boolean {
+    return this.handle.isFollowed
+  }
+
   /** Throws a loss that has been reported. The fence answers for any other. */
-  check(): void
+  check(): void {
+    this.lent?.signal.throwIfAborted()
+    if (this.handle.loss) throw this.handle.loss
+  }
+
   /** Does nothing the second time. */
-  end(): Steps<void>
-}
-
-/** Takes custody of the files. `onBlocked` is called if that means waiting. */
-export type TakeCustody = (targets: Target[], onBlocked: () => void) => Steps<Custody>
-
-/** Checks the `lock` option now, before anything is created. */
-export function planCustody(lock: FileLock | undefined, sync: boolean, path: string): TakeCustody {
-  if (lock && 'assertHeld' in lock) {
-    if (lock.mode !== 'exclusive') throw sharedRefused(path)
-    return (targets, onBlocked) => borrow(lock as Lock, targets, sync, onBlocked)
-  }
-  const settings = settingsFrom(lock as LockOptions | undefined, sync, path)
-  if (settings.mode !== 'exclusive') throw sharedRefused(path)
-  return function* (targets, onBlocked) {
-    const addresses = yield* addressesAt(targets, settings)
-    const handle = yield* take(addresses, settings, onBlocked)
-    return {
-      get signal() {
-        return handle.signal
-      },
-      check: () => {
-        if (handle.loss) throw handle.loss
-      },
-      end: () => handle.letGo(sync),
-    }
+  end(): Steps<void> {
+    return this.handle.letGo(this.sync)
   }
 }
 
-function sharedRefused(path: string): TypeError {
-  return badArgument('Option "lock" must be exclusive, for a write; got a shared one', path)
+interface Plan {
+  settings: Settings
+  lent: Lock | undefined
 }
 
-const borrowers = new Turns<string>()
 const borrowed = new Set<string>()
 
-/** Calls that are lent one lock do not exclude each other by it, so they take turns at each file. */
-function* borrow(lock: Lock, targets: Target[], sync: boolean, onBlocked: () => void): Steps<Custody> {
-  const files = targets.map((target) => target.path)
-  const busy = files.find((file) => borrowed.has(file))
-  if (busy && sync) {
-    const message = `This thread is in a transaction on ${busy}, so a sync one would never start. Finish that first.`
-    throw new LockError('EDEADLK', busy, message)
+/** Calls that are lent one lock do not exclude each other by it, so each takes this one for its files. */
+const inThisThread: Backend = {
+  name: 'this thread',
+  supports: { files: false, shared: false, sync: true },
+  attempt: ({ key }) =>
+    borrowed.has(key) ? null : borrowed.add(key) && { release: () => void borrowed.delete(key) },
+}
+
+/** Checks the `lock` option now, before anything is created. */
+export function planCustody(lock: FileLock | undefined, sync: boolean, path: string): Plan {
+  const lent = lock && 'assertHeld' in lock ? (lock as Lock) : undefined
+  const settings = settingsFrom(lent ? { backend: inThisThread } : (lock as LockOptions), sync, path)
+  if ((lent ?? settings).mode !== 'exclusive') {
+    throw badArgument('Option "lock" must be exclusive, for a write; got a shared one', path)
   }
-  if (busy) onBlocked()
-  const passes: (() => void)[] = []
-  if (!sync) for (const file of files) passes.push(yield* borrowers.take(file))
-  for (const file of files) borrowed.add(file)
-  const giveBack = (): void => {
-    for (const file of files.splice(0)) borrowed.delete(file)
-    for (const pass of passes) pass()
-  }
+  return { settings, lent }
+}
+
+/** `onBlocked` is called if it means waiting. */
+export function* takeCustody(
+  { settings, lent }: Plan,
+  targets: Target[],
+  onBlocked: () => void,
+): Steps<Custody> {
+  const { sync } = settings
+  const addresses = lent ? targets.map(({ path }) => ({ key: path })) : yield* addressesAt(targets, settings)
+  const handle = yield* take(addresses, settings, onBlocked)
   try {
     // Looking blocks, so on a network disk an async call goes by what the heartbeat has found.
-    if (sync || targets.every((target) => target.io.local)) lock.assertHeld()
+    if (sync || targets.every(({ io }) => io.local)) lent?.assertHeld()
   } catch (error) {
-    giveBack()
+    yield* handle.letGo(sync)
     throw error
   }
-  return {
-    signal: lock.signal,
-    check: () => lock.signal.throwIfAborted(),
-    // biome-ignore lint/correctness/useYield: giving back a loan never waits
-    *end() {
-      giveBack()
-    },
-  }
+  return new Custody(handle, sync, lent)
 }

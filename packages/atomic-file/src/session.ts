@@ -12,7 +12,7 @@ import {
 import { type Change, type Fence, FileFence } from './commit/fence.js'
 import { markCommitted, withPath } from './commit/outcome.js'
 import { openVersion, Target } from './commit/target.js'
-import { type Custody, planCustody } from './custody.js'
+import { type Custody, planCustody, takeCustody } from './custody.js'
 import type { CommitSettings, FileLock } from './options.js'
 import { takeTurn } from './order.js'
 import { JointFence } from './several/joint-fence.js'
@@ -20,11 +20,11 @@ import { MOST_FILES } from './several/pointer.js'
 
 /**
  * Locks the files, runs `body`, and cleans up however it ends. Parent directories are created. The same
- * file twice is refused.
+ * file twice is refused. `modes` gives each file a `mode` of its own.
  */
 export function* transact<T>(
   files: readonly PathLike[],
-  settings: CommitSettings & { lock?: FileLock },
+  settings: CommitSettings & { lock?: FileLock; modes?: readonly (number | undefined)[] },
   sync: boolean,
   body: (session: Session) => Steps<T>,
 ): Steps<T> {
@@ -33,9 +33,13 @@ export function* transact<T>(
   if (!first || spelled.length > MOST_FILES) {
     throw badArgument(`A transaction takes 1 to ${MOST_FILES} files; got ${spelled.length}`, first)
   }
-  const takeCustody = planCustody(settings.lock, sync, first)
+  const plan = planCustody(settings.lock, sync, first)
   const targets: Target[] = []
-  for (const path of spelled) targets.push(yield* Target.at(path, settings, sync))
+  for (const [index, path] of spelled.entries()) {
+    targets.push(
+      yield* Target.at(path, settings.modes ? { ...settings, mode: settings.modes[index] } : settings, sync),
+    )
+  }
   const ordered = targets.toSorted((a, b) => (a.path < b.path ? -1 : 1))
   const twice = ordered.find((target, index) => target.path === ordered[index + 1]?.path)
   if (twice) throw badArgument(`A transaction takes each file once; got ${twice.path} twice`, twice.path)
@@ -51,7 +55,7 @@ export function* transact<T>(
       yield* target.examine()
       yield* target.house()
     }
-    session = new Session(targets, yield* takeCustody(ordered, passTurn), passTurn)
+    session = new Session(targets, yield* takeCustody(plan, ordered, passTurn), passTurn)
     const result = yield* body(session)
     yield* session.end()
     return result
@@ -126,12 +130,12 @@ export class Session {
 
   /** Makes one change for each file, durably, and keeps the lock. Only a lone file can be deleted. */
   commit(changes: readonly Change[]): Steps<void> {
-    return this.apply(changes)
+    return this.apply(changes, false)
   }
 
   /** As `commit`, but frees the lock as early as is safe. Nothing may follow it. */
   finish(changes: readonly Change[]): Steps<void> {
-    return this.apply(changes, () => this.custody.end())
+    return this.apply(changes, true)
   }
 
   *end(): Steps<void> {
@@ -143,19 +147,14 @@ export class Session {
     }
   }
 
-  private *apply(changes: readonly Change[], meanwhile?: () => Steps<void>): Steps<void> {
+  private *apply(changes: readonly Change[], isLast: boolean): Steps<void> {
     const { fence, targets } = this
     if (!fence) throw new Error('A commit must follow read() or begin()')
-    const afterwards = function* (): Steps<void> {
-      for (const [index, { io, path, prior, settings }] of targets.entries()) {
-        // A mode that was asked for also applies to a file whose content stays.
-        if (changes[index] !== undefined || !prior || settings.mode === undefined) continue
-        if ((prior.mode ^ settings.mode) & 0o7777) yield* io.chmod(path, settings.mode & 0o7777)
-      }
-      if (meanwhile) yield* meanwhile()
-    }
     try {
-      yield* fence.commit(changes, () => this.custody.check(), afterwards)
+      yield* fence.commit(changes, () => this.custody.check(), {
+        unlock: () => this.conclude(changes, isLast),
+        tidy: () => this.tidy(),
+      })
       this.committed ||= changes.some((change) => change !== undefined)
     } catch (error) {
       throw withPath(error, (targets[0] as Target).path)
@@ -164,10 +163,19 @@ export class Session {
     }
   }
 
+  private *conclude(changes: readonly Change[], isLast: boolean): Steps<void> {
+    for (const [index, { io, path, prior, settings }] of this.targets.entries()) {
+      // A mode that was asked for also applies to a file whose content stays.
+      if (changes[index] !== undefined || !prior || settings.mode === undefined) continue
+      if ((prior.mode ^ settings.mode) & 0o7777) yield* io.chmod(path, settings.mode & 0o7777)
+    }
+    if (isLast) yield* this.custody.end()
+  }
+
   private *tidy(): Steps<void> {
     const { fence } = this
     this.fence = undefined
     for (const { target, fd } of this.open.splice(0)) yield* target.freeing.close(fd)
-    if (fence) yield* fence.lower()
+    if (fence) yield* fence.lower(this.custody.isFollowed)
   }
 }

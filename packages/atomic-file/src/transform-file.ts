@@ -13,7 +13,7 @@ import {
 import type { Change } from './commit/fence.js'
 import { bytesOf, type Chunk, isChunk, kindOf } from './content.js'
 import { aFileLock, anEncoding, COMMIT_RULES, type CommitOptions, type FileLock } from './options.js'
-import { transact } from './session.js'
+import { type Session, transact } from './session.js'
 import { decodeExactly, encodeExactly } from './text.js'
 
 export interface TransformOptions<Encoding extends BufferEncoding | null = BufferEncoding>
@@ -76,20 +76,27 @@ function* transforming<Encoding extends BufferEncoding | null>(
   checkOptions(options, RULES, file)
   const encoding = options?.encoding === undefined ? 'utf8' : options.encoding
 
-  return yield* transact([file], options ?? {}, sync, function* (session) {
-    const [bytes] = yield* session.read()
-    const context: TransformContext = {
-      get signal() {
-        return session.signal
-      },
-      exists: bytes !== undefined,
-    }
-    const current = bytes && decode(bytes, encoding, file)
-    const next = yield* session.await(transform(current as Current<Encoding>, context))
-    const change = changeFor(next, bytes, encoding ?? 'utf8', file)
-    yield* session.finish([change])
-    return { changed: change !== undefined }
-  })
+  return yield* transact([file], options ?? {}, sync, (session) => edit(session, file, transform, encoding))
+}
+
+function* edit<Encoding extends BufferEncoding | null>(
+  session: Session,
+  file: string,
+  transform: (current: Current<Encoding>, context: TransformContext) => Awaitable<Next>,
+  encoding: BufferEncoding | null,
+): Steps<TransformResult> {
+  const [bytes] = yield* session.read()
+  const context: TransformContext = {
+    get signal() {
+      return session.signal
+    },
+    exists: bytes !== undefined,
+  }
+  const current = bytes && decode(bytes, encoding, file)
+  const next = yield* session.await(transform(current as Current<Encoding>, context))
+  const change = changeFor(next, bytes, encoding ?? 'utf8', file)
+  yield* session.finish([change])
+  return { changed: change !== undefined }
 }
 
 /** Bytes are copied, so that a callback can edit them and still be compared with the original. */

@@ -121,10 +121,7 @@ export function* writeContent(
     yield* sweep(target, file.entry, false)
     if (settings.onStaged) yield* settle(settings.onStaged(file.entry.path))
     yield* file.seal(content)
-    yield* land(target, function* () {
-      yield* file.publish()
-      return true
-    })
+    yield* land(target, file.publish(), { tidy: () => file.discard() })
   } catch (error) {
     throw withPath(error, path)
   } finally {

@@ -57,23 +57,26 @@ export class Context<Exists> {
   }
 }
 
-export function mutation(
-  callback: (doc: unknown, context: MutateContext) => Awaitable<unknown>,
+type Callback = (doc: unknown, context: MutateContext) => Awaitable<unknown>
+
+export function mutation(callback: Callback, settings: Settings): Change<unknown> {
+  return (source, session, sync) => mutating(callback, settings, source, session, sync)
+}
+
+function* mutating(
+  callback: Callback,
   settings: Settings,
-): Change<unknown> {
-  return function* (source, session, sync) {
-    const draft = new Draft(source, settings)
-    const exists = draft.doc !== undefined
-    const doc = exists ? draft.doc : initialOf(settings)
-    const returned = yield* session.await(callback(doc, new Context(session, exists)))
-    const isEdited = (): boolean =>
-      exists ? draft.isEdited() : differsFromInitial(draft.check(doc), settings)
-    const next = draft.check(nextDocument(doc, returned, isEdited, settings.path))
-    // Rendered first, so that nothing a schema does to the document can reach the file.
-    const rendered = draft.render(next)
-    yield* validate(next.value, settings, session, sync)
-    return [rendered, next.value]
-  }
+  source: Source,
+  session: Session,
+  sync: boolean,
+): Steps<[Source, unknown]> {
+  const draft = new Draft(source, settings)
+  const exists = draft.doc !== undefined
+  const doc = exists ? draft.doc : initialOf(settings)
+  const returned = yield* session.await(callback(doc, new Context(session, exists)))
+  const isEdited = (): boolean => (exists ? draft.isEdited() : differsFromInitial(draft.check(doc), settings))
+  const next = draft.check(nextDocument(doc, returned, isEdited, settings.path))
+  return [yield* accept(draft, next, settings, session, sync), next.value]
 }
 
 /** Takes its copy now: the caller may go on changing `value` while the call waits. */
@@ -81,8 +84,19 @@ export function replacement(value: unknown, settings: Settings): Change<void> {
   const { value: checked, native } = check(value, settings.path)
   const next = { value: copy(checked), native }
   return function* (source, session, sync) {
-    const rendered = new Draft(source, settings).render(next)
-    yield* validate(next.value, settings, session, sync)
-    return [rendered, undefined]
+    return [yield* accept(new Draft(source, settings), next, settings, session, sync), undefined]
   }
+}
+
+/** Renders first, so that nothing a schema does to the document can reach the file. */
+function* accept(
+  draft: Draft,
+  next: Checked,
+  settings: Settings,
+  session: Session,
+  sync: boolean,
+): Steps<Source> {
+  const rendered = draft.render(next)
+  yield* validate(next.value, settings, session, sync)
+  return rendered
 }

@@ -1,5 +1,5 @@
-import { transact } from '@x/atomic-file/internal'
-import { runSync } from '@x/lock/internal'
+import { type Session, transact } from '@x/atomic-file/internal'
+import { runSync, type Steps } from '@x/lock/internal'
 import type { Change } from './changes.js'
 import { commitSettings, type Settings } from './options.js'
 import { removal } from './queue/batch.js'
@@ -16,13 +16,15 @@ export function commit<T>(settings: Settings, change: Change<T> | null): Promise
 
 export function commitSync<T>(settings: Settings, change: Change<T> | null): T {
   return runSync(
-    transact([settings.path], commitSettings(settings), true, function* (session) {
-      if (!change) return (yield* removal(session)) as T
-      const [bytes] = yield* session.read()
-      const source = sourceOf(bytes, settings)
-      const [next, result] = yield* change(source, session, true)
-      yield* session.finish([bytesIfChanged(source, next)])
-      return result
-    }),
+    transact([settings.path], commitSettings(settings), true, (session) => alone(session, settings, change)),
   )
+}
+
+function* alone<T>(session: Session, settings: Settings, change: Change<T> | null): Steps<T> {
+  if (!change) return (yield* removal(session)) as T
+  const [bytes] = yield* session.read()
+  const source = sourceOf(bytes, settings)
+  const [next, result] = yield* change(source, session, true)
+  yield* session.finish([bytesIfChanged(source, next)])
+  return result
 }

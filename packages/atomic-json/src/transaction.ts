@@ -1,17 +1,15 @@
-import { type FileLock, markCommitted, type Session, transact } from '@x/atomic-file/internal'
+import { type FileLock, transact } from '@x/atomic-file/internal'
 import {
   type Awaitable,
   aFunction,
   badArgument,
   check,
-  Io,
   type LockOptions,
   type PathLike,
   refuse,
   runAsync,
   runSync,
   type Steps,
-  tolerate,
 } from '@x/lock/internal'
 import { Context, differsFromInitial, initialOf, validate } from './changes.js'
 import { type CallOptions, type JsonFile, optionsOfFile } from './json-file.js'
@@ -74,10 +72,8 @@ function* transacting<Result>(
   const all = files.map((file) => settingsFor(file, options))
   const first = all[0] as Settings
   check('callback', callback, aFunction, first.path)
-  const sameMode = all.every(({ mode }) => mode === first.mode)
   const shared = commitSettings({
     ...first,
-    mode: sameMode ? first.mode : undefined,
     fsync: all.some(({ fsync }) => fsync !== false),
     lock: sharedLock(all),
   })
@@ -86,7 +82,7 @@ function* transacting<Result>(
   shared.checkSize = (size, path) => sizeCheck({ path, maxBytes })(size)
 
   const paths = all.map(({ path }) => path)
-  return yield* transact(paths, shared, sync, function* (session) {
+  return yield* transact(paths, { ...shared, modes: all.map(({ mode }) => mode) }, sync, function* (session) {
     const contents = yield* session.read()
     const opened = all.map((settings, index) => {
       const source = sourceOf(contents[index], settings)
@@ -111,8 +107,7 @@ function* transacting<Result>(
       written.push([next.value, settings])
     }
     for (const [doc, settings] of written) yield* validate(doc, settings, session, sync)
-    if (sameMode) yield* session.finish(changes)
-    else yield* commitWithModes(session, changes, all, sync)
+    yield* session.finish(changes)
     return result
   })
 }
@@ -138,23 +133,4 @@ function sharedLock(all: Settings[]): FileLock | undefined {
   if (!odd) return all.find(({ lock }) => lock)?.lock
   const problem = `${first.path} and ${odd.path} differ in their lock's backend, lockPath or name`
   throw badArgument(`${problem}. Give them the same, or pass option "lock" to the transaction.`, odd.path)
-}
-
-/** A commit has one mode. Where the files ask for several, each gets its own while the locks are still held. */
-function* commitWithModes(
-  session: Session,
-  changes: (Buffer | undefined)[],
-  all: Settings[],
-  sync: boolean,
-): Steps<void> {
-  yield* session.commit(changes)
-  const io = new Io(sync, false)
-  try {
-    for (const [index, path] of session.paths.entries()) {
-      const mode = all[index]?.mode
-      if (mode !== undefined) yield* tolerate(io.chmod(path, mode & 0o7777), 'ENOENT')
-    }
-  } catch (error) {
-    throw changes.some(Boolean) ? markCommitted(error) : error
-  }
 }

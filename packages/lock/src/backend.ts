@@ -28,6 +28,14 @@ export interface LockRequest extends LockAddress {
   onLost(reason: string, cause?: unknown): void
 }
 
+/** What the core has just seen, which spares the default backend a look. Safety never rests on it. */
+export interface HintedRequest extends LockRequest {
+  /** The side directory had no readers. */
+  noReaders?: boolean
+  /** The last attempt failed. */
+  wasBusy?: boolean
+}
+
 /** A lock that a backend has granted. */
 export interface Grant {
   /** The previous holder ended without releasing. */

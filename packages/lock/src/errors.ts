@@ -30,6 +30,20 @@ export function otherBackendError(path: string, what: string): LockError {
   return new LockError('ELOCKBACKEND', path, message)
 }
 
+/** `isOurs` says that the waiter's own process is among the holders. */
+export function timeoutError(path: string, timeout: number, holders: Holder[], isOurs: boolean): LockError {
+  const state = holders.length > 0 ? `is held by ${holders.map(describeHolder).join(' and ')}` : 'is busy'
+  const advice = isOurs
+    ? 'This very process holds it, and locks are not reentrant: a callback must not wait for its own lock or file.'
+    : 'Try again later, or allow a longer timeout.'
+  return new LockError(
+    'ELOCKTIMEOUT',
+    path,
+    `The lock ${path} ${state}; gave up after ${timeout} ms. ${advice}`,
+    { holders },
+  )
+}
+
 /** One line of text. Other processes wrote the host and the label, so control characters are replaced. */
 export function describeHolder({ pid, host, mode, since, label }: Holder): string {
   const who = `${pid === undefined ? 'an unknown process' : `pid ${pid}`}${host ? ` on ${host}` : ''}`

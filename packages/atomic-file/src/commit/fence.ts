@@ -1,6 +1,6 @@
 import type { Steps } from '@x/lock/internal'
 import type { Content } from '../content.js'
-import { land } from './land.js'
+import { type Aftermath, land } from './land.js'
 import { removeFenced } from './removal.js'
 import { StagedFile } from './staged-file.js'
 import { sweep } from './sweep.js'
@@ -15,10 +15,10 @@ export type Change = Content | null | undefined
  */
 export interface Fence {
   raise(): Steps<void>
-  /** `check` may call it off at the last moment; `meanwhile` runs as soon as the lock is no longer needed. */
-  commit(changes: readonly Change[], check: () => void, meanwhile?: () => Steps<void>): Steps<void>
-  /** Always called. Never fails. */
-  lower(): Steps<void>
+  /** `check` may call it off at the last moment. */
+  commit(changes: readonly Change[], check: () => void, after: Aftermath): Steps<void>
+  /** Always called, once. Never fails. `isFollowed` says that another caller is waiting for the lock. */
+  lower(isFollowed: boolean): Steps<void>
 }
 
 /**
@@ -36,25 +36,23 @@ export class FileFence implements Fence {
     yield* sweep(target, this.staged.entry, true)
   }
 
-  *commit([change]: readonly Change[], check: () => void, meanwhile?: () => Steps<void>): Steps<void> {
-    const { target } = this
+  *commit([change]: readonly Change[], check: () => void, after: Aftermath): Steps<void> {
     const staged = this.staged as StagedFile
     if (change) yield* staged.seal(change)
-    const apply = function* (): Steps<boolean> {
-      check()
-      if (change) yield* staged.publish()
-      else if (change === null && target.prior)
-        yield* removeFenced(staged, (mine) => sweep(target, mine, true))
-      else {
-        yield* staged.withdraw()
-        return false
-      }
-      return true
-    }
-    yield* land(target, apply, meanwhile)
+    yield* land(this.target, this.apply(staged, change, check), after)
   }
 
-  *lower(): Steps<void> {
-    if (this.staged) yield* this.staged.discard()
+  /** Says whether the file changed. */
+  private *apply(staged: StagedFile, change: Change, check: () => void): Steps<boolean> {
+    const { target } = this
+    check()
+    if (change) return yield* staged.publish()
+    const removing = change === null && target.prior !== undefined
+    yield* removing ? removeFenced(staged, (mine) => sweep(target, mine, true)) : staged.withdraw()
+    return removing
+  }
+
+  *lower(isFollowed: boolean): Steps<void> {
+    if (this.staged) yield* this.staged.discard(isFollowed)
   }
 }

@@ -1,11 +1,13 @@
 import type { Stats } from 'node:fs'
 import {
+  atExit,
   Entry,
   type Io,
   insist,
   isPlanted,
   paths,
   quietly,
+  runAsync,
   SHARED_DIRECTORY_ADVICE,
   SideDirectory,
   type Steps,
@@ -25,6 +27,9 @@ export type StageEntry = Entry<StageKind>
 
 /** A writer that cannot be shown dead is taken for dead once its file has not grown for this long. */
 const ABANDONED_MS = 60 * 60 * 1000
+
+const LINGER_MS = 100
+const lingering = new Set<string>()
 
 /** `.<name>.stage`, where a file's next version is prepared. */
 export class Stage extends SideDirectory {
@@ -48,6 +53,21 @@ export class Stage extends SideDirectory {
   /** Removes an entry of our own, for cleanup. A later writer clears one that stays. */
   *drop(io: Io, entry: StageEntry): Steps<void> {
     yield* quietly(insist(() => io.unlink(entry.path)))
+  }
+
+  /**
+   * Leaves the directory for a waiter, who is spared making it and will remove it. In case that waiter
+   * never writes, we try again in a moment, or as we exit.
+   */
+  tidyLater(io: Io): void {
+    if (lingering.has(this.path)) return
+    lingering.add(this.path)
+    const cancelExit = atExit(() => this.tidy(io.as(true)))
+    const tidy = (): void => {
+      lingering.delete(this.path)
+      void runAsync(this.tidy(io.as(false))).then(cancelExit)
+    }
+    process.getBuiltinModule('node:timers').setTimeout(tidy, LINGER_MS).unref()
   }
 
   protected *vet(io: Io, found: Stats): Steps<void> {

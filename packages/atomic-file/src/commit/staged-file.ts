@@ -1,5 +1,15 @@
 import type { BigIntStats } from 'node:fs'
-import { atExit, codeOf, explain, INLINE_BYTES, type Io, quietly, type Steps } from '@x/lock/internal'
+import {
+  atExit,
+  codeOf,
+  explain,
+  INLINE_BYTES,
+  type Io,
+  NOT_PERMITTED,
+  quietly,
+  type Steps,
+  tolerate,
+} from '@x/lock/internal'
 import type { Content } from '../content.js'
 import { applyAttributes, stagingMode } from './attributes.js'
 import { IN_PLACE_ADVICE, overwrite } from './in-place.js'
@@ -20,6 +30,7 @@ import type { Target } from './target.js'
 export class StagedFile {
   private size = 0
   private inStage = true
+  private discarded = false
   private identity: BigIntStats | undefined
   private readonly cancelExit = atExit(() => this.unstage(this.target.io.as(true)))
 
@@ -27,21 +38,22 @@ export class StagedFile {
     readonly target: Target,
     readonly entry: StageEntry,
     private fd: number | undefined,
+    private readonly mode: number,
   ) {}
 
   static *create(target: Target, entry: StageEntry): Steps<StagedFile> {
     const { io, stage } = target
-    return new StagedFile(
-      target,
-      entry,
-      yield* stage.add(io, () => io.open(entry.path, 'wx', stagingMode(target))),
-    )
+    const mode = stagingMode(target)
+    return new StagedFile(target, entry, yield* stage.add(io, () => io.open(entry.path, 'wx', mode)), mode)
   }
 
   *seal(content: Content): Steps<void> {
     const { target } = this
     const { io } = target
     const fd = this.fd as number
+    // A file can appear after this one was created, when a transaction is finished on the way.
+    if (this.mode & ~stagingMode(target) & 0o077)
+      yield* tolerate(io.fchmod(fd, stagingMode(target)), ...NOT_PERMITTED)
     if (typeof content === 'function') {
       yield* content((bytes) => this.append(fd, bytes))
       yield* target.reexamine()
@@ -54,7 +66,7 @@ export class StagedFile {
   }
 
   /** `ELOCKLOST` if another writer has deleted this file. */
-  *publish(): Steps<void> {
+  *publish(): Steps<true> {
     const { target } = this
     const { io, settings } = target
     let done: boolean
@@ -70,6 +82,7 @@ export class StagedFile {
     if (!done && this.identity) done = (yield* quietly(io.sameFile(target.path, this.identity))) ?? false
     if (!done) throw overtakenError(target.path, io)
     this.inStage = false
+    return true
   }
 
   /** While entrusted to a transaction's record, the file outlasts `discard` and an exit. */
@@ -84,18 +97,21 @@ export class StagedFile {
     this.inStage = false
   }
 
-  *discard(): Steps<void> {
+  /** With `isFollowed` the stage is left for the next writer. Does nothing the second time. */
+  *discard(isFollowed = false): Steps<void> {
     const { fd, target } = this
-    this.fd = undefined
+    if (this.discarded) return
+    this.discarded = true
     this.cancelExit()
     if (fd !== undefined) yield* target.io.close(fd)
-    yield* this.unstage(target.io)
+    yield* this.unstage(target.io, isFollowed)
   }
 
-  private *unstage(io: Io): Steps<void> {
+  private *unstage(io: Io, isFollowed = false): Steps<void> {
     const { stage } = this.target
     if (this.inStage) yield* stage.drop(this.size > INLINE_BYTES ? io.slow : io, this.entry)
-    yield* stage.tidy(io)
+    if (isFollowed) stage.tidyLater(io)
+    else yield* stage.tidy(io)
   }
 
   private *append(fd: number, bytes: Uint8Array): Steps<void> {

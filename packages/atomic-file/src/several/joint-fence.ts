@@ -10,6 +10,7 @@ import {
 } from '@x/lock/internal'
 import { syncDirectory } from '../commit/directory.js'
 import type { Change, Fence } from '../commit/fence.js'
+import type { Aftermath } from '../commit/land.js'
 import { markCommitted, overtakenError } from '../commit/outcome.js'
 import { isInDoubt, MOUNT_POINT_ADVICE } from '../commit/replace.js'
 import type { StageEntry } from '../commit/stage.js'
@@ -51,7 +52,7 @@ export class JointFence implements Fence {
     }
   }
 
-  *commit(changes: readonly Change[], check: () => void, meanwhile?: () => Steps<void>): Steps<void> {
+  *commit(changes: readonly Change[], check: () => void, { unlock }: Aftermath): Steps<void> {
     const { home, pending, targets } = this
     for (const [index, target] of targets.entries()) {
       const change = changes[index]
@@ -71,7 +72,7 @@ export class JointFence implements Fence {
     else if (!(yield* home.io.unlink(pending.path))) throw overtakenError(home.path)
     try {
       if (this.owed) yield* this.finish()
-      if (meanwhile) yield* meanwhile()
+      if (unlock) yield* unlock()
     } catch (error) {
       if (this.owed) yield* quietly(this.finish())
       throw this.parts.length > 0 ? markCommitted(error) : error

@@ -5,7 +5,7 @@ import { clock, LockError, runAsync, type Steps } from '@x/lock/internal'
 import { commitSettings } from '../options.js'
 import { Batch } from './batch.js'
 import type { Job } from './job.js'
-import { timeoutError, WaitingRoom } from './waiting-room.js'
+import { jobTimeout, WaitingRoom } from './waiting-room.js'
 
 const queues = new Map<string, WaitingRoom>()
 /** A caller who lends a lock must not stand behind those who wait for it. */
@@ -54,7 +54,7 @@ function* serve(job: Job, room: WaitingRoom, queued: boolean): Steps<void> {
   } catch (error) {
     room.moveOn()
     const late = queued && !locked && error instanceof LockError && error.code === 'ELOCKTIMEOUT'
-    batch.answer({ error: late ? timeoutError(job, error.path, error.holders) : error })
+    batch.answer({ error: late ? jobTimeout(job, error.path, error.holders) : error })
   }
 }
 

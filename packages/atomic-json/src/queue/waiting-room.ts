@@ -1,12 +1,13 @@
 import {
   addressesOf,
   clock,
-  describeHolder,
   type Holder,
   inspect,
-  LockError,
+  type LockError,
   type Settings as LockSettings,
   runAsync,
+  self,
+  timeoutError,
 } from '@x/lock/internal'
 import type { Job } from './job.js'
 
@@ -124,15 +125,13 @@ async function holdersFor({ settings, lock }: Job): Promise<Holder[]> {
 
 async function expiryOf(job: Job): Promise<LockError> {
   const [address] = await runAsync(addressesOf([job.settings.path], job.lock as LockSettings))
-  return timeoutError(job, address?.key as string, await holdersFor(job))
+  return jobTimeout(job, address?.key as string, await holdersFor(job))
 }
 
 /** For a job that spent some of its timeout in the queue, of which the lock's own error would know nothing. */
-export function timeoutError(job: Job, key: string, holders: Holder[]): LockError {
-  const state = holders.length > 0 ? `is held by ${holders.map(describeHolder).join(' and ')}` : 'is busy'
-  const advice = holders.some(({ pid }) => pid === process.pid)
-    ? 'This very process holds it: a callback must not wait for another change to its own file.'
-    : 'Try again later, or allow a longer timeout.'
-  const message = `The lock ${key} ${state}; gave up after ${job.lock?.timeout} ms. ${advice}`
-  return new LockError('ELOCKTIMEOUT', key, message, { holders })
+export function jobTimeout(job: Job, key: string, holders: Holder[]): LockError {
+  const isOurs = holders.some(
+    ({ pid, host }) => pid === process.pid && (host ?? self().hostName) === self().hostName,
+  )
+  return timeoutError(key, job.lock?.timeout ?? 0, holders, isOurs)
 }

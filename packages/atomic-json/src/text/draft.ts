@@ -141,13 +141,15 @@ export class Draft {
 
   #renderPlain(value: unknown): string | undefined {
     if (this.#syntax) return undefined
-    const after = this.#stringify(value)
+    // Joined and then cut, the text is copied into one piece once. Cut and then joined, it would be twice.
+    const text = this.#stringify(value) + this.#frame.ending
+    const after = text.slice(0, text.length - this.#frame.ending.length)
     const before = this.#body()
     const plain =
       this.#plain ||
       evidentlyPlain(before, after, this.#frame) ||
       stringify(documentOf(this.#source, this.#settings), this.#frame) === before
-    return plain ? after + this.#frame.ending : undefined
+    return plain ? text : undefined
   }
 
   #stringify(value: unknown): string {

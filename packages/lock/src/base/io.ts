@@ -15,6 +15,16 @@ export const READ_PLAINLY = O_RDONLY | O_NOFOLLOW | O_NONBLOCK
 
 /** On Windows a deleted file keeps its name, and refuses all access, until it is closed. */
 const MISSING = process.platform === 'win32' ? ['ENOENT', 'EPERM'] : ['ENOENT']
+const calls = fs as unknown as Calls
+/** A name that is built for every call would have to be hashed for every call. */
+const syncNames: Record<string, string> = {}
+
+function inPool(name: string, args: unknown[]): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    calls[name]?.(...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value)))
+  })
+}
+
 const IF_PRESENT = { throwIfNoEntry: false }
 const EXACT = { throwIfNoEntry: false, bigint: true }
 
@@ -42,21 +52,25 @@ export class Io {
     return this.sync || !this.local ? this : POOLED
   }
 
-  private *call<T>(name: string, syncName: string, ...args: unknown[]): Steps<T> {
-    const calls = fs as unknown as Calls
-    if (this.direct) return calls[syncName]?.(...args) as T
-    return (yield new Promise((resolve, reject) => {
-      calls[name]?.(...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value)))
-    })) as T
+  /** An error with one of the codes in `absent` is an answer, and gives `undefined`. */
+  private *call<T>(name: string, args: unknown[], absent?: readonly string[]): Steps<T> {
+    try {
+      if (!this.direct) return (yield inPool(name, args)) as T
+      syncNames[name] ??= `${name}Sync`
+      return calls[syncNames[name]]?.(...args) as T
+    } catch (error) {
+      if (absent?.includes(codeOf(error) ?? '')) return undefined as T
+      throw error
+    }
   }
 
   open(path: string, flags: string | number, mode?: number): Steps<number> {
-    return this.call('open', 'openSync', path, flags, mode)
+    return this.call('open', [path, flags, mode])
   }
 
   /** For a file with data that was not synced: a network disk reports a failed write here. */
   closeWritten(fd: number): Steps<void> {
-    return this.call('close', 'closeSync', fd)
+    return this.call('close', [fd])
   }
 
   /** Never fails: the descriptor is gone either way, and data that matters was synced first. */
@@ -71,15 +85,7 @@ export class Io {
     const io = buffer.length > INLINE_BYTES ? this.slow : this
     let done = 0
     while (done < buffer.length) {
-      const count = yield* io.call<number>(
-        'read',
-        'readSync',
-        fd,
-        buffer,
-        done,
-        buffer.length - done,
-        position + done,
-      )
+      const count = yield* io.call<number>('read', [fd, buffer, done, buffer.length - done, position + done])
       if (count === 0) break
       done += count
     }
@@ -91,7 +97,7 @@ export class Io {
     const io = bytes.length > INLINE_BYTES ? this.slow : this
     for (let done = 0; done < bytes.length; ) {
       const length = Math.min(bytes.length - done, 2 ** 30)
-      const count = yield* io.call<number>('write', 'writeSync', fd, bytes, done, length, position + done)
+      const count = yield* io.call<number>('write', [fd, bytes, done, length, position + done])
       if (count === 0) throw Object.assign(new Error('EIO: the disk took no bytes, write'), { code: 'EIO' })
       done += count
     }
@@ -110,25 +116,25 @@ export class Io {
   }
 
   fsync(fd: number): Steps<void> {
-    return this.slow.call('fsync', 'fsyncSync', fd)
+    return this.slow.call('fsync', [fd])
   }
 
   fstat(fd: number): Steps<Stats> {
-    return this.call('fstat', 'fstatSync', fd)
+    return this.call('fstat', [fd])
   }
 
   /** `undefined` if nothing is there. */
   lstat(path: string): Steps<Stats | undefined> {
-    return tolerate(this.call<Stats>('lstat', 'lstatSync', path, IF_PRESENT), ...MISSING)
+    return this.call('lstat', [path, IF_PRESENT], MISSING)
   }
 
   /** For `sameFile`: inode numbers do not always fit a double. */
   fstatExact(fd: number): Steps<BigIntStats> {
-    return this.call('fstat', 'fstatSync', fd, EXACT)
+    return this.call('fstat', [fd, EXACT])
   }
 
   lstatExact(path: string): Steps<BigIntStats | undefined> {
-    return tolerate(this.call<BigIntStats>('lstat', 'lstatSync', path, EXACT), ...MISSING)
+    return this.call('lstat', [path, EXACT], MISSING)
   }
 
   /** Whether `path` names that file. Keep the file open, or its number may be given to another. */
@@ -138,7 +144,7 @@ export class Io {
   }
 
   statfs(path: string): Steps<StatsFs> {
-    return this.call('statfs', 'statfsSync', path)
+    return this.call('statfs', [path])
   }
 
   *realpath(path: string): Steps<string> {
@@ -146,66 +152,66 @@ export class Io {
   }
 
   readlink(path: string): Steps<string> {
-    return this.call('readlink', 'readlinkSync', path)
+    return this.call('readlink', [path])
   }
 
   link(existing: string, path: string): Steps<void> {
-    return this.call('link', 'linkSync', existing, path)
+    return this.call('link', [existing, path])
   }
 
   symlink(target: string, path: string, type?: 'dir' | 'junction'): Steps<void> {
-    return this.call('symlink', 'symlinkSync', target, path, type)
+    return this.call('symlink', [target, path, type])
   }
 
   /** Empty if the directory is gone. */
   *readdir(path: string): Steps<string[]> {
-    return (yield* tolerate(this.call<string[]>('readdir', 'readdirSync', path), 'ENOENT')) ?? []
+    return (yield* tolerate(this.call<string[]>('readdir', [path]), 'ENOENT')) ?? []
   }
 
   /** False if something is already there. */
   mkdir(path: string, mode: number): Steps<boolean> {
-    return this.unless('EEXIST', this.call('mkdir', 'mkdirSync', path, mode))
+    return this.unless('EEXIST', this.call('mkdir', [path, mode]))
   }
 
   /** False if it was already gone. */
   rmdir(path: string): Steps<boolean> {
-    return this.unless('ENOENT', this.call('rmdir', 'rmdirSync', path))
+    return this.unless('ENOENT', this.call('rmdir', [path]))
   }
 
   /** False if it was already gone. */
   unlink(path: string): Steps<boolean> {
-    return this.unless('ENOENT', this.call('unlink', 'unlinkSync', path))
+    return this.unless('ENOENT', this.call('unlink', [path]))
   }
 
   /** False if `from`, or the directory of `to`, is gone. */
   rename(from: string, to: string): Steps<boolean> {
-    return this.unless('ENOENT', this.call('rename', 'renameSync', from, to))
+    return this.unless('ENOENT', this.call('rename', [from, to]))
   }
 
   /** Sets the times of `path` by this machine's clock. */
   touch(path: string): Steps<void> {
     const now = Date.now() / 1000
-    return this.call('lutimes', 'lutimesSync', path, now, now)
+    return this.call('lutimes', [path, now, now])
   }
 
   futimes(fd: number, seconds: number): Steps<void> {
-    return this.call('futimes', 'futimesSync', fd, seconds, seconds)
+    return this.call('futimes', [fd, seconds, seconds])
   }
 
   ftruncate(fd: number, length: number): Steps<void> {
-    return this.call('ftruncate', 'ftruncateSync', fd, length)
+    return this.call('ftruncate', [fd, length])
   }
 
   chmod(path: string, mode: number): Steps<void> {
-    return this.call('chmod', 'chmodSync', path, mode)
+    return this.call('chmod', [path, mode])
   }
 
   fchmod(fd: number, mode: number): Steps<void> {
-    return this.call('fchmod', 'fchmodSync', fd, mode)
+    return this.call('fchmod', [fd, mode])
   }
 
   fchown(fd: number, uid: number, gid: number): Steps<void> {
-    return this.call('fchown', 'fchownSync', fd, uid, gid)
+    return this.call('fchown', [fd, uid, gid])
   }
 
   private *unless(code: string, steps: Steps<unknown>): Steps<boolean> {

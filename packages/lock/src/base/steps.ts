@@ -3,6 +3,9 @@ const timers = process.getBuiltinModule('node:timers')
 /**
  * A protocol, written once for sync and async callers. It yields a promise wherever an async caller
  * must wait; on behalf of a sync caller it blocks instead, and so never yields.
+ *
+ * On a hot path, write steps as a method or a top-level function: each evaluation of a `function*`
+ * expression makes a new prototype, which defeats V8's inline caches wherever its steps go.
  */
 export type Steps<T> = Generator<PromiseLike<unknown>, T, unknown>
 

@@ -1,4 +1,4 @@
-import type { Grant, Holder, LockRequest } from '../backend.js'
+import type { Grant, HintedRequest, Holder } from '../backend.js'
 import { makeDirectories } from '../base/locate.js'
 import { paths } from '../base/paths.js'
 import {
@@ -12,7 +12,7 @@ import {
   type Steps,
   settle,
 } from '../base/steps.js'
-import { describeHolder, LockError } from '../errors.js'
+import { LockError, timeoutError } from '../errors.js'
 import type { Address } from './address.js'
 import { Hold } from './hold.js'
 import { Line } from './line.js'
@@ -33,7 +33,7 @@ export class Contender {
   private readonly line: Line
   private readonly queue: Queue | undefined
   private readonly hold: Hold
-  private readonly request: LockRequest
+  private readonly request: HintedRequest
   private announced = false
 
   /** `onBlocked` is called when the call has its place in this thread's line, and must wait. */
@@ -48,7 +48,17 @@ export class Contender {
     this.line = Line.of(backend, key)
     this.queue = io && new Queue(key, io, settings)
     this.hold = new Hold(key, settings, this.line, this.queue)
-    this.request = { key, sync, local: io?.local ?? false, mode, label, onLost: this.hold.onLost }
+    const { onLost } = this.hold
+    this.request = {
+      key,
+      sync,
+      local: io?.local ?? false,
+      mode,
+      label,
+      onLost,
+      noReaders: false,
+      wasBusy: false,
+    }
   }
 
   /** `null` if time ran out. */
@@ -72,14 +82,8 @@ export class Contender {
 
   *timeoutError(): Steps<LockError> {
     const { key } = this.address
-    const holders = yield* this.holders()
-    const state = holders.length > 0 ? `is held by ${holders.map(describeHolder).join(' and ')}` : 'is busy'
-    const advice =
-      Line.of(this.settings.backend, key).holds.size > 0
-        ? 'This very process holds it, and locks are not reentrant: release it first, or pass its handle on.'
-        : 'Try again later, or allow a longer timeout.'
-    const message = `The lock ${key} ${state}; gave up after ${this.settings.timeout} ms. ${advice}`
-    return new LockError('ELOCKTIMEOUT', key, message, { holders })
+    const isOurs = Line.of(this.settings.backend, key).holds.size > 0
+    return timeoutError(key, this.settings.timeout, yield* this.holders(), isOurs)
   }
 
   private join(): Hold | undefined {
@@ -121,8 +125,10 @@ export class Contender {
     try {
       for (;;) {
         const ahead = queue && (yield* queue.ahead())
+        request.noReaders = queue?.sawReaders === false
         const grant = ahead ? null : yield* this.attempt()
         if (grant || waiter.left() <= 0) return grant
+        request.wasBusy = !ahead
         if (queue) yield* queue.stand()
         lookout ??= new Lookout(queue?.side.path, request.local && !request.sync ? waiter.wake : undefined)
         if (lookout.turnTo(ahead)) continue

@@ -51,6 +51,11 @@ export class Handle implements HeldLock {
     return this.#holds.find((hold) => hold.loss)?.loss
   }
 
+  /** Once released: others are known to be waiting. */
+  get isFollowed(): boolean {
+    return this.#holds.some((hold) => hold.isFollowed)
+  }
+
   /** Made on first use: it costs as much as a system call, and most callers never ask. */
   get signal(): AbortSignal {
     if (this.#controller) return this.#controller.signal

@@ -47,6 +47,11 @@ export class Hold {
     if (this.settings.backend.supports.sync) this.cancelExit = atExit(() => this.end(true))
   }
 
+  /** Once ended: another waiter is known to be next. */
+  get isFollowed(): boolean {
+    return this.queue?.isFollowed ?? false
+  }
+
   get isJoinable(): boolean {
     return this.mode === 'shared' && !this.permits && !this.loss && this.users > 0
   }

@@ -5,7 +5,10 @@ import { clock, codeOf } from '../base/steps.js'
 import type { Ahead } from './queue.js'
 
 /** The longest that a waiter goes without looking: no event tells of a death, or of another host. */
-export const POLL_MS = 40
+const POLL_MS = 40
+/** After a second behind one holder a waiter looks half as often, as each look wakes a cold process. */
+const IDLE_POLL_MS = 80
+const IDLE_AFTER_MS = 1000
 
 /** Decides when a waiter looks again: on an event where it can get them, and otherwise by polling. */
 export class Lookout {
@@ -50,8 +53,9 @@ export class Lookout {
 
   /** Without events, a waiter looks often while the queue moves and it is near the front. */
   get pause(): number {
-    if (this.watcher) return POLL_MS
-    return Math.min(POLL_MS, 0.1 + (clock() - this.since) / 4 + Math.max(0, this.count - 1) / 3)
+    const still = clock() - this.since
+    if (still > IDLE_AFTER_MS) return IDLE_POLL_MS
+    return this.watcher ? POLL_MS : Math.min(POLL_MS, 0.1 + still / 4 + Math.max(0, this.count - 1) / 3)
   }
 
   close(): void {

@@ -8,8 +8,8 @@ import { LockSide } from '../side/lock-side.js'
 import type { Settings } from './options.js'
 
 /** A waiter touches its ticket this often, and is passed over, though it keeps its place, once silent. */
-const TOUCH_MS = 150
-const SILENT_MS = 750
+const TOUCH_MS = 300
+const SILENT_MS = 1000
 
 /** The nearest waiter that must go first, and how many tickets there are up to it. */
 export interface Ahead {
@@ -25,7 +25,13 @@ export interface Ahead {
  */
 export class Queue {
   readonly side: LockSide
+  /** Whether the last look showed any shared holder; `undefined` if it failed. */
+  sawReaders: boolean | undefined
+  /** After `leave`: someone is known to be waiting still. */
+  isFollowed = false
   private ticket: Entry | undefined
+  private follower: Entry | undefined
+  private isFirst = false
   private place = 1
   private touchedAt = 0
   private cancelExit: (() => void) | undefined
@@ -56,7 +62,10 @@ export class Queue {
     this.cancelExit?.()
     if (ticket) yield* quietly(insist(() => io.unlink(ticket.path)))
     else if (!(yield* quietly(insist(() => side.exists(io))))) return
-    if (!(yield* side.tidy(io))) yield* quietly(io.touch(side.path))
+    // An rmdir that fails costs several times what this look does.
+    this.isFollowed =
+      this.follower !== undefined && (yield* quietly(io.lstat(this.follower.path))) !== undefined
+    if (this.isFollowed || !(yield* side.tidy(io))) yield* quietly(io.touch(side.path))
   }
 
   get hasTicket(): boolean {
@@ -68,12 +77,20 @@ export class Queue {
   }
 
   private *findAhead(): Steps<Ahead | undefined> {
-    const tickets = (yield* this.side.list(this.io, 'ticket', 'sharedticket')).sort(byPlace)
-    if (tickets.length === 0 && !this.ticket) return undefined
+    // Newcomers go behind, so the first in line need look no more often than it touches its ticket.
+    if (this.isFirst && this.ticket && clock() - this.touchedAt < TOUCH_MS) return undefined
+    this.isFirst = false
+    this.sawReaders = undefined
+    const entries = yield* this.side.list(this.io, 'ticket', 'sharedticket', 'reader')
+    this.sawReaders = entries.some(({ kind }) => kind === 'reader')
+    if (entries.length === 0 && !this.ticket) return undefined
+    const tickets = entries.filter(({ kind }) => kind !== 'reader').sort(byPlace)
+    const last = tickets.at(-1)
+    this.follower = last && this.ticket && byPlace(this.ticket, last) < 0 ? last : undefined
     // This thread's other tickets cannot move while it blocks, so it stands in for the first of them.
     const { sync } = this.settings
     const mine = (sync ? tickets.find((ticket) => ticket.isMine) : undefined) ?? this.ticket
-    if (!this.ticket) this.place = mine?.number ?? (tickets.at(-1)?.number ?? 0) + 1
+    if (!this.ticket) this.place = mine?.number ?? (last?.number ?? 0) + 1
     else if (!tickets.some(({ name }) => name === this.ticket?.name)) yield* this.leave(sync)
 
     const before = tickets.filter(
@@ -83,6 +100,7 @@ export class Queue {
     for (let ticket = before.pop(); ticket; ticket = before.pop()) {
       if (yield* this.isActive(ticket)) return { ticket, count: before.length + 1 }
     }
+    this.isFirst = this.ticket !== undefined
     return undefined
   }
 

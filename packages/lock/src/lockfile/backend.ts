@@ -1,4 +1,4 @@
-import type { Backend, Grant, Holder, LockAddress, LockRequest } from '../backend.js'
+import type { Backend, Grant, HintedRequest, Holder, LockAddress, LockRequest } from '../backend.js'
 import { anInteger, checkOptions } from '../base/check.js'
 import { Io } from '../base/io.js'
 import { drive, quietly, runSync, type Steps } from '../base/steps.js'
@@ -33,14 +33,16 @@ export function lockfile(options?: LockfileOptions): Backend {
  * lock file. So of two that cross, at least one sees the other, and withdraws. Each also looks first,
  * so that a hopeless attempt gets in nobody's way.
  */
-function* attempt(request: LockRequest, lease: number): Steps<Grant | null> {
+function* attempt(request: HintedRequest, lease: number): Steps<Grant | null> {
   const io = new Io(request.sync, request.local)
   const file = new LockFile(request.key, lease)
+  // Finding the lock held by a failed create costs an exception, which a waiter would pay at every poll.
+  if (request.wasBusy && (yield* file.look(io)) === 'held') return null
   const record = formatRecord('lockfile', request.mode, lease, request.label)
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const outcome = yield* request.mode === 'shared'
       ? share(io, file, record, lease)
-      : exclude(io, file, record)
+      : exclude(io, file, record, round === 0 && request.noReaders)
     if (outcome === 'busy') break
     if (outcome !== 'crossed') return keepAsGrant(io, outcome.presence, request, outcome.recovered)
     yield* stepAside(io, round)
@@ -50,15 +52,15 @@ function* attempt(request: LockRequest, lease: number): Steps<Grant | null> {
 
 type Outcome = { presence: Presence; recovered: boolean } | 'busy' | 'crossed'
 
-function* exclude(io: Io, file: LockFile, record: Buffer): Steps<Outcome> {
+function* exclude(io: Io, file: LockFile, record: Buffer, noReaders?: boolean): Steps<Outcome> {
   const { side } = file
-  const readers = yield* side.list(io, 'reader')
-  if ((yield* side.survivors(io, readers)).length > 0) return 'busy'
+  const readers = noReaders ? [] : yield* side.list(io, 'reader')
+  if (readers.length > 0 && (yield* side.survivors(io, readers)).length > 0) return 'busy'
   const taken = yield* file.take(io, record)
   if (!taken) return 'busy'
   let alone = false
   try {
-    alone = (yield* side.survivors(io, taken.readers)).length === 0
+    alone = taken.readers.length === 0 || (yield* side.survivors(io, taken.readers)).length === 0
   } finally {
     if (!alone) yield* quietly(taken.presence.remove(io, taken.recovered))
   }

@@ -17,21 +17,14 @@ export interface OwnerRecord {
   holder: Holder
 }
 
+let ownFields: string | undefined
+
 /** One line of JSON. It is whole only with its newline. */
 export function formatRecord(backend: string, mode: LockMode, lease: number, label?: string): Buffer {
-  const { token: owner, pid, hostName: host } = self()
-  const record = {
-    'x-lock': RECORD_VERSION,
-    backend,
-    owner,
-    lease,
-    mode,
-    pid,
-    host,
-    since: Date.now(),
-    label,
-  }
-  return Buffer.from(`${JSON.stringify(record)}\n`)
+  ownFields ??= `"owner":"${self().token}","pid":${self().pid},"host":${JSON.stringify(self().hostName)}`
+  const start = `${RECORD_MAGIC}${RECORD_VERSION},"backend":"${backend}",${ownFields}`
+  const labelled = label === undefined ? '' : `,"label":${JSON.stringify(label)}`
+  return Buffer.from(`${start},"lease":${lease},"mode":"${mode}","since":${Date.now()}${labelled}}\n`)
 }
 
 /** The backend that a record's first bytes name. A kernel lock rewrites the rest in place. */
