@@ -1,8 +1,12 @@
 import { defineConfig } from 'vitest/config'
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts'],
+    // The installs need the package registry and take a while, so they have a command of their own.
+    include:
+      mode === 'install'
+        ? ['test/install/*.check.ts']
+        : ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts'],
     // Tests wait on messages, so these limits only end a hang.
     testTimeout: 600_000,
     hookTimeout: 180_000,
@@ -10,4 +14,4 @@ export default defineConfig({
     // Built packages are loaded by Node itself, as their users load them.
     server: { deps: { external: [/\/dist\//] } },
   },
-})
+}))

@@ -1,5 +1,7 @@
 // Brings a checkout up to date: installs when the lockfile has changed, then builds what has changed.
 // It runs before anything is installed, so it is plain JavaScript with no dependencies.
+//
+// With --pack, as when npm packs us or installs us from git, it takes what is installed and compiles nothing.
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
@@ -10,6 +12,10 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)))
 /** Runs a command quietly. @param {string} command */
 function attempt(command) {
   const env = { ...process.env, TURBO_TELEMETRY_DISABLED: '1', TURBO_NO_UPDATE_NOTIFIER: '1' }
+  // What npm was told for the command that called us is not meant for the ones that we call.
+  for (const name of Object.keys(env)) {
+    if (/^npm_config_(workspaces?|global|prefix|dry_run|json)$/i.test(name)) Reflect.deleteProperty(env, name)
+  }
   return spawnSync(command, { shell: true, encoding: 'utf8', env })
 }
 
@@ -24,9 +30,16 @@ function must(command) {
 const stamp = 'node_modules/.installed'
 const wanted = `${createHash('sha256').update(readFileSync('package-lock.json')).digest('hex')} ${process.versions.modules}`
 
-if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
+const packing = process.argv.includes('--pack')
+const installed = packing
+  ? existsSync('node_modules/turbo')
+  : existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted
+
+if (!installed) {
   console.error('Installing dependencies...')
   must('npm ci --include=dev --ignore-scripts --no-audit --no-fund')
+}
+if (!installed && !packing) {
   // fs-ext needs a compiler, so it stays out of the lockfile and the checkout works without it.
   if (attempt('npm install --include=dev --no-save --no-audit --no-fund fs-ext@2.1.1').status !== 0) {
     console.error('fs-ext did not compile here, so the flock backend is left out.')

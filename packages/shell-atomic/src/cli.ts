@@ -45,7 +45,7 @@ CALL:
   --marker TEXT      print TEXT:STATUS:DIRECTORY:TEXT after the command
 
 One word after -- is shell code; several are a program and its arguments.
-Exit status: the command's; 2 for bad usage; 126 if the command could not be run.
+Exit status: the command's; 64 for bad usage; 126 if the command could not be run.
 Also: --help, --version
 `
 
@@ -107,6 +107,6 @@ export async function main(argv: string[]): Promise<number> {
     const { code, message } = error as NodeJS.ErrnoException
     const isUsage = error instanceof UsageError || code === 'ERR_INVALID_ARG_VALUE'
     process.stderr.write(`shell-atomic: ${message}\n${isUsage ? 'See shell-atomic --help.\n' : ''}`)
-    return isUsage ? 2 : refused
+    return isUsage ? 64 : refused
   }
 }

@@ -31,10 +31,10 @@ test.each([
   [['run', '--dir', 'd', '--definitions=no', '--', ':'], '--definitions takes no value'],
   [['run', '--dir', 'd', '--env', 'A', '--', ':'], '--env takes NAME=VALUE'],
   [['run', '--dir', 'd', '--exclude', 'a b', '--', ':'], 'got "a b"'],
-])('bad usage is status 2 and sets nothing up: %j', async (args, message) => {
+])('bad usage is status 64 and sets nothing up: %j', async (args, message) => {
   const cwd = scratch()
   expect(await cli(args, { cwd })).toMatchObject({
-    status: 2,
+    status: 64,
     stdout: '',
     stderr: expect.stringContaining(message),
   })

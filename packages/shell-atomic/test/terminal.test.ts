@@ -132,7 +132,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(await ok(start('./run', ['--', 'pwd'], { cwd: dir }))).toBe(`${home}\n`)
     for (const args of [[], ['--'], ['echo'], ['--cwd'], ['--what', '--', 'echo ran']]) {
       expect(await run(...args)).toMatchObject({
-        status: 2,
+        status: 64,
         stdout: '',
         stderr: expect.stringMatching(/^usage/),
       })

@@ -44,7 +44,7 @@ __SA_find() {
   while :; do
     case $#:\${1-} in
       1:--help) ${d.builtin} echo '${usage}'; exit 0 ;;
-      [01]:*) ${d.builtin} echo '${usage}' >&2; exit 2 ;;
+      [01]:*) ${d.builtin} echo '${usage}' >&2; exit 64 ;;
       2:--) __SA_command=$2; return ;;
       *:--) __SA_command='"$@"' __SA_skip=$((__SA_skip - $# + 1)); return ;;
       *:--definitions) shift ;;

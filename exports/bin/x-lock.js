@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+import '../../node_modules/@x/lock/bin/x-lock.js'
