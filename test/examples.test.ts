@@ -52,7 +52,7 @@ test('token-refresh refreshes once', () => {
 testWith(procfs)('own-backend conforms', () => {
   expect(example('own-backend/check.js')).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/[1-9]\d* checks held/),
+    stdout: expect.stringContaining('10 checks held'),
   })
 })
 

@@ -1,8 +1,8 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs'
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { describe, expect, test } from 'vitest'
-import { actor, actors, failure } from './support/actor.js'
+import { actor, actors, failure, until } from './support/actor.js'
 import { hold, holdNaively, newTarget, release, tryHold } from './support/locking.js'
 import { procfs, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
@@ -183,6 +183,29 @@ describe('a waiter does not hold up the line', () => {
     await holder.run(release)
     expect(await order).toEqual(['sync', 'async'])
   })
+})
+
+test('a stage that is left for a waiter goes, even if that waiter never writes', async () => {
+  const target = newTarget()
+  const [writer, other] = await actors(2)
+  const lock = await acquire(target)
+  const written = writer.run(
+    (x, target) => x.file.transformFile(target, () => 'new', { lock: { onWait: () => x.say('waiting') } }),
+    target,
+  )
+  await writer.heard('waiting')
+  // The writer sees who is behind it when it next looks, which it does as it touches its ticket.
+  const held = other.run(hold, target)
+  await other.heard('waiting')
+  const [ticket] = sideOf(target, 'ticket.1.1.')
+  const touched = () => statSync(`${target}.lock.d/${ticket}`).mtimeMs
+  const since = touched()
+  await until(() => touched() !== since)
+  await lock.release()
+  await Promise.all([written, held])
+  await other.run(release)
+  await until(() => readdirSync(dirname(target)).length === 1)
+  expect(readFileSync(target, 'utf8')).toBe('new')
 })
 
 describe('shared mode', () => {

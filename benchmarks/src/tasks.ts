@@ -114,7 +114,7 @@ export const tasks = {
   /** The CPU that waiting for a held lock costs, once the waiter has settled down. */
   async idle(name: string, path: string, ms: number): Promise<Sample> {
     tasks.hold(name, path).catch(() => {})
-    await setTimeout(500)
+    await setTimeout(1500)
     return measured(() => setTimeout(ms, []))
   },
 }

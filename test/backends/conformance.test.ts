@@ -1,9 +1,9 @@
+import { spawnSync } from 'node:child_process'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { checkBackend, race } from '@x/lock/testing'
-import { transform } from 'esbuild'
 import { describe, expect, test } from 'vitest'
-import { procfs, testWith } from '../support/needs.js'
+import { testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
 import { failureOf, fixture, needs, place, repository, sharedServer } from './support.js'
 
@@ -52,6 +52,26 @@ describe.each(Object.keys(needs))('%s', (BACKEND) => {
     })
   }
 
+  check('is taken by x-lock --backend', async () => {
+    const xLock = (action, ...rest) => [
+      process.execPath,
+      join(repository, 'packages/lock/bin/x-lock.js'),
+      action,
+      target,
+      '--backend',
+      BACKEND,
+      ...rest,
+    ]
+    const status = ([command, ...args]) =>
+      spawnSync(command, args, { env: { ...process.env, ...server.env } }).status
+    const { target } = place()
+    const attempt = xLock('run', '--timeout', '0', '--', process.execPath, '-v')
+    const under = (command) => xLock('run', '--', ...command)
+    expect([under(attempt), under(xLock('break')), under(xLock('status')), attempt].map(status)).toEqual([
+      75, 75, 0, 0,
+    ])
+  })
+
   // The fence would hide a lock that fails, so the lock is also tried alone.
   for (const way of ['transformFile', 'withLock']) {
     check(`loses no update through ${way}, while holders are killed`, async () => {
@@ -80,14 +100,6 @@ test.concurrent.each([
   expect(error.failures.map((failure) => failure.check)).toContain(check)
   expect(error.message).toContain(`- ${check}: `)
   expect(error.passed).toContain('grants a free lock, and frees it on release')
-})
-
-testWith(procfs)("the manual's example of a backend passes checkBackend", async () => {
-  const manual = readFileSync(join(repository, 'docs/backends.md'), 'utf8')
-  const [, source] = /## Writing a backend.*?```ts\n(.*?)```/s.exec(manual)
-  const module = join(scratch(), 'socket-lock.mjs')
-  writeFileSync(module, (await transform(source, { loader: 'ts' })).code)
-  expect((await checkBackend(module)).passed).toHaveLength(10)
 })
 
 test('checkBackend says so when the module gives no backend', async () => {

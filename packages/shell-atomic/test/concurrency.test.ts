@@ -1,7 +1,17 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import {
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs'
 import fc from 'fast-check'
 import { expect } from 'vitest'
+import { until } from '../../../test/support/actor.js'
 import { scratch } from '../../../test/support/scratch.js'
 import { terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok } from './shells.js'
@@ -129,10 +139,21 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     const first = readFileSync(`${state}/checkpoints/0`)
     for (const round of upTo(16)) await out(`export N=${round}`)
     writeFileSync(`${state}/checkpoints/0`, first)
-    // A pipe in the place of delta 1 holds the reader until the checkpoint is back, then reads as a tombstone.
+    // A pipe in the place of delta 1 holds the reader at each attempt, and then reads as a tombstone.
     await ok(sh('mv checkpoints/16 aside && rm log/1 && mkfifo log/1', { cwd: state }))
-    const reader = out('echo $N')
-    await ok(sh('{ mv aside checkpoints/16; } >log/1', { cwd: state }))
+    let done = false
+    const reader = out('echo $N').finally(() => (done = true))
+    const letThrough = () => {
+      try {
+        closeSync(openSync(`${state}/log/1`, constants.O_WRONLY | constants.O_NONBLOCK))
+        return true
+      } catch {
+        return done
+      }
+    }
+    await until(letThrough)
+    renameSync(`${state}/aside`, `${state}/checkpoints/16`)
+    await until(() => letThrough() && done)
     expect(await reader).toBe('15\n')
   })
 

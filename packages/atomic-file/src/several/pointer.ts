@@ -1,4 +1,4 @@
-import { type Io, isObject, NOT_PERMITTED, paths, type Steps, tolerate } from '@x/lock/internal'
+import { type Io, NOT_PERMITTED, parseObject, paths, type Steps, tolerate } from '@x/lock/internal'
 import { overtakenError } from '../commit/outcome.js'
 import { Stage, type StageEntry } from '../commit/stage.js'
 import type { Target } from '../commit/target.js'
@@ -54,13 +54,8 @@ export function* readPointer(io: Io, stage: Stage, id: StageEntry): Steps<Pointe
 }
 
 function parsePointer(text: string, stage: Stage): Pointer | undefined {
-  let fields: unknown
-  try {
-    fields = JSON.parse(text)
-  } catch {
-    return undefined
-  }
-  if (!isObject(fields) || fields['x-transaction'] !== VERSION) return undefined
+  const fields = parseObject(text)
+  if (fields?.['x-transaction'] !== VERSION) return undefined
   const { files, self, homeInode } = fields
   if (!Array.isArray(files) || files.length > MOST_FILES || typeof homeInode !== 'string') return undefined
   if (typeof self !== 'number' || files[self] === undefined) return undefined

@@ -17,6 +17,16 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+/** The fields of a stored record; `undefined` unless the text is a JSON object. */
+export function parseObject(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text)
+    return isObject(value) ? value : undefined
+  } catch {
+    return undefined
+  }
+}
+
 /** Throws the error for a bad argument or option. */
 export function refuse(name: string, expected: string, got: unknown, path?: string): never {
   throw badArgument(`${name} must be ${expected}; got ${describe(got)}`, path)

@@ -8,7 +8,7 @@ import { LockSide } from '../side/lock-side.js'
 import type { Settings } from './options.js'
 
 /** A waiter touches its ticket this often, and is passed over, though it keeps its place, once silent. */
-const TOUCH_MS = 300
+const TOUCH_MS = 450
 const SILENT_MS = 1000
 
 /** The nearest waiter that must go first, and how many tickets there are up to it. */

@@ -1,8 +1,10 @@
 import type { Backend, Grant, HintedRequest, Holder, LockAddress, LockRequest } from '../backend.js'
 import { anInteger, checkOptions } from '../base/check.js'
 import { Io } from '../base/io.js'
-import { drive, quietly, runSync, type Steps } from '../base/steps.js'
+import { clock, drive, quietly, runSync, type Steps } from '../base/steps.js'
 import { DEFAULT_LEASE_MS, isOver, LONGEST_LEASE_MS, ownClock, standingOf } from '../owner/lease.js'
+import { liveness } from '../owner/liveness.js'
+import type { Owner } from '../owner/owner.js'
 import type { Presence } from '../owner/presence.js'
 import { formatRecord } from '../owner/record.js'
 import { Entry } from '../side/entry.js'
@@ -35,9 +37,8 @@ export function lockfile(options?: LockfileOptions): Backend {
  */
 function* attempt(request: HintedRequest, lease: number): Steps<Grant | null> {
   const io = new Io(request.sync, request.local)
+  if (request.wasBusy && (yield* isStillHeld(io, request))) return null
   const file = new LockFile(request.key, lease)
-  // Finding the lock held by a failed create costs an exception, which a waiter would pay at every poll.
-  if (request.wasBusy && (yield* file.look(io)) === 'held') return null
   const record = formatRecord('lockfile', request.mode, lease, request.label)
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const outcome = yield* request.mode === 'shared'
@@ -48,6 +49,23 @@ function* attempt(request: HintedRequest, lease: number): Steps<Grant | null> {
     yield* stepAside(io, round)
   }
   return null
+}
+
+/** Two holders in quick succession can have one mtime, so a record is read again after this long. */
+const REREAD_MS = 1000
+const lastSeen = new WeakMap<LockRequest, { mtimeMs: number; readAt: number; owner: Owner | undefined }>()
+
+/** A waiter's poll, at the cost of one stat and one look at the holder. False means only "make an attempt". */
+function* isStillHeld(io: Io, request: LockRequest): Steps<boolean> {
+  const mtimeMs = (yield* io.lstat(request.key))?.mtimeMs
+  if (mtimeMs === undefined) return false
+  let seen = lastSeen.get(request)
+  if (seen?.mtimeMs !== mtimeMs || clock() - seen.readAt > REREAD_MS) {
+    seen = { mtimeMs, readAt: clock(), owner: (yield* readOccupant(io, request.key))?.owner }
+    lastSeen.set(request, seen)
+  }
+  const state = seen.owner && liveness(seen.owner, io.local)
+  return state === 'running' || state === 'stopped'
 }
 
 type Outcome = { presence: Presence; recovered: boolean } | 'busy' | 'crossed'

@@ -1,5 +1,5 @@
 import type { Holder, LockMode } from '../backend.js'
-import { isObject } from '../base/check.js'
+import { parseObject } from '../base/check.js'
 import { LONGEST_LEASE_MS } from './lease.js'
 import { type Owner, parseOwner, self } from './owner.js'
 
@@ -35,13 +35,8 @@ export function backendOf(text: string): string | undefined {
 /** `undefined` for anything but a whole record of this version. Unknown fields are ignored. */
 export function parseRecord(text: string): OwnerRecord | undefined {
   if (!text.startsWith(RECORD_MAGIC) || !text.endsWith('\n')) return undefined
-  let fields: unknown
-  try {
-    fields = JSON.parse(text)
-  } catch {
-    return undefined
-  }
-  if (!isObject(fields) || fields['x-lock'] !== RECORD_VERSION) return undefined
+  const fields = parseObject(text)
+  if (fields?.['x-lock'] !== RECORD_VERSION) return undefined
   const { backend, lease, mode, host, since, label } = fields
   const owner = parseOwner(fields.owner)
   if (!owner || typeof backend !== 'string' || !/^[\w-]{1,32}$/.test(backend)) return undefined
