@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { chmodSync, chownSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { acquire, inspect, tryAcquire } from '@x/lock'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -93,7 +93,14 @@ describe('a process that ends', () => {
 const SETUPS = {
   'with their own /proc': CONTAINER,
   "with the host's /proc": CONTAINER.filter((word) => word !== '--mount-proc'),
-  'with no /proc': [...CONTAINER, 'sh', '-c', 'mount -t tmpfs none /proc && exec "$@"', 'sh'],
+  // Some builds of Node find their own libraries through /proc.
+  'with no /proc': [
+    ...CONTAINER,
+    'sh',
+    '-c',
+    'mount -t tmpfs none /proc && LD_LIBRARY_PATH="$0" exec "$@"',
+    join(process.execPath, '../../lib'),
+  ],
 }
 
 describe.each(Object.entries(SETUPS))('containers %s', (_, prefix) => {

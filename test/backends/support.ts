@@ -28,7 +28,9 @@ const loads = (name) =>
 /** What each backend needs of the machine. */
 export const needs = {
   lockfile: [],
-  flock: [installable('fs-ext', loads('fs-ext'), 'install a C++ compiler, then npm run build')],
+  flock: [
+    installable('fs-ext', loads('fs-ext'), 'install a C++ compiler, then npm install --no-save fs-ext@2'),
+  ],
   fcntl: [
     installable('fs-native-extensions', loads('fs-native-extensions'), 'use a platform that it is built for'),
   ],
