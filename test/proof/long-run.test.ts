@@ -29,7 +29,8 @@ async function growth(x, target, count, leaky) {
   ]
   const measure = async (cycles) => {
     for (let i = 0; i < cycles; i++) await (i % 20 === 0 ? rarer[(i / 20) % rarer.length](i) : locked())
-    await new Promise((resolve) => setTimeout(resolve))
+    // A whole turn of the event loop, for the last immediate to run and the last handle to close.
+    await new Promise((resolve) => setImmediate(() => setTimeout(resolve)))
     globalThis.gc()
     const fds = x.fs.readdirSync('/proc/self/fd')
     const infoOf = (fd) =>
