@@ -202,6 +202,20 @@ describe('a record left on disk', () => {
   })
 })
 
+test('an advisory lock that is deleted as it is made is tried again', async () => {
+  const made = await (await actor()).run(async (x, target) => {
+    let made = 0
+    x.intercept(({ name, path }, proceed) => {
+      const result = proceed()
+      if (name === 'mkdir' && path === `${target}.lock` && ++made === 1) x.fs.rmdirSync(path)
+      return result
+    })
+    await x.lock.withLock(target, () => {}, { backend: x.require('@x/lock/advisory').advisory() })
+    return made
+  }, newTarget())
+  expect(made).toBe(2)
+})
+
 describe('a lost lock', () => {
   test('is not reported by a heartbeat that looks while we release, on a network disk', async () => {
     const aborted = await (await actor()).run(async (x, target) => {

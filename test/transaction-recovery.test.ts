@@ -113,6 +113,27 @@ describe('a stage that is cleaned away', () => {
   })
 })
 
+test('a callback never sees files of two moments, even if the locks are lost between the reads', async () => {
+  const files = pair()
+  const reader = await actor()
+  const result = reader.run((x, { a, b }) => {
+    x.intercept(({ name, path }, proceed) => {
+      if (name === 'open' && path === b) {
+        x.say('between')
+        x.freeze()
+      }
+      return proceed()
+    })
+    x.json.transactionSync([a, b], (documents) => Object.assign(x, { seen: documents }).seen)
+  }, files)
+  await reader.heard('between')
+  for (const path of [files.a, files.b]) rmSync(`${path}.lock`)
+  await transaction([files.a, files.b], increment)
+  reader.thaw()
+  expect(await failure(result)).toMatchObject({ code: 'ELOCKLOST' })
+  expect(await reader.run((x) => x.seen)).toBeUndefined()
+})
+
 test('process.exit() in the callback leaves nothing behind', async () => {
   const { dir, a, b } = pair()
   await failure((await actor()).run((x, paths) => x.json.transaction(paths, () => process.exit()), [a, b]))

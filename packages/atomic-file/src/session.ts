@@ -116,6 +116,7 @@ export class Session {
       if (target.io.local && process.platform !== 'win32') this.open.push({ target, fd: version.fd })
       else yield* target.io.close(version.fd)
     }
+    if (this.fence?.confirm) yield* this.fence.confirm()
     return contents
   }
 

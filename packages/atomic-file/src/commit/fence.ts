@@ -15,6 +15,8 @@ export type Change = Content | null | undefined
  */
 export interface Fence {
   raise(): Steps<void>
+  /** Throws unless the files that were read since then are of one moment. One file always is. */
+  confirm?(): Steps<void>
   /** `check` may call it off at the last moment. */
   commit(changes: readonly Change[], check: () => void, after: Aftermath): Steps<void>
   /** Always called, once. Never fails. `isFollowed` says that another caller is waiting for the lock. */

@@ -52,6 +52,11 @@ export class JointFence implements Fence {
     }
   }
 
+  *confirm(): Steps<void> {
+    const { io, path } = this.home
+    if (!(yield* io.lstat(this.pending.path))) throw overtakenError(path)
+  }
+
   *commit(changes: readonly Change[], check: () => void, { unlock }: Aftermath): Steps<void> {
     const { home, pending, targets } = this
     for (const [index, target] of targets.entries()) {

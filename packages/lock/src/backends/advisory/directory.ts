@@ -43,7 +43,7 @@ export class LeasedDirectory {
     private readonly onLost: (reason: string, cause?: unknown) => void,
   ) {}
 
-  /** False if something stands at the path. */
+  /** False if something stands at the path, or if our directory was removed as we made it. */
   *take(library: Library, timing: Timing): Steps<boolean> {
     const { path } = this
     const onCompromised = (error: Error): void => this.lose(error)
@@ -53,7 +53,7 @@ export class LeasedDirectory {
       this.unlock = yield* called<Unlock>((done) => library.lock(`${path}.${nonce()}`, options, done))
       return true
     } catch (error) {
-      if (codeOf(error) === 'ELOCKED') return false
+      if (codeOf(error) === 'ELOCKED' || codeOf(error) === 'ENOENT') return false
       throw error
     } finally {
       this.io = this.io.as(false)
