@@ -16,6 +16,8 @@ const intended = {
   SC3028: 'these variables tell whether sh is really bash',
   SC2064: 'a trap is given text that is put together first',
   SC2145: '"/bin/$@" puts the directory before the first word only',
+  SC2206: 'a list of identifiers is split on purpose',
+  SC2120: 'an eval sets the positional parameters',
 }
 
 // ShellCheck does not know zsh.

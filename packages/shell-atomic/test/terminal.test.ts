@@ -171,6 +171,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
       'q);echo ran;(': '4',
       '$(echo ran >&2)': '5',
       'a\nb': '6',
+      '0:a': '7',
     }
     const { out } = await terminal({ env })
     expect(await out('export A=1', {}, { env })).toBe('')

@@ -4,6 +4,7 @@ import { quote } from '../quote.js'
 import { lines, sh } from '../sh.js'
 import { evaluate } from './ending.js'
 import { requireTerminal, runtimeName, stateName } from './layout.js'
+import { borrowLocale } from './locale.js'
 
 const usage =
   'usage: DIR/run [--cwd DIR] [--env NAME=VALUE]... [--marker TEXT] [--exclude PATTERN]... [--definitions] -- COMMAND'
@@ -24,6 +25,7 @@ export function runCommand(d: Dialect, setArguments: string): string {
   return lines(
     d.name === 'zsh' ? sh`\set +aeuvx` : d.neutral,
     d.muteAliases,
+    borrowLocale(d),
     fail(d),
     sh`case $__SA_dir in (/*) ;; (.) __SA_dir=$PWD ;; (*) __SA_dir=\${PWD%/}/\${__SA_dir#./} ;; esac`,
     checkTerminal(d),

@@ -1,8 +1,8 @@
 // The log of a terminal. Deltas 1..N exist without a gap, each whole or else an empty tombstone; no number is ever
 // freed. Checkpoint M holds the state after delta M, and is in place before any delta up to M becomes a tombstone.
 //
-// Both kinds of file are steps: loading one only adds its commands to `__SA_steps` and sets a few more variables,
-// so a reader has all of its steps before it applies one, and can start over.
+// Both kinds of file are steps: loading one only defines a function, adds its name to `__SA_steps` and sets a few
+// more variables, so a reader has all of its steps before it applies one, and can start over.
 import type { Dialect } from '../dialects/index.js'
 import { sh } from '../sh.js'
 
@@ -60,11 +60,6 @@ __SA_read() {
  * read whole, even if it was being emptied.
  */
 export function writeStep(d: Dialect): string {
-  // Quoting is slow in sh, so there the commands wait in a function rather than in a string.
-  const print =
-    d.name === 'sh'
-      ? sh`command printf '${stepHeader}\n__SA_step%s() {\n%s:\n}\n%s\n' "$1" "$__sa_text" "__SA_steps=\$__SA_steps'__SA_step$1;' $__sa_facts __SA_at=$1"`
-      : sh`__SA_quote "$__sa_text"; builtin printf '${stepHeader}\n%s\n' "__SA_steps+=$__sa_quoted $__sa_facts __SA_at=$1"`
   return sh`
 __SA_compose() {
   __sa_facts="__SA_touched=\$__SA_touched'$__sa_gone$__sa_changed'"
@@ -80,7 +75,7 @@ __SA_compose() {
   __sa_facts="$__sa_facts __SA_oldpwd=$__sa_quoted"
 }
 __SA_print() {
-  ${print}
+  ${d.builtin} printf '${stepHeader}\n__SA_step%s() {\n%s:\n}\n%s\n' "$1" "$__sa_text" "__SA_steps=\$__SA_steps'__SA_step$1;' $__sa_facts __SA_at=$1"
 }`
 }
 

@@ -5,6 +5,7 @@ import { listDefinitions } from '../definitions.js'
 import { lines, sh } from '../sh.js'
 import { ending } from './ending.js'
 import { runtimeName, type Settings, stateName } from './layout.js'
+import { returnLocale } from './locale.js'
 import { readLog } from './log.js'
 import { commit } from './save.js'
 
@@ -50,6 +51,7 @@ __SA_begin() {
   __SA_look
   __sa_was=$__sa_now __sa_listing="\${__sa_definitions:+"$(\__SA_list)"}"
   __SA_arm
+  ${returnLocale(settings.d)}
 }`
 }
 

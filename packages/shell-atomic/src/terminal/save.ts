@@ -2,6 +2,7 @@ import { tools, warn } from '../basics.js'
 import { lines, sh } from '../sh.js'
 import { emitVariables, findChanges } from '../variables.js'
 import { checkpointEvery, type Settings } from './layout.js'
+import { borrowLocale } from './locale.js'
 import { appendDelta, writeStep } from './log.js'
 
 /**
@@ -74,6 +75,7 @@ export function commit({ d }: Settings): string {
 __SA_commit() {
   ${d.neutral}
   ${d.builtin} trap '' XFSZ
+  ${borrowLocale(d)}
   __sa_relisted="\${__sa_listing:+"$(\__SA_list)"}"
   ${d.muteAliases}
   __SA_look
