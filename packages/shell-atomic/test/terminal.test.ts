@@ -149,9 +149,9 @@ eachShell(({ test, terminal, sh, shell, path }) => {
 
   test("variables that our own code borrows are the command's as usual", async () => {
     const { out } = await terminal({ profile: 'export TMPDIR=/first' })
-    await out('export TMPDIR=/no/such LC_ALL=POSIX')
-    expect(await out('echo $TMPDIR $LC_ALL ${BASH_COMPAT-unset}; unset TMPDIR')).toBe(
-      '/no/such POSIX unset\n',
+    await out('export TMPDIR=/no/such LC_ALL=POSIX REPLY=yes')
+    expect(await out('echo $TMPDIR $LC_ALL $REPLY ${HISTIGNORE-unset}; unset TMPDIR')).toBe(
+      '/no/such POSIX yes unset\n',
     )
     expect(await out('echo ${TMPDIR-unset}')).toBe('unset\n')
   })
@@ -172,9 +172,13 @@ eachShell(({ test, terminal, sh, shell, path }) => {
       '$(echo ran >&2)': '5',
       'a\nb': '6',
       '0:a': '7',
+      '0\\': '8',
+      '0\t$(echo ran >&2)': '9',
     }
     const { out } = await terminal({ env })
-    expect(await out('export A=1', {}, { env })).toBe('')
-    expect(await out('echo $A', {}, { env })).toBe('1\n')
+    for (const [index, host] of [env, ...Object.keys(env).map((name) => ({ [name]: '1' }))].entries()) {
+      expect(await out(`export Z=${index}`, {}, { env: host })).toBe('')
+      expect(await out('echo $Z', {}, { env: host })).toBe(`${index}\n`)
+    }
   })
 })

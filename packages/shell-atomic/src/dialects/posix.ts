@@ -1,5 +1,5 @@
 import { sh } from '../sh.js'
-import { exportedNames } from './bash.js'
+import { exportedNames } from './bash-exports.js'
 import { type Dialect, record } from './dialect.js'
 
 /** The loop is quadratic in the number of quotes, so the shell itself quotes a long value, as an alias's. */
@@ -23,7 +23,7 @@ __SA_quote() {
 const look = sh`
 __SA_dump() {
   [ -n "\${BASH_VERSINFO-}" ] || { export -p; return 0; }
-  eval '__sa_names=$(${exportedNames}); eval "__sa_names=($__sa_names)"'
+  eval "__sa_names=($(${exportedNames}))"
   eval 'for __sa_name in "\${__sa_names[@]}"; do
     \builtin printf "export %s=%q\n" "$__sa_name" "=\${!__sa_name}"
   done'

@@ -12,5 +12,5 @@ export function borrowLocale(d: Dialect): string {
 /** Follows a look, which shows whether the terminal or the call has exported the name meanwhile. */
 export function returnLocale(d: Dialect): string {
   if (d.name !== 'bash') return ''
-  return sh`[[ ! \${__SA_borrowed-} || $'\n'$__sa_names$'\n' == *$'\nLC_CTYPE\n'* ]] || \builtin unset -v LC_CTYPE 2>/dev/null`
+  return sh`[[ ! \${__SA_borrowed-} || $__sa_names == *$'\tLC_CTYPE\t'* ]] || \builtin unset -v LC_CTYPE 2>/dev/null`
 }

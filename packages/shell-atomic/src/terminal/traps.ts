@@ -3,13 +3,13 @@ import { sh } from '../sh.js'
 
 /**
  * bash runs the ERR, DEBUG and RETURN traps by function depth, and `trap` is now a function. A handler must not fire
- * for that function. When it returns, bash brings back an ERR handler that was removed, and bash 3.2 also one that
+ * for that function. When it returns, bash brings back an ERR handler that was removed, and older versions also one that
  * was replaced.
  */
 const byDepth = sh`
       [Ee][Rr][Rr])
         [ "$__sa_action" != - ] || { __sa_action=:; builtin trap : ERR; }
-        ((BASH_VERSINFO[0] > 3)) || { __sa_onerror=$__sa_action; builtin trap 'eval "$__sa_onerror"' ERR; } ;;
+        ((BASH_VERSINFO[0] > 4)) || { __sa_onerror=$__sa_action; builtin trap 'eval "$__sa_onerror"' ERR; } ;;
       [Rr][Ee][Tt][Uu][Rr][Nn] | [Dd][Ee][Bb][Uu][Gg])
         [ "\${__sa_action:--}" = - ] || builtin trap 'case \${FUNCNAME-} in trap | __SA_*) ;; *) '"$__sa_action
 ;; esac" "$__sa_name" ;;`
