@@ -42,7 +42,7 @@ export class Custody {
   }
 }
 
-interface Plan {
+export interface Plan {
   settings: Settings
   lent: Lock | undefined
 }

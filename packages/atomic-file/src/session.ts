@@ -1,71 +1,9 @@
-import {
-  type Awaitable,
-  absolute,
-  badArgument,
-  isPromise,
-  type PathLike,
-  promiseRefused,
-  quietly,
-  type Steps,
-  settle,
-} from '@x/lock/internal'
+import { type Awaitable, isPromise, promiseRefused, type Steps, settle } from '@x/lock/internal'
 import { type Change, type Fence, FileFence } from './commit/fence.js'
 import { markCommitted, withPath } from './commit/outcome.js'
-import { openVersion, Target } from './commit/target.js'
-import { type Custody, planCustody, takeCustody } from './custody.js'
-import type { CommitSettings, FileLock } from './options.js'
-import { takeTurn } from './order.js'
+import { openVersion, type Target } from './commit/target.js'
+import type { Custody } from './custody.js'
 import { JointFence } from './several/joint-fence.js'
-import { MOST_FILES } from './several/pointer.js'
-
-/**
- * Locks the files, runs `body`, and cleans up however it ends. Parent directories are created. The same
- * file twice is refused. `modes` gives each file a `mode` of its own.
- */
-export function* transact<T>(
-  files: readonly PathLike[],
-  settings: CommitSettings & { lock?: FileLock; modes?: readonly (number | undefined)[] },
-  sync: boolean,
-  body: (session: Session) => Steps<T>,
-): Steps<T> {
-  const spelled = files.map((file) => absolute(file))
-  const [first] = spelled
-  if (!first || spelled.length > MOST_FILES) {
-    throw badArgument(`A transaction takes 1 to ${MOST_FILES} files; got ${spelled.length}`, first)
-  }
-  const plan = planCustody(settings.lock, sync, first)
-  const targets: Target[] = []
-  for (const [index, path] of spelled.entries()) {
-    targets.push(
-      yield* Target.at(path, settings.modes ? { ...settings, mode: settings.modes[index] } : settings, sync),
-    )
-  }
-  const ordered = targets.toSorted((a, b) => (a.path < b.path ? -1 : 1))
-  const twice = ordered.find((target, index) => target.path === ordered[index + 1]?.path)
-  if (twice) throw badArgument(`A transaction takes each file once; got ${twice.path} twice`, twice.path)
-
-  const passes: (() => void)[] = []
-  const passTurn = (): void => {
-    for (const pass of passes) pass()
-  }
-  let session: Session | undefined
-  try {
-    for (const target of ordered) passes.push(yield* takeTurn(target.path, sync))
-    for (const target of ordered) {
-      yield* target.examine()
-      yield* target.house()
-    }
-    session = new Session(targets, yield* takeCustody(plan, ordered, passTurn), passTurn)
-    const result = yield* body(session)
-    yield* session.end()
-    return result
-  } catch (error) {
-    if (session) yield* quietly(session.end())
-    throw withPath(error, first)
-  } finally {
-    passTurn()
-  }
-}
 
 /**
  * Transactions on some files, one after another under one lock. Each begins with `read` or `begin`, and

@@ -13,8 +13,9 @@ import {
 import type { Change } from './commit/fence.js'
 import { bytesOf, type Chunk, isChunk, kindOf } from './content.js'
 import { aFileLock, anEncoding, COMMIT_RULES, type CommitOptions, type FileLock } from './options.js'
-import { type Session, transact } from './session.js'
+import type { Session } from './session.js'
 import { decodeExactly, encodeExactly } from './text.js'
+import { transact } from './transact.js'
 
 export interface TransformOptions<Encoding extends BufferEncoding | null = BufferEncoding>
   extends CommitOptions {

@@ -23,7 +23,7 @@ import {
   type FileLock,
 } from './options.js'
 import { takeTurn } from './order.js'
-import { transact } from './session.js'
+import { transact } from './transact.js'
 
 export interface WriteOptions extends CommitOptions {
   /** How strings are encoded; 'utf8' by default. */

@@ -19,7 +19,7 @@ import { Line } from './line.js'
 import { Lookout } from './lookout.js'
 import type { Settings } from './options.js'
 import { attemptPermit } from './permits.js'
-import { Queue } from './queue.js'
+import { type Ahead, Queue } from './queue.js'
 import { Waiter } from './waiter.js'
 
 /** An error or a notice does not wait longer than this to learn who holds the lock. */
@@ -122,9 +122,10 @@ export class Contender {
   private *poll(): Steps<Grant | null> {
     const { queue, waiter, request } = this
     let lookout: Lookout | undefined
+    let ahead: Ahead | undefined
     try {
       for (;;) {
-        const ahead = queue && (yield* queue.ahead())
+        ahead = queue && (yield* queue.ahead(lookout?.isQuiet ? ahead : undefined))
         request.noReaders = queue?.sawReaders === false
         const grant = ahead ? null : yield* this.attempt()
         if (grant || waiter.left() <= 0) return grant

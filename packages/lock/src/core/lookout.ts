@@ -16,6 +16,7 @@ export class Lookout {
   private subject: string | undefined
   private since = clock()
   private count = 0
+  private heard = false
 
   /** `wake` is left out where events cannot come: to a sync caller, or from a network disk. */
   constructor(
@@ -35,6 +36,7 @@ export class Lookout {
     if (subject === this.subject) return false
     this.close()
     this.subject = subject
+    this.heard = false
     const { wake } = this
     if (!wake || !subject) return false
 
@@ -42,13 +44,20 @@ export class Lookout {
     try {
       // A ticket that is only touched, and entries that come and go in the directory, are no news.
       this.watcher = fs.watch(subject, (event, changed) => {
-        if (ahead ? event === 'rename' : changed === name) wake()
+        if (ahead ? event !== 'rename' : changed !== name) return
+        this.heard = true
+        wake()
       })
       this.watcher.on('error', () => this.close())
       return !ahead
     } catch (error) {
       return codeOf(error) === 'ENOENT'
     }
+  }
+
+  /** Whether it is watching, and has had no news. */
+  get isQuiet(): boolean {
+    return this.watcher !== undefined && !this.heard
   }
 
   /** Without events, a waiter looks often while the queue moves and it is near the front. */

@@ -44,9 +44,12 @@ export class Queue {
     this.side = new LockSide(key)
   }
 
-  /** `undefined` when it is this caller's turn. */
-  ahead(): Steps<Ahead | undefined> {
-    return quietly(this.findAhead())
+  /**
+   * `undefined` when it is this caller's turn. A caller that is `watching` the ticket ahead has no use for
+   * an exact count, so while that ticket's owner is active the queue is seldom listed.
+   */
+  ahead(watching?: Ahead): Steps<Ahead | undefined> {
+    return quietly(this.findAhead(watching))
   }
 
   /** Takes a ticket behind those last seen, or shows that its holder is still there. */
@@ -76,27 +79,22 @@ export class Queue {
     return this.settings.mode === 'shared' && !this.settings.permits ? 'sharedticket' : 'ticket'
   }
 
-  private *findAhead(): Steps<Ahead | undefined> {
-    // Newcomers go behind, so the first in line need look no more often than it touches its ticket.
-    if (this.isFirst && this.ticket && clock() - this.touchedAt < TOUCH_MS) return undefined
+  private *findAhead(watching: Ahead | undefined): Steps<Ahead | undefined> {
+    if (this.ticket && clock() - this.touchedAt < TOUCH_MS) {
+      // Newcomers go behind, so the first in line need look no more often than it touches its ticket.
+      if (this.isFirst) return undefined
+      if (watching && (yield* this.isActive(watching.ticket))) return watching
+    }
     this.isFirst = false
     this.sawReaders = undefined
     const entries = yield* this.side.list(this.io, 'ticket', 'sharedticket', 'reader')
-    this.sawReaders = entries.some(({ kind }) => kind === 'reader')
+    const tickets = entries.filter(({ kind }) => kind !== 'reader')
+    this.sawReaders = tickets.length < entries.length
     if (entries.length === 0 && !this.ticket) return undefined
-    const tickets = entries.filter(({ kind }) => kind !== 'reader').sort(byPlace)
-    const last = tickets.at(-1)
-    this.follower = last && this.ticket && byPlace(this.ticket, last) < 0 ? last : undefined
-    // This thread's other tickets cannot move while it blocks, so it stands in for the first of them.
-    const { sync } = this.settings
-    const mine = (sync ? tickets.find((ticket) => ticket.isMine) : undefined) ?? this.ticket
-    if (!this.ticket) this.place = mine?.number ?? (last?.number ?? 0) + 1
-    else if (!tickets.some(({ name }) => name === this.ticket?.name)) yield* this.leave(sync)
 
-    const before = tickets.filter(
-      (ticket) =>
-        (!mine || byPlace(ticket, mine) < 0) && (this.kind === 'ticket' || ticket.kind === 'ticket'),
-    )
+    const before = this.findPlace(tickets)
+    if (this.ticket && !tickets.some(({ name }) => name === this.ticket?.name))
+      yield* this.leave(this.io.sync)
     for (let ticket = before.pop(); ticket; ticket = before.pop()) {
       if (yield* this.isActive(ticket)) return { ticket, count: before.length + 1 }
     }
@@ -104,15 +102,28 @@ export class Queue {
     return undefined
   }
 
+  /** Notes where this caller stands among these tickets, and gives those that go before it, in order. */
+  private findPlace(tickets: Entry[]): Entry[] {
+    const last = tickets.sort(byPlace).at(-1)
+    this.follower = last && this.ticket && byPlace(this.ticket, last) < 0 ? last : undefined
+    // This thread's other tickets cannot move while it blocks, so it stands in for the first of them.
+    const mine = (this.settings.sync ? tickets.find((ticket) => ticket.isMine) : undefined) ?? this.ticket
+    if (!this.ticket) this.place = mine?.number ?? (last?.number ?? 0) + 1
+    const alone = this.kind === 'ticket'
+    return tickets.filter(
+      (ticket) => (!mine || byPlace(ticket, mine) < 0) && (alone || ticket.kind === 'ticket'),
+    )
+  }
+
   /** Whether the ticket's owner can be expected to take its turn. Removes one that never will. */
   private *isActive(ticket: Entry): Steps<boolean> {
     const { io } = this
+    const touched = (yield* io.lstat(ticket.path))?.mtimeMs
+    if (touched === undefined) return false
     const { owner } = ticket
     const state = owner ? liveness(owner, io.local) : 'unknown'
     if (state === 'stopped') return false
-    const touched = state === 'dead' ? 0 : (yield* io.lstat(ticket.path))?.mtimeMs
-    if (touched === undefined) return false
-    const silence = Math.abs(Date.now() - touched)
+    const silence = state === 'dead' ? Number.POSITIVE_INFINITY : Math.abs(Date.now() - touched)
     if (state !== 'running' && silence > ticket.lease) yield* quietly(io.unlink(ticket.path))
     return silence < Math.min(SILENT_MS, ticket.lease)
   }

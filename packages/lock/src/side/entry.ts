@@ -38,10 +38,10 @@ export class Entry<Kind extends string = string> implements Tenancy {
   ): Entry<Kind>[] {
     const entries: Entry<Kind>[] = []
     for (const name of names) {
-      if (!kinds.some((kind) => name.startsWith(kind))) continue
-      const [, kind, number, lease, token = ''] = NAME.exec(name) ?? []
-      if (!kinds.includes(kind as Kind) || Number(lease) > LONGEST_LEASE_MS) continue
-      entries.push(new Entry(directory, name, kind as Kind, Number(number), Number(lease), token))
+      const kind = name.slice(0, name.indexOf('.')) as Kind
+      const match = kinds.includes(kind) && NAME.exec(name)
+      if (!match || Number(match[2]) > LONGEST_LEASE_MS) continue
+      entries.push(new Entry(directory, name, kind, Number(match[1]), Number(match[2]), match[3] as string))
     }
     return entries
   }
@@ -71,4 +71,4 @@ export class Entry<Kind extends string = string> implements Tenancy {
   }
 }
 
-const NAME = /^([a-z]+)\.1\.(\d{1,15})\.([1-9]\d{0,9})\.((?:[0-9a-z]{1,41}-){5}\d{1,20})\.[0-9a-z]{1,32}$/
+const NAME = /^[a-z]+\.1\.(\d{1,15})\.([1-9]\d{0,9})\.((?:[0-9a-z]{1,41}-){5}\d{1,20})\.[0-9a-z]{1,32}$/
