@@ -4,17 +4,17 @@ import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { describe, expect, test } from 'vitest'
 import { actor, actors, failure, until } from './support/actor.js'
 import { hold, holdNaively, newTarget, release, tryHold } from './support/locking.js'
-import { procfs, testWith } from './support/needs.js'
+import { grantable, procfs, succeeds, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
 
 const sideOf = (target, kind) => readdirSync(`${target}.lock.d`).filter((name) => name.startsWith(kind))
 
 describe('first come, first served', () => {
   /** Queues six processes behind a holder, and gives the order in which they got the lock. */
-  async function order(take, options, prepare = () => {}) {
+  async function order(take, options, { prepare = () => {}, prefix = [] } = {}) {
     const target = newTarget()
     const log = join(scratch(), 'log')
-    const [holder, ...waiters] = await actors(7)
+    const [holder, ...waiters] = await actors(7, { prefix })
     await holder.run(take, target)
     const turns = []
     for (const [place, waiter] of waiters.entries()) {
@@ -34,13 +34,24 @@ describe('first come, first served', () => {
     expect(await order(hold, (place) => ({ sync: place % 2 === 0 }))).toBe('012345')
   })
 
-  test('when inotify is used up', async () => {
+  test('when there are no watches left', async () => {
     const exhaust = (x) => {
       x.fs.watch = () => {
         throw Object.assign(new Error('System limit for number of file watchers reached'), { code: 'ENOSPC' })
       }
     }
-    expect(await order(hold, () => ({}), exhaust)).toBe('012345')
+    expect(await order(hold, () => ({}), { prepare: exhaust })).toBe('012345')
+  })
+
+  // The limit belongs to the new user namespace alone.
+  const script = 'echo 0 >/proc/sys/user/max_inotify_instances && exec "$@"'
+  const prefix = ['unshare', '--user', '--map-root-user', 'sh', '-c', script, 'sh']
+  const limits = grantable('user namespaces', succeeds(...prefix, 'true'), 'run on Linux, with util-linux')
+
+  testWith(limits)('when inotify is used up', async () => {
+    const probe = await actor({ prefix })
+    expect(await failure(probe.run((x) => x.fs.watch('/')))).toMatchObject({ code: 'EMFILE' })
+    expect(await order(hold, () => ({}), { prefix })).toBe('012345')
   })
 
   testWith(procfs)('by events alone, with the poll switched off', async () => {
@@ -122,6 +133,37 @@ describe('a waiter does not hold up the line', () => {
     stopped: (waiter) => waiter.stop(),
   }
 
+  /** Runs in an actor. A trusting one finds each process as it first was, and each ticket fresh. */
+  function standBehind(x, target, { trusting, timeout }) {
+    const firstSeen = {}
+    if (trusting) {
+      const { readFileSync, lstatSync } = x.fs
+      x.fs.readFileSync = (path, encoding) => {
+        firstSeen[path] ??= readFileSync(path, encoding)
+        return firstSeen[path]
+      }
+      x.fs.lstatSync = (path, options) => {
+        const stats = lstatSync(path, options)
+        return stats && path.includes('/ticket.') ? Object.assign(stats, { mtimeMs: Date.now() }) : stats
+      }
+    }
+    x.held = x.lock.acquire(target, { timeout, onWait: () => x.say('waiting') })
+    x.held.catch(() => {})
+  }
+
+  /** Queues two waiters behind a lock of ours, and ends the first. */
+  async function lineUp(end, options = {}) {
+    const target = newTarget()
+    const [first, behind] = await actors(2)
+    const { release } = await acquire(target)
+    first.run(abortable, target)
+    await first.heard('waiting')
+    await behind.run(standBehind, target, options)
+    await behind.heard('waiting')
+    await end(first)
+    return { target, behind, release }
+  }
+
   for (const [how, end] of Object.entries(ends)) {
     testWith(procfs)(`once it has ${how}: the very next attempt gets in`, async () => {
       const target = newTarget()
@@ -135,6 +177,24 @@ describe('a waiter does not hold up the line', () => {
       await withLock(target, () => {}, { timeout: 0 })
       expect(existsSync(`${target}.lock.d`)).toBe(how === 'stopped')
     })
+
+    testWith(procfs)(`once it has ${how}: the waiter behind it is served`, async () => {
+      const { target, behind, release } = await lineUp(end)
+      await release()
+      await behind.run((x) => x.held.then(() => {}))
+      expect((await inspect(target)).holders).toMatchObject([{ pid: behind.pid }])
+    })
+  }
+
+  for (const how of ['killed', 'stopped']) {
+    testWith(procfs)(
+      `control: a queue that trusts its tickets stalls behind one that was ${how}`,
+      async () => {
+        const { behind, release } = await lineUp(ends[how], { trusting: true, timeout: 1500 })
+        await release()
+        expect(await failure(behind.run((x) => x.held))).toMatchObject({ code: 'ELOCKTIMEOUT' })
+      },
+    )
   }
 
   test('once it has timed out', async () => {

@@ -162,6 +162,10 @@ describe('run', () => {
     },
   )
 
+  test('takes options before the word run too', () => {
+    expect(xLock(['--timeout', '0', 'run', newTarget(), ...node('process.exit(3)')]).status).toBe(3)
+  })
+
   test('shares, and counts permits', async () => {
     const target = newTarget()
     await using _ = await acquire(target, { permits: 1 })

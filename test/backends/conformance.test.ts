@@ -3,9 +3,10 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { checkBackend, race } from '@x/lock/testing'
 import { describe, expect, test } from 'vitest'
+import { failure } from '../support/actor.js'
 import { testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
-import { failureOf, fixture, needs, place, repository, sharedServer } from './support.js'
+import { fixture, needs, place, repository, sharedServer } from './support.js'
 
 const server = sharedServer()
 
@@ -95,7 +96,7 @@ test.concurrent.each([
   ['keeps the process alive', 'keeps no process alive, and frees its lock when it ends'],
   ['shows no holders', 'shows who holds the lock'],
 ])('checkBackend fails a backend that %s', async (FAULT, check) => {
-  const error = await failureOf(checkBackend(fixture('broken'), { env: { FAULT }, timeout: 5000 }))
+  const error = await failure(checkBackend(fixture('broken'), { env: { FAULT }, timeout: 5000 }))
   expect(error.code).toBe('EBACKENDCHECK')
   expect(error.failures.map((failure) => failure.check)).toContain(check)
   expect(error.message).toContain(`- ${check}: `)

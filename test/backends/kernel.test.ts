@@ -17,8 +17,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { acquire, acquireSync, inspect, inspectSync, tryAcquire, withLock, withLockSync } from '@x/lock'
 import { describe, expect } from 'vitest'
+import { failure } from '../support/actor.js'
 import { procfs, program, root, testWith } from '../support/needs.js'
-import { factories, failureOf, holder, holding, needs, place, script } from './support.js'
+import { factories, holder, holding, needs, place, script } from './support.js'
 
 const LOCKF = `import fcntl, sys
 file = open(sys.argv[1], 'a+')
@@ -66,7 +67,7 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
       const { target, path } = place()
       const other = await holding(...peers[name](path, theirs))
       const holders = [{ mode: theirs, pid: other.pid, host: hostname() }]
-      expect(await failureOf(acquire(target, { backend, timeout: 20 }))).toMatchObject({
+      expect(await failure(acquire(target, { backend, timeout: 20 }))).toMatchObject({
         code: 'ELOCKTIMEOUT',
         holders,
       })

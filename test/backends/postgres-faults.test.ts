@@ -8,10 +8,11 @@ import { transformFile } from '@x/atomic-file'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { postgres } from '@x/lock/postgres'
 import { describe, expect } from 'vitest'
+import { failure } from '../support/actor.js'
 import { installable, namespaces, posix, program, succeeds, testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
 import { eventually, poolerFor, poolOf, relayTo, session, urlOf } from './postgres-support.js'
-import { failureOf, fixture, holder, needs, place, script, sharedServer } from './support.js'
+import { fixture, holder, needs, place, script, sharedServer } from './support.js'
 
 const server = sharedServer()
 const check = testWith(...needs.postgres)
@@ -52,7 +53,7 @@ describe.each([
     await server.restart(async () => {
       expect(await lossOf(held)).toMatchObject({ code: 'ELOCKLOST', path: 'restart' })
       expect((await waiting).code).toMatch(/^ELOCK(BACKEND|LOST)$/)
-      expect(await failureOf(tryAcquire('down', { backend }))).toMatchObject({
+      expect(await failure(tryAcquire('down', { backend }))).toMatchObject({
         code: 'ELOCKBACKEND',
         path: 'down',
       })
@@ -98,7 +99,7 @@ describe.each([
       urlOf(scratch(), 'me:hunter2'),
       urlOf(scratch(), 'me:hunter2').replace('5432', 'port'),
     ]) {
-      const error = await failureOf(acquire('secret', { backend: open(connectionString) }))
+      const error = await failure(acquire('secret', { backend: open(connectionString) }))
       expect(error.code).toBe('ELOCKBACKEND')
       expect(print(error, { depth: null, showHidden: true })).not.toContain('hunter2')
     }
@@ -109,7 +110,7 @@ check('a server that never answers ends a wait and an attempt, and keeps no proc
   const relay = await relayTo(server)
   relay.silence()
   const { connectionString } = relay
-  const error = await failureOf(tryAcquire('mute', { backend: postgres({ connectionString, lease: 1000 }) }))
+  const error = await failure(tryAcquire('mute', { backend: postgres({ connectionString, lease: 1000 }) }))
   expect(error).toMatchObject({ code: 'ELOCKBACKEND', cause: { code: 'ETIMEDOUT' } })
   const { stdout, status } = script(`
     import { acquire } from '@x/lock'
@@ -147,7 +148,7 @@ testWith(
 check('a standby is refused', async () => {
   const signal = join(server.dir, 'data/standby.signal')
   await server.restart(() => writeFileSync(signal, '', { mode: 0o666 }))
-  const error = await failureOf(acquire('standby', { backend: direct() }))
+  const error = await failure(acquire('standby', { backend: direct() }))
   await server.restart(() => rmSync(signal))
   expect(error).toMatchObject({
     code: 'ELOCKBACKEND',
@@ -168,7 +169,7 @@ describe('behind PgBouncer', () => {
       const connectionString = await poolerFor(server, settings)
       const warm = poolOf({ connectionString })
       await Promise.all([1, 2].map(() => warm.query('select pg_sleep(0.05)')))
-      const error = await failureOf(acquire('pooled', { backend: postgres({ connectionString }) }))
+      const error = await failure(acquire('pooled', { backend: postgres({ connectionString }) }))
       expect(error).toMatchObject({
         code: 'ELOCKBACKEND',
         message: expect.stringContaining('transaction mode'),

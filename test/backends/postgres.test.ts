@@ -6,9 +6,10 @@ import { acquire, acquireSync, inspect, tryAcquire, withLock } from '@x/lock'
 import { postgres } from '@x/lock/postgres'
 import pg from 'pg'
 import { describe, expect, test } from 'vitest'
+import { failure } from '../support/actor.js'
 import { testWith } from '../support/needs.js'
 import { eventually, poolOf, session, urlOf } from './postgres-support.js'
-import { failureOf, holder, needs, place, repository, script, sharedServer } from './support.js'
+import { holder, needs, place, repository, script, sharedServer } from './support.js'
 
 const server = sharedServer()
 const check = testWith(...needs.postgres)
@@ -63,12 +64,12 @@ check("waiters stand in the server's queue, and a timeout or an abort takes them
   const first = other()
   await first.call('take', 'queue')
   const controller = new AbortController()
-  const waiting = failureOf(acquire('queue', { backend, signal: controller.signal }))
+  const waiting = failure(acquire('queue', { backend, signal: controller.signal }))
   await eventually(() => sql(ADVISORY)).toEqual([{ granted: false }, { granted: true }])
   controller.abort('enough')
   expect(await waiting).toBe('enough')
   await eventually(() => sql(ADVISORY)).toEqual([{ granted: true }])
-  const late = await failureOf(acquire('queue', { backend, timeout: 100 }))
+  const late = await failure(acquire('queue', { backend, timeout: 100 }))
   expect(late).toMatchObject({ code: 'ELOCKTIMEOUT', path: 'queue', holders: [{ pid: first.pid }] })
   await eventually(() => sql(ADVISORY)).toEqual([{ granted: true }])
 })
@@ -128,7 +129,7 @@ describe("with the application's pool", () => {
   check('a full pool is an error in time, and loses no connection', async () => {
     const pool = poolOf({ connectionString: server.connectionString, max: 1 })
     const client = await pool.connect()
-    const error = await failureOf(tryAcquire('full', { backend: postgres({ pool, lease: 1000 }) }))
+    const error = await failure(tryAcquire('full', { backend: postgres({ pool, lease: 1000 }) }))
     client.release()
     expect(error.message).toContain('the pool gave no connection within 1000 ms')
     expect(await withLock('full', () => 'held', { backend: postgres({ pool }) })).toBe('held')

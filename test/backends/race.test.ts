@@ -4,9 +4,10 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { race } from '@x/lock/testing'
 import { expect, onTestFinished, test } from 'vitest'
+import { failure } from '../support/actor.js'
 import { posix, procfs, testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
-import { failureOf, fixture, repository } from './support.js'
+import { fixture, repository } from './support.js'
 
 const module = fixture('racer')
 const PATIENT = { timeout: 60_000 }
@@ -100,7 +101,7 @@ testWith(procfs)('nothing is left after a timeout, or after an error in a hook',
   const groups = []
   const note = (racers) => groups.push(...racers.map((racer) => racer.pid))
   const blocked = { module, processes: 2, data: { act: 'block' } }
-  const late = await failureOf(race({ ...blocked, timeout: 1500, during: note }))
+  const late = await failure(race({ ...blocked, timeout: 1500, during: note }))
   expect(late.code).toBe('ERACETIMEOUT')
   const during = (racers) => note(racers) && Promise.reject(new Error('from the hook'))
   await expect(race({ ...blocked, during })).rejects.toThrow('from the hook')

@@ -79,12 +79,6 @@ export function script(text, options = {}) {
   })
 }
 
-export const failureOf = (promise) =>
-  promise.then(
-    () => Promise.reject(new Error('it succeeded')),
-    (error) => error,
-  )
-
 /** One server for a file's tests, where PostgreSQL is installed. */
 export function sharedServer() {
   const server = {} as Awaited<ReturnType<typeof startPostgres>>

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { expect, test } from 'vitest'
 import { actor, actors } from '../support/actor.js'
@@ -64,18 +64,34 @@ testWith(procfs)('control: handles that are kept show as growth', async () => {
   expect(bytes).toBeGreaterThan(MOST_BYTES)
 })
 
-test('64 processes all make progress', async () => {
+/** Gives the turns that 64 processes counted in one file, and those that each says it had. */
+async function takeTurns(library, enough) {
   const target = newTarget()
-  const crowd = await actors(64)
-  // Each keeps coming back until all have had 10 turns, so one that starved would never let the rest end.
-  const join = async (x, target, me) => {
-    const turn = (turns) => void turns[me]++
-    const options = { initial: Array(64).fill(0), lock: { timeout: 120_000 } }
-    let mine = 0
-    for (let least = 0; least < 10; mine++) least = Math.min(...(await x.json.mutate(target, turn, options)))
+  writeFileSync(target, JSON.stringify(Array(64).fill(0)))
+  const join = async (x, library, target, me, enough) => {
+    let [mine, least] = [0, 0]
+    const turn = (turns) => {
+      turns[me]++
+      least = Math.min(...turns)
+    }
+    for (; least < 10 && mine < enough; mine++)
+      await x[library].mutate(target, turn, { lock: { timeout: 120_000 } })
     return mine
   }
-  const turns = await Promise.all(crowd.map((each, i) => each.run(join, target, i)))
-  expect(JSON.parse(readFileSync(target, 'utf8'))).toEqual(turns)
-  expect(Math.min(...turns)).toBeGreaterThanOrEqual(10)
+  const had = await Promise.all(
+    (await actors(64)).map((each, i) => each.run(join, library, target, i, enough)),
+  )
+  return { had, counted: JSON.parse(readFileSync(target, 'utf8')) }
+}
+
+test('64 processes all make progress', async () => {
+  // Each keeps coming back until all have had 10 turns, so one that starved would never let the rest end.
+  const { had, counted } = await takeTurns('json', Infinity)
+  expect(counted).toEqual(had)
+  expect(Math.min(...had)).toBeGreaterThanOrEqual(10)
+})
+
+test('control: 64 naive processes lose turns', async () => {
+  const { had, counted } = await takeTurns('naive', 10)
+  expect(counted).not.toEqual(had)
 })

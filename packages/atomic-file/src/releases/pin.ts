@@ -1,13 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import {
   absolute,
-  aName,
+  aLabel,
+  aPath,
   badArgument,
   checkOptions,
   codeOf,
   explain,
   type Handle,
-  LONGEST_LABEL,
   locate,
   type PathLike,
   paths,
@@ -46,13 +46,7 @@ export interface PinSync extends HeldPin {
   release(): void
 }
 
-const RULES: Record<keyof PinOptions, Rule> = {
-  containing: ['a non-empty path or a file: URL', (value) => aName[1](value) || value instanceof URL],
-  label: [
-    `a string of at most ${LONGEST_LABEL} characters`,
-    (value) => typeof value === 'string' && value.length <= LONGEST_LABEL,
-  ],
-}
+const RULES: Record<keyof PinOptions, Rule> = { containing: aPath, label: aLabel }
 
 /** Keeps the current release under `path` from being removed. A pin keeps no process alive. */
 export function pinDirectory(path: PathLike, options?: PinOptions): Promise<Pin> {

@@ -3,6 +3,7 @@ import {
   clock,
   type Holder,
   inspect,
+  LONGEST_TIMER_MS,
   type LockError,
   type Settings as LockSettings,
   runAsync,
@@ -15,7 +16,6 @@ const timers = process.getBuiltinModule('node:timers')
 
 /** A pause shorter than this is the queue at work, and uses up nobody's patience. */
 const GRACE_MS = 20
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /**
  * The jobs that have yet to start, in call order. While the job ahead of them is held up, by another holder

@@ -4,6 +4,10 @@ export type Rule = readonly [expected: string, accepts: (value: unknown) => bool
 export const aBoolean: Rule = ['true or false', (value) => typeof value === 'boolean']
 export const aFunction: Rule = ['a function', (value) => typeof value === 'function']
 export const aName: Rule = ['a non-empty string', (value) => typeof value === 'string' && value !== '']
+export const aPath: Rule = [
+  'a non-empty path or a file: URL',
+  (value) => aName[1](value) || value instanceof URL,
+]
 
 export function anInteger(least: number, most = Number.MAX_SAFE_INTEGER): Rule {
   const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`

@@ -86,6 +86,9 @@ export function* insist<T>(work: () => Steps<T>): Steps<T> {
   }
 }
 
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1
+
 let cell: Int32Array | undefined
 
 export function* sleep(ms: number, sync: boolean): Steps<void> {

@@ -60,7 +60,8 @@ export interface Invocation {
 
 export function parseArguments(argv: string[]): Invocation | 'help' | 'version' {
   // Only run has a command. For the others, `--` goes before a TARGET that begins with a dash.
-  const dashes = argv[0] === 'run' && argv.includes('--') ? argv.indexOf('--') : argv.length
+  const [first] = parseArgs({ args: argv, options: FLAGS, strict: false }).positionals
+  const dashes = first === 'run' && argv.includes('--') ? argv.indexOf('--') : argv.length
   const command = argv.slice(dashes + 1)
   const { values, positionals } = parseArgs({
     args: argv.slice(0, dashes),

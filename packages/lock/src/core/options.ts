@@ -1,5 +1,14 @@
 import type { Backend, Holder, LockMode } from '../backend.js'
-import { aFunction, aName, anInteger, badArgument, checkOptions, isObject, type Rule } from '../base/check.js'
+import {
+  aFunction,
+  aName,
+  anInteger,
+  aPath,
+  badArgument,
+  checkOptions,
+  isObject,
+  type Rule,
+} from '../base/check.js'
 import type { PathLike } from '../base/paths.js'
 import { LockError } from '../errors.js'
 import { lockfile } from '../lockfile/backend.js'
@@ -43,6 +52,11 @@ function isBackend(value: unknown): boolean {
   return typeof value.name === 'string' && isObject(value.supports) && typeof value.attempt === 'function'
 }
 
+export const aLabel: Rule = [
+  `a string of at most ${LONGEST_LABEL} characters`,
+  (value) => typeof value === 'string' && value.length <= LONGEST_LABEL,
+]
+
 const RULES: Record<keyof LockOptions, Rule> = {
   mode: ['"exclusive" or "shared"', (value) => value === 'exclusive' || value === 'shared'],
   permits: anInteger(1, 1_000_000),
@@ -52,11 +66,8 @@ const RULES: Record<keyof LockOptions, Rule> = {
   ],
   signal: ['an AbortSignal', (value) => isObject(value) && typeof value.throwIfAborted === 'function'],
   backend: ['a backend, such as lockfile() or flock()', isBackend],
-  label: [
-    `a string of at most ${LONGEST_LABEL} characters`,
-    (value) => typeof value === 'string' && value.length <= LONGEST_LABEL,
-  ],
-  lockPath: ['a non-empty path or a file: URL', (value) => aName[1](value) || value instanceof URL],
+  label: aLabel,
+  lockPath: aPath,
   name: aName,
   onWait: aFunction,
 }

@@ -1,11 +1,18 @@
-import { type Awaitable, clock, isPromise, type Steps, settle, sleep } from '../base/steps.js'
+import {
+  type Awaitable,
+  clock,
+  isPromise,
+  LONGEST_TIMER_MS,
+  type Steps,
+  settle,
+  sleep,
+} from '../base/steps.js'
 import type { Settings } from './options.js'
 
 const timers = process.getBuiltinModule('node:timers')
 
 /** A backend's answer is awaited for this long even if the timeout is shorter: a free lock is granted. */
 const ANSWER_MS = 1000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** One listener for each signal, however many wait on it. */
 const listening = new WeakMap<AbortSignal, { waiters: Set<Waiter>; onAbort: () => void }>()

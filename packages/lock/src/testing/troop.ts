@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { LONGEST_TIMER_MS } from '../internal.js'
 import { Child, type ChildOptions, HAS_GROUPS } from './child.js'
 
 /** Reads lists of process groups until its input ends, and then kills those on the last one. */
@@ -49,7 +50,7 @@ export class Troop {
 export async function inTime<T>(ms: number, work: Promise<T>, late: () => Error): Promise<T> {
   let timer: NodeJS.Timeout | undefined
   const timeUp = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(late()), Math.min(ms, 2 ** 31 - 1))
+    timer = setTimeout(() => reject(late()), Math.min(ms, LONGEST_TIMER_MS))
   })
   try {
     return await Promise.race([work, timeUp])

@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from '../../internal.js'
 import { type Client, cancelQuery } from './client.js'
 import { ignore, within } from './patience.js'
 import type { Source } from './source.js'
@@ -6,7 +7,6 @@ const timers = process.getBuiltinModule('node:timers')
 
 const CANCEL_EVERY_MS = 50
 const CLOSE_MS = 1000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /**
  * One borrowed connection, for one lock. The server ties a lock to its session, so after any outcome that
