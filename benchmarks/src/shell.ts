@@ -91,7 +91,10 @@ function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 }
 
-/** Returns the median over batches of each contender's mean time. They take turns, in an order that rotates. */
+/**
+ * Returns the median over batches of each contender's mean time. Each round draws a new order, since a command
+ * is quicker after some neighbours than after others.
+ */
 function race(
   target: Target,
   contenders: Wrap[],
@@ -100,8 +103,8 @@ function race(
 ): number[] {
   const entries = contenders.map((wrap) => ({ wrap, means: [] as number[], total: 0 }))
   for (let round = 0; round < batches * batchSize; round++) {
-    const first = round % entries.length
-    for (const entry of [...entries.slice(first), ...entries.slice(0, first)]) {
+    const drawn = entries.map((entry) => ({ entry, lot: Math.random() })).sort((a, b) => a.lot - b.lot)
+    for (const { entry } of drawn) {
       entry.total += timed(target, entry.wrap(command(round)))
       if ((round + 1) % batchSize > 0) continue
       entry.means.push(entry.total / batchSize)

@@ -59,21 +59,17 @@ export function matchAt(sticky: RegExp, text: string, offset: number): string | 
   return sticky.exec(text)?.[0]
 }
 
-const UNSAFE_DIGITS = String(Number.MAX_SAFE_INTEGER).length
-const isDigit = (code: number): boolean => code >= 48 && code <= 57
+/** Spelled out, since V8 then skips ahead in the text. With a count it tries every offset. */
+const LONG_DIGITS = new RegExp(`${'\\d'.repeat(String(Number.MAX_SAFE_INTEGER).length)}\\d*`, 'g')
 
 /**
- * Whether `text` may hold an integer too long for a double whose digits `matter`. Such a run of digits
- * cannot lie between two probes. A string that looks like one costs time, and nothing else.
+ * Whether `text` may hold an integer too long for a double whose digits `matter`. A string that looks like
+ * one costs time, and nothing else.
  */
 export function hasLongInteger(text: string, matter: (digits: string) => boolean): boolean {
-  for (let probe = UNSAFE_DIGITS - 1; probe < text.length; probe += UNSAFE_DIGITS) {
-    if (!isDigit(text.charCodeAt(probe))) continue
-    let start = probe
-    while (isDigit(text.charCodeAt(start - 1))) start--
-    while (isDigit(text.charCodeAt(probe + 1))) probe++
-    if (probe + 1 - start < UNSAFE_DIGITS || !/^[\s:,[-]?$/.test(text.charAt(start - 1))) continue
-    if (text[probe + 1] !== '.' && text[probe + 1] !== '"' && matter(text.slice(start, probe + 1)))
+  for (const { 0: digits, index } of text.matchAll(LONG_DIGITS)) {
+    const after = text[index + digits.length]
+    if (/^[\s:,[-]?$/.test(text.charAt(index - 1)) && after !== '.' && after !== '"' && matter(digits))
       return true
   }
   return false
