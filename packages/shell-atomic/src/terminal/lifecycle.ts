@@ -37,6 +37,12 @@ if [ -e "$1/run" ] || [ -L "$1/run" ]; then
   [ "$1/run" -ef "$1/${stateName}/run" ] || __SA_fail "$1/run is not ours; move it or choose another directory"
 fi`
 
+/** zsh loads `FILE.zwc` in place of `FILE` if it is of its own version and no older, and is spared the parsing. */
+const precompile = sh`
+for __sa_file in "$__sa_new/${runtimeName('zsh')}" "$__sa_new/save"; do
+  builtin zcompile -UR "$__sa_file" && __SA_run chmod 600 "$__sa_file.zwc" || return
+done`
+
 /**
  * Builds a whole terminal aside and renames it into place, which fails if another stands there. The temp directory's
  * random name is its identity: a command that outlives its terminal cannot write to a later one.
@@ -59,8 +65,9 @@ __SA_build() {
   shift 2
   __SA_quote "$__sa_shell"
   __SA_run mkdir "$__sa_new" "$__sa_new/log" "$__sa_new/checkpoints" "$__sa_new/$__sa_temp" &&
-    __SA_put "$@" base "$__sa_snapshot" checkpoints/0 "$(__SA_print 0)" &&
-    __SA_run chmod 700 "$__sa_new/run" && __SA_run mv "$__sa_new" "$__sa_dir/"
+    __SA_put "$@" base "$__sa_snapshot" checkpoints/0 "$(__SA_print 0)" || return
+  ${d.name === 'zsh' ? precompile : ''}
+  __SA_run chmod 700 "$__sa_new/run" && __SA_run mv "$__sa_new" "$__sa_dir/"
 }
 if [ ! -e "$1/${stateName}" ]; then
   __sa_shell=\${2:-${defaultExecutable[d.name]}} __sa_scaffold=
