@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process'
-import { readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
+import { Ledger } from '../benchmarks/src/storm/ledger.js'
 import { posix, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
 
@@ -21,11 +22,36 @@ describe('the storm', () => {
   })
 
   check('control: fails the naive way', () => {
-    const { stdout, status } = run('stress', '--duration', '2', '--backend', 'naive')
-    expect(stdout).toContain('naive: acknowledged updates were lost')
+    const { stdout, stderr, status } = run('stress', '--duration', '2', '--backend', 'naive')
+    expect(stdout, stderr).toContain('naive: acknowledged updates were lost')
     expect(stdout).toContain('naive: the total was not conserved')
     expect(status).toBe(1)
   })
+
+  const whole = {
+    'set-1.json': '["a","b"]',
+    'checking.json': '{"money":499,"moves":1}',
+    'savings/account.json': '{"money":501,"moves":1}',
+  }
+  const [torn, lost] = ['a file was left torn', 'acknowledged updates were lost']
+
+  for (const [what, files, expected] of [
+    ['whole files', {}, { lost: 0, faults: [] }],
+    ['a set that was created and never written', { 'set-2.json': '' }, { lost: 0, faults: [torn] }],
+    ['a torn set', { 'set-1.json': '["a",' }, { lost: 2, faults: [torn, lost] }],
+    ['a torn account', { 'checking.json': '{"money":' }, { lost: 1, faults: [torn, lost] }],
+  ]) {
+    check(`audits ${what}`, async () => {
+      const dir = scratch()
+      mkdirSync(join(dir, 'savings'))
+      for (const [file, text] of Object.entries({ ...whole, ...files })) writeFileSync(join(dir, file), text)
+      const ledger = new Ledger()
+      for (const text of ['a', 'b']) ledger.record({ kind: 'added', text })
+      ledger.record({ kind: 'moved', text: 'c' })
+      await ledger.audit('lockfile', dir)
+      expect({ lost: ledger.lost, faults: [...ledger.faults] }).toEqual(expected)
+    })
+  }
 })
 
 describe('the demonstration', () => {
