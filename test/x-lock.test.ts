@@ -1,13 +1,13 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
 import { acquire, inspect, tryAcquire } from '@x/lock'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { actor, actors, CONTAINER, until } from './support/actor.js'
 import { hold, newTarget } from './support/locking.js'
-import { namespaces, posix, procfs, program, testWith } from './support/needs.js'
+import { namespaces, posix, procfs, program, root, testWith } from './support/needs.js'
 
 const bin = resolve('packages/lock/bin/x-lock.js')
 const xLock = (args, options) => spawnSync(process.execPath, [bin, ...args], { encoding: 'utf8', ...options })
@@ -89,6 +89,30 @@ describe('run', () => {
       expect(readdirSync(dirname(target))).toEqual([])
     },
   )
+
+  /** Root searches any directory, unless it gives that right up. */
+  const unprivileged = root.present ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : []
+
+  for (const [entry, make] of Object.entries({
+    'a closed directory': (path) => mkdirSync(path, 0o600),
+    'a file': (path) => writeFileSync(path, ''),
+    'a loop of links': (path) => symlinkSync(path, path),
+  })) {
+    testWith(posix, ...unprivileged.slice(0, 1).map((name) => program(name, 'util-linux')))(
+      `tells a missing command from one that can't run when PATH ends in ${entry}`,
+      () => {
+        const target = newTarget()
+        const [dir, unusable] = [dirname(target), `${target}-entry`]
+        make(unusable)
+        writeFileSync(join(dir, 'not-executable'), '')
+        const [first, ...rest] = [...unprivileged, 'env', `PATH=${dir}:${unusable}`, process.execPath, bin]
+        const run = (command) =>
+          spawnSync(first, [...rest, 'run', target, '--', command], { encoding: 'utf8' })
+        expect(run('absent')).toMatchObject({ status: 127, stderr: 'x-lock: absent: command not found\n' })
+        expect(run('not-executable').status).toBe(126)
+      },
+    )
+  }
 
   testWith(posix)(
     'passes on each signal once, whether it is sent to the wrapper or to its group',

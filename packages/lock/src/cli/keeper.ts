@@ -1,4 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { isatty } from 'node:tty'
 import type { Holder } from '../backend.js'
 import { codeOf, describeHolder, withLock } from '../internal.js'
@@ -65,8 +67,16 @@ function outcomeOf(child: ChildProcess): Promise<number> {
   })
 }
 
+/** A search that finds nothing may fail with the error of a PATH entry that it could not look into. */
+function isMissing(program: string, error: unknown): boolean {
+  if (codeOf(error) === 'ENOENT') return true
+  const { PATH } = process.env
+  if (process.platform === 'win32' || PATH === undefined || program.includes('/')) return false
+  return !PATH.split(':').some((place) => existsSync(join(place, program)))
+}
+
 function notStarted(program: string, error: unknown): number {
-  const missing = codeOf(error) === 'ENOENT'
+  const missing = isMissing(program, error)
   say(`${program}: ${missing ? 'command not found' : `cannot be run (${codeOf(error)})`}`)
   return missing ? EXIT.notFound : EXIT.cannotRun
 }
