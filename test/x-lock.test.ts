@@ -92,26 +92,23 @@ describe('run', () => {
 
   /** Root searches any directory, unless it gives that right up. */
   const unprivileged = root.present ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : []
+  const needs = root.present ? [posix, program('setpriv', 'util-linux')] : [posix]
 
   for (const [entry, make] of Object.entries({
     'a closed directory': (path) => mkdirSync(path, 0o600),
     'a file': (path) => writeFileSync(path, ''),
     'a loop of links': (path) => symlinkSync(path, path),
   })) {
-    testWith(posix, ...unprivileged.slice(0, 1).map((name) => program(name, 'util-linux')))(
-      `tells a missing command from one that can't run when PATH ends in ${entry}`,
-      () => {
-        const target = newTarget()
-        const [dir, unusable] = [dirname(target), `${target}-entry`]
-        make(unusable)
-        writeFileSync(join(dir, 'not-executable'), '')
-        const [first, ...rest] = [...unprivileged, 'env', `PATH=${dir}:${unusable}`, process.execPath, bin]
-        const run = (command) =>
-          spawnSync(first, [...rest, 'run', target, '--', command], { encoding: 'utf8' })
-        expect(run('absent')).toMatchObject({ status: 127, stderr: 'x-lock: absent: command not found\n' })
-        expect(run('not-executable').status).toBe(126)
-      },
-    )
+    testWith(...needs)(`tells a missing command from one that can't run when PATH ends in ${entry}`, () => {
+      const target = newTarget()
+      const [dir, unusable] = [dirname(target), `${target}-entry`]
+      make(unusable)
+      writeFileSync(join(dir, 'not-executable'), '')
+      const [first, ...rest] = [...unprivileged, 'env', `PATH=${dir}:${unusable}`, process.execPath, bin]
+      const run = (command) => spawnSync(first, [...rest, 'run', target, '--', command], { encoding: 'utf8' })
+      expect(run('absent')).toMatchObject({ status: 127, stderr: 'x-lock: absent: command not found\n' })
+      expect(run('not-executable').status).toBe(126)
+    })
   }
 
   testWith(posix)(
