@@ -4,6 +4,8 @@
  * In all shell text of this package, `__SA_name` is a function and `__sa_name` a variable. A command word that
  * the shell may parse while the user's aliases are live starts with a backslash. Code that may run in an
  * EXIT trap gives `return` a status, since a bare one means the command's there.
+ *
+ * Code that a command runs once is plain statements: bash copies a function when it is defined and at every call.
  */
 export function sh(strings: TemplateStringsArray, ...values: (string | number)[]): string {
   const raw = strings.raw.map((part) => part.replaceAll('\\${', '${'))

@@ -46,14 +46,16 @@ export function survey(d: Dialect, exclude: string[]): string {
     fail(d),
     tools(d),
     d.variables.look,
-    findChanges(d, exclude),
-    emitVariables(d),
+    d.variables.quote,
     emitDefinitions(d),
     sh`
 __sa_exclude='' __sa_changed='' __sa_gone='' __sa_was=''
-__SA_look
-__SA_compare
-__SA_variables
+__SA_exports() {
+  __SA_look
+  ${findChanges(d, exclude)}
+  ${emitVariables(d, 'whole')}
+}
+__SA_exports
 __SA_snapshot() {
   __sa_snapshot="${format} ${d.name}
 $(${d.snapshot.opening}

@@ -24,63 +24,49 @@ const neverSaved = [
 const identity = ['UID', 'EUID', 'GID', 'EGID', 'USERNAME']
 
 /**
- * Defines `__SA_compare`, which adds names to the lists `__sa_changed` and `__sa_gone`, but for those that are
+ * Adds the names that differ between two looks to the lists `__sa_changed` and `__sa_gone`, but for those that are
  * excluded here or by a pattern in `__sa_exclude`, where each has a `|` before it.
  */
 export function findChanges(d: Dialect, exclude: string[]): string {
   const patterns = [...neverSaved, ...(d.name === 'zsh' ? identity : []), ...exclude]
-  return lines(
-    d.variables.compare,
-    sh`
+  return sh`
 __SA_saves() {
-  case $1 in ${patterns.join(' | ')}) return 1 ;; esac
+  case $1 in ${patterns.join('|')}) return 1 ;; esac
   [ -z "$__sa_exclude" ] || eval "case \$1 in _$__sa_exclude) return 1 ;; esac"
 }
 __SA_changed() { ! __SA_saves "$1" || __sa_changed="$__sa_changed $1"; }
-__SA_gone() { ! __SA_saves "$1" || __sa_gone="$__sa_gone $1"; }`,
-  )
+__SA_gone() { ! __SA_saves "$1" || __sa_gone="$__sa_gone $1"; }
+${d.variables.compare}`
+}
+
+/** Runs `body` for each `__sa_name` in a list. It holds identifiers only, and eval splits them whatever IFS is. */
+export function eachName(list: string, body: string): string {
+  return sh`
+eval "set -- $${list}"
+for __sa_name; do
+  ${body}
+done`
 }
 
 /**
- * Defines `__SA_variables`, which sets `__sa_text` to the commands that unset `__sa_gone` and give `__sa_changed`
- * their live values. The lists hold identifiers only, and eval splits them whatever IFS is.
+ * Sets `__sa_text` to the commands that unset `__sa_gone` and give `__sa_changed` their live values. A whole
+ * environment is quicker to restore as one command, and a few variables as one each.
  */
-export function emitVariables(d: Dialect): string {
-  const { ifWritable, batch } = d.variables
-  const command = `${ifWritable}\\${d.builtin}`
-  const batched = sh`
-  if [ "$#" -gt 3 ]; then
-    __sa_text="\${__sa_text}${batch ?? ''}"
-    for __sa_name; do
-      eval "__SA_quote \"\$$__sa_name\""
-      __sa_text+=" \\
-$__sa_name=$__sa_quoted"
-    done
-    __sa_text+=$'\n'
-    return 0
-  fi`
+export function emitVariables(d: Dialect, amount: 'few' | 'whole'): string {
+  const { ifWritable, batch, quoteNamed } = d.variables
+  const addCommand = (words: string): string =>
+    `__sa_text="\${__sa_text}${ifWritable}\\${d.builtin} ${words}\n"`
+  const assignment = '$__sa_name=$__sa_quoted'
+  const oneEach = eachName('__sa_changed', lines(quoteNamed, addCommand(`export ${assignment}`)))
+  const allInOne = sh`
+if [ -n "$__sa_changed" ]; then
+  __sa_text+="${batch ?? ''}"
+  ${eachName('__sa_changed', lines(quoteNamed, `__sa_text+=" ${assignment}"`))}
+  __sa_text+=$'\n'
+fi`
   return lines(
-    d.variables.quote,
-    sh`
-__SA_unsets() {
-  while [ "$#" -gt 0 ]; do
-    __sa_text="\${__sa_text}${command} unset -v '$1'
-"
-    shift
-  done
-}
-__SA_exports() {
-  ${batch ? batched : ''}
-  while [ "$#" -gt 0 ]; do
-    eval "__SA_quote \"\$$1\""
-    __sa_text="\${__sa_text}${command} export $1=$__sa_quoted
-"
-    shift
-  done
-}
-__SA_variables() {
-  __sa_text=
-  eval "__SA_unsets $__sa_gone; __SA_exports $__sa_changed"
-}`,
+    '__sa_text=',
+    eachName('__sa_gone', addCommand("unset -v '$__sa_name'")),
+    batch && amount === 'whole' ? allInOne : oneEach,
   )
 }

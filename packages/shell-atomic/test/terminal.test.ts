@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { expect } from 'vitest'
 import { parseOutput, quote, terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok, start } from './shells.js'
@@ -76,6 +76,42 @@ eachShell(({ test, terminal, sh, shell, path }) => {
       stdout: '',
       stderr: expect.stringMatching(/damaged/),
     })
+  })
+
+  test('a terminal that lacks some of its code runs a command rightly or not at all', async () => {
+    const { run, out, state, home } = await terminal({ profile: "alias hi='echo hi'", definitions: true })
+    await out("export A=1; alias ho='echo ho'")
+    const code = readdirSync(state).filter((name) => /^(?!log$|checkpoints$|tmp\.)/.test(name))
+    const right = { status: 0, stdout: 'hi\nho\n1 2 /usr\n' }
+    const refused = []
+    for (const name of code) {
+      renameSync(`${state}/${name}`, `${home}/aside`)
+      for (const damage of ['missing', 'empty']) {
+        if (damage === 'empty') writeFileSync(`${state}/${name}`, '')
+        const { status, stdout } = await run('hi; ho; echo $A $B $PWD', { cwd: '/usr', env: { B: '2' } })
+        expect({ status, stdout }, `${name} is ${damage}`).toEqual(
+          status ? { status: 126, stdout: '' } : right,
+        )
+        if (status) refused.push(name)
+      }
+      renameSync(`${home}/aside`, `${state}/${name}`)
+    }
+    expect(refused).toEqual(expect.arrayContaining(['base', 'definitions', 'options']))
+  })
+
+  test('without the code to move up, a command is still not run in another directory', async () => {
+    const { run, out, state } = await terminal()
+    await out('mkdir gone; cd gone; rmdir ../gone')
+    rmSync(`${state}/strand`)
+    expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
+  })
+
+  test('a checkpoint that is cut short is never the source of the next', async () => {
+    const { out, state } = await terminal({ profile: 'export FIRST=1' })
+    const whole = readFileSync(`${state}/checkpoints/0`, 'utf8')
+    writeFileSync(`${state}/checkpoints/0`, whole.slice(0, whole.indexOf('__SA_touched')))
+    for (let i = 1; i <= 16; i++) await out(`export N=${i}`)
+    expect(await out('echo $FIRST $N')).toBe('1 16\n')
   })
 
   test('output, input, arguments and status are untouched', async () => {

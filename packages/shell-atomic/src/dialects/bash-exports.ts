@@ -10,8 +10,8 @@ export const exportedNames = `eval ${quote(sh`
 \builtin shopt -s extglob
 \builtin compgen -e -P $'\t' -S $'\t' -X "@([0-9]*|*[!0-9${letters}]*)"`)}`
 
-/** Stays a string until it is needed, since every command pays for what bash has to parse. */
-const isOdd = quote(sh`__sa_odd=$'[^0-9${letters}\t]|\t[0-9]'; [[ $__sa_list =~ $__sa_odd ]]`)
+/** A condition: some name in `__sa_list` is no identifier. */
+const isOdd = sh`__sa_odd=$'[^0-9${letters}\t]|\t[0-9]' && [[ $__sa_list =~ $__sa_odd ]]`
 
 /** Sets `array` to the names in `__sa_list`. The parser is slower at that, but needs no help from IFS. */
 function split(array: string): string {
@@ -24,7 +24,8 @@ function split(array: string): string {
  * a private file to an editor, and deletes it unread when the editor fails. It needs a history, whose bounds some
  * versions overrun if it is too short, and it does not quote TMPDIR.
  *
- * Backslashes join the names into one line, since bash 3.2 reads anything else a byte at a time.
+ * Backslashes join the names into one line, since bash 3.2 reads anything else a byte at a time. The line is whole
+ * if it ends in `=`, which no name can hold.
  */
 const names = sh`
 __SA_names() {
@@ -36,13 +37,13 @@ __SA_names() {
   builtin history -c
 }
 __SA_editor() {
-  { builtin compgen -e -P $'\t' -S \\ && builtin printf '\t\n=\n'; } >|"$1" &&
-    { builtin read && __sa_list=$REPLY && builtin read; } <"$1" && [[ $REPLY == = ]] || __sa_list=
+  { builtin compgen -e -P $'\t' -S \\ && builtin echo $'\t='; } >|"$1" &&
+    builtin read <"$1" && [[ $REPLY == *= ]] && __sa_list=\${REPLY%=}
   return 1
 }`
 
 /**
- * `__sa_gather` reads the values of all the names in one command. The result is code that sets `__sa_list` to the
+ * `__SA_gather` reads the values of all the names in one command. The result is code that sets `__sa_list` to the
  * names, and the positional parameters to their values, each after a `=`.
  */
 export const look = sh`
@@ -51,24 +52,23 @@ __SA_look() {
   __sa_list=
   __SA_names 2>/dev/null
   if [[ $__sa_list != "\${__sa_names:-:}" ]]; then
-    if [[ ! $__sa_list ]] || { ((BASH_VERSINFO < 5)) && eval ${isOdd}; }; then __sa_list=$(${exportedNames}); fi
+    [[ $__sa_list ]] && ! { ((BASH_VERSINFO < 5)) && ${isOdd}; } || __sa_list=$(${exportedNames})
     ${split('__sa_array')}
     __sa_names=$__sa_list
-    builtin printf -v __sa_gather ' "=$%s"' "\${__sa_array[@]}"
+    builtin printf -v __sa_now ' "$%s"' "\${__sa_array[@]}"
+    eval "__SA_gather() { \\builtin printf -v __sa_now ' =%q'$__sa_now; }"
   fi
-  eval "builtin printf -v __sa_now ' %q'$__sa_gather"
+  __SA_gather
   __sa_now=__sa_list=\'$__sa_names\'\;set\ --$__sa_now
 }`
 
 /** compgen sorts its names, so one pass over both lists finds every difference. */
 export const compare = sh`
-__SA_compare() {
-  __sa_i=0 __sa_list=
-  eval "$__sa_was"
-  if [[ $__sa_list == "$__sa_names" ]]; then
-    for __sa_name in "\${__sa_array[@]}"; do [[ =\${!__sa_name} == "$1" ]] || __SA_changed "$__sa_name"; shift; done
-    return 0
-  fi
+__sa_i=0 __sa_list=
+eval "$__sa_was"
+if [[ $__sa_list == "$__sa_names" ]]; then
+  for __sa_name in "\${__sa_array[@]}"; do [[ =\${!__sa_name} == "$1" ]] || __SA_changed "$__sa_name"; shift; done
+else
   ${split('__sa_olds')}
   for __sa_name in "\${__sa_array[@]}"; do
     until [[ \${__sa_olds[__sa_i++]}$1 == $__sa_name="\${!__sa_name}" ]]; do
@@ -80,4 +80,4 @@ __SA_compare() {
     shift
   done
   for __sa_name in "\${__sa_olds[@]:__sa_i}"; do __SA_gone "$__sa_name"; done
-}`
+fi`

@@ -8,11 +8,11 @@ const shoptOptions =
 const setOptions = 'braceexpand noclobber noglob physical pipefail'
 
 /** The added newline forces the `$'...'` form: the other leaves `~` bare in bash 3.2. `${v//a/b}` is quadratic there. */
-const quote = sh`
-__SA_quote() {
-  builtin printf -v __sa_quoted %q "$1"$'\n'
-  __sa_quoted=\${__sa_quoted%???}\'
-}`
+function quoted(expansion: string): string {
+  return sh`
+builtin printf -v __sa_quoted %q "${expansion}"$'\n'
+__sa_quoted=\${__sa_quoted%???}\'`
+}
 
 const list = sh`
 \set -f
@@ -54,7 +54,15 @@ export const bash: Dialect = {
   neutral: sh`\set +aefuvxC; \builtin shopt -u failglob nocasematch nullglob`,
   muteAliases: sh`\builtin shopt -u expand_aliases`,
   bytewise: sh`builtin export LC_ALL=C 2>/dev/null`,
-  variables: { quote, look, compare, ifWritable: '', batch: sh`\\builtin export`, unexport: '' },
+  variables: {
+    quote: `__SA_quote() {\n${quoted('$1')}\n}`,
+    quoteNamed: quoted(sh`\${!__sa_name}`),
+    look,
+    compare,
+    ifWritable: '',
+    batch: sh`\\builtin export`,
+    unexport: '',
+  },
   definitions: {
     list,
     make: sh`

@@ -1,4 +1,5 @@
 import type { Shell } from '../options.js'
+import { sh } from '../sh.js'
 
 /** All that differs between shells. Every member but `name` is shell text. */
 export interface Dialect {
@@ -21,14 +22,16 @@ export interface Dialect {
   variables: {
     /** Defines `__SA_quote VALUE`, which sets `__sa_quoted`. */
     quote: string
+    /** Does the same for the value of the variable that `__sa_name` names. */
+    quoteNamed: string
     /** Defines `__SA_look`, which sets `__sa_now` to a string that differs whenever the exports do. */
     look: string
     /**
-     * Defines `__SA_compare`, which calls `__SA_changed` or `__SA_gone` with each name that differs between the
-     * latest look and the one in `__sa_was`. If that is empty, every export has changed.
+     * Calls `__SA_changed` or `__SA_gone` with each name that differs between the latest look and the one in
+     * `__sa_was`. If that is empty, every export has changed. It may set the positional parameters.
      */
     compare: string
-    /** Inside double quotes: what precedes a stored `export` or `unset` of `$1`, so that a readonly one is passed over. */
+    /** Inside double quotes: what precedes a stored `export` or `unset` of `__sa_name`, so that a readonly one is passed over. */
     ifWritable: string
     /** Inside double quotes: a command that exports many `NAME=value` words, and goes on past a readonly one. */
     batch?: string
@@ -54,6 +57,9 @@ export interface Dialect {
     opening: string
   }
 }
+
+/** `variables.quoteNamed`, in terms that every shell has. */
+export const quoteNamed = sh`eval "__SA_quote \"\$$__sa_name\""`
 
 /** Starts each record of a listing, after a byte 0x1e. */
 export const recordTag = 'shell-atomic:'

@@ -1,6 +1,6 @@
 import { sh } from '../sh.js'
 import { exportedNames } from './bash-exports.js'
-import { type Dialect, record } from './dialect.js'
+import { type Dialect, quoteNamed, record } from './dialect.js'
 
 /** The loop is quadratic in the number of quotes, so the shell itself quotes a long value, as an alias's. */
 const quote = sh`
@@ -34,12 +34,15 @@ __SA_look() { __sa_now=$(__SA_dump); }`
  * sh lists its exports only as `export -p` text, in which a value may hold lines that look like exports. So the
  * shell's own parser splits it, with `export` aliased to a function that takes one `NAME=value`.
  */
-const compare = sh`
+const each = sh`
 __SA_each() {
   command alias export="$1"
   command eval "$2"
   command unalias export
-}
+}`
+
+const compare = sh`
+${each}
 __SA_before() {
   __sa_name=\${1%%=*}
   __sa_olds=$__sa_olds' \${__sa_was_'"$__sa_name:+$__sa_name}"
@@ -50,17 +53,18 @@ __SA_after() {
   eval "__sa_old=\$__sa_was_$__sa_name __sa_was_$__sa_name="
   case $1 in "$__sa_old") ;; *=*) __SA_changed "$__sa_name" ;; *) __SA_gone "$__sa_name" ;; esac
 }
-__SA_left() { for __sa_name; do __SA_gone "$__sa_name"; done; }
-__SA_compare() {
-  __sa_olds=
-  __SA_each __SA_before "$__sa_was"
-  __SA_each __SA_after "$__sa_now"
-  eval "__SA_left $__sa_olds"
-}`
+__sa_olds=
+__SA_each __SA_before "$__sa_was"
+__SA_each __SA_after "$__sa_now"
+eval "set -- $__sa_olds"
+for __sa_name; do __SA_gone "$__sa_name"; done`
 
 const unexport = sh`
-__SA_drop() { command unset "\${1%%=*}" 2>/dev/null; }
-[ "\${#__sa_now}" -lt 32768 ] || __SA_each __SA_drop "$__sa_now"
+if [ "\${#__sa_now}" -ge 32768 ]; then
+  ${each}
+  __SA_drop() { command unset "\${1%%=*}" 2>/dev/null; }
+  __SA_each __SA_drop "$__sa_now"
+fi
 command export LC_ALL=C 2>/dev/null`
 
 /** Lines only suggest names: `alias NAME` fails for a false one. No sh can print a function. */
@@ -91,7 +95,7 @@ export const posix: Dialect = {
   neutral: sh`\set +aefuvxC`,
   muteAliases: sh`\command unalias -a`,
   bytewise: '',
-  variables: { quote, look, compare, ifWritable: '', unexport },
+  variables: { quote, quoteNamed, look, compare, ifWritable: '', unexport },
   definitions: {
     list,
     // dash and ash take `--` for a name, complain and go on. bash needs it before a name such as `-`.

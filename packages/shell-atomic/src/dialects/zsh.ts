@@ -1,5 +1,5 @@
 import { sh } from '../sh.js'
-import { type Dialect, record } from './dialect.js'
+import { type Dialect, quoteNamed, record } from './dialect.js'
 
 const safeOptions =
   'autopushd bareglobqual bashrematch braceccl bsdecho caseglob casematch cbases cdablevars chasedots chaselinks ' +
@@ -19,14 +19,12 @@ __SA_look() {
 }`
 
 const compare = sh`
-__SA_compare() {
-  typeset -gA __sa_olds
-  eval "__sa_olds=($__sa_was)"
-  for __sa_name __sa_value in "$__sa_pairs[@]"; do
-    [[ $+__sa_olds[$__sa_name] == 1 && $__sa_olds[$__sa_name] == "$__sa_value" ]] || __SA_changed $__sa_name
-  done
-  for __sa_name in \${\${(k)__sa_olds}:|__sa_array}; do __SA_gone $__sa_name; done
-}`
+typeset -gA __sa_olds
+eval "__sa_olds=($__sa_was)"
+for __sa_name __sa_value in "$__sa_pairs[@]"; do
+  [[ $+__sa_olds[$__sa_name] == 1 && $__sa_olds[$__sa_name] == "$__sa_value" ]] || __SA_changed $__sa_name
+done
+for __sa_name in \${\${(k)__sa_olds}:|__sa_array}; do __SA_gone $__sa_name; done`
 
 /** An autoload stub is listed as a function that loads itself. A `TRAP...` function is a trap, not a definition. */
 const list = sh`
@@ -65,9 +63,10 @@ export const zsh: Dialect = {
   bytewise: 'builtin unsetopt multibyte',
   variables: {
     quote: sh`__SA_quote() { builtin setopt localoptions nomultibyte; __sa_quoted=\${(qqqq)1}; }`,
+    quoteNamed,
     look,
     compare,
-    ifWritable: `[[ \\\${(t)$1-} == *-readonly* ]] || `,
+    ifWritable: `[[ \\\${(t)$__sa_name-} == *-readonly* ]] || `,
     // One readonly variable fails the whole command, and then each is tried alone.
     batch: sh`() { \\eval '\\builtin export \"\$@\"' || while ((\$#)) { \\eval '\\builtin export \"\$1\"'; \\shift; } }`,
     unexport: '',

@@ -4,6 +4,7 @@ import type { Settings } from './layout.js'
 
 const parseOptions = sh`
 __SA_options() {
+  __sa_reported=
   while [ "$1" != -- ]; do
     case $1 in
       --definitions) __sa_definitions=on; shift; continue ;;

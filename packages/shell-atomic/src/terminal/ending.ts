@@ -1,5 +1,6 @@
 // How a command's end is noticed: it may return, call `exit`, fail under `set -e`, and have an EXIT trap of its own.
 // Each way leads to `__SA_note STATUS` and `__SA_end`. A command that a signal ends saves nothing.
+import { scope } from '../basics.js'
 import type { Dialect } from '../dialects/index.js'
 import { quote } from '../quote.js'
 import { lines, sh } from '../sh.js'
@@ -28,8 +29,12 @@ __SA_end() {
   fi
   [ -z "$__sa_marker" ] || __SA_report
   return "$__sa_status"
+}`
 }
-__SA_killed() { __sa_here=/ __sa_marker=; ${d.builtin} exit "$1"; }`
+
+/** A trap's action, as one word, that ends the shell with nothing saved or reported. */
+function killed(d: Dialect, status: number): string {
+  return `'__sa_here=/ __sa_marker=; ${d.builtin} exit ${status}'`
 }
 
 /** Loads the stand-in when it is first called. Without a terminal to load it from, the builtin will do. */
@@ -46,24 +51,19 @@ const fatalSignals = 'HUP TERM PIPE ALRM USR1 USR2 XCPU XFSZ'
  * With an EXIT trap, bash catches fatal signals and runs it as if the command had ended well. It leaves alone those
  * that are trapped at that moment, except INT. `$$` is not our process if the script itself runs in a subshell.
  */
-function arm(d: Dialect): string {
+function armBourne(d: Dialect): string {
   const standIn =
     d.name === 'bash'
-      ? sh`[[ -o posix ]] || { eval 'trap() { __SA_trap "$@"; }'; builtin declare -ft trap __SA_trap; }`
+      ? sh`[[ -o posix ]] || { trap() { __SA_trap "$@"; }; builtin declare -ft trap __SA_trap; }`
       : 'command alias trap=__SA_trap'
   return sh`
-__SA_self() { __sa_self=\${BASHPID:-$(${d.exec} /bin/sh -c 'echo "$PPID"')}; }
-__SA_guarded() { [ -n "$__sa_marker" ] && __SA_redirects; }
-${d.name === 'bash' ? lazyTrap : ''}
-__SA_arm() {
-  __sa_main=\${BASHPID:-$$} __sa_leave=${quote(leave(d))}
-  case $__SA_command in *trap*) __SA_self; __sa_main=$__sa_self ;; esac
-  ${d.builtin} trap : ${fatalSignals}
-  ${d.builtin} trap "$__sa_leave" EXIT
-  ${d.builtin} trap - ${fatalSignals}
-  [ -z "\${BASH_VERSINFO-}" ] || ${d.builtin} trap '\__SA_killed 130' INT
-  ${standIn}
-}`
+__sa_main=\${BASHPID:-$$} __sa_leave=${quote(leave(d))}
+case $__SA_command in *trap*) ${d.name === 'bash' ? '__SA_include traps && ' : ''}__SA_self && __sa_main=$__sa_self ;; esac
+${d.builtin} trap : ${fatalSignals}
+${d.builtin} trap "$__sa_leave" EXIT
+${d.builtin} trap - ${fatalSignals}
+${d.name === 'bash' ? '' : sh`[ -z "\${BASH_VERSINFO-}" ] ||`} ${d.builtin} trap ${killed(d, 130)} INT
+${standIn}`
 }
 
 /**
@@ -73,22 +73,26 @@ __SA_arm() {
 function armZsh(d: Dialect): string {
   return sh`
 __SA_hook() { { __SA_note "\${__sa_exited:-$?}"; set +x; } 2>/dev/null; __SA_end || :; }
-__SA_arm() {
-  emulate -LR zsh
-  setopt posixtraps nolocaltraps
-  __sa_main=$ZSH_SUBSHELL __sa_out=1
-  zshexit_functions+=(__SA_hook)
-  builtin trap ${quote(leave(d))} EXIT
-  builtin trap '{ \__SA_note $?; [[ ! -o errexit ]]; } 2>/dev/null || { { \set +x; } 2>/dev/null; \__SA_end || \:; }' ZERR
-  builtin trap '\__SA_killed 129' HUP
-  [[ -z $__sa_marker || $__SA_command != *trap* ]] ||
-    exit() { __sa_exited=$((\${1:-$?} & 255)); __SA_hook; builtin exit "$__sa_exited"; }
-  [[ -z $__sa_marker ]] || ! __SA_redirects || exec {__sa_out}>&1
-}`
+setopt posixtraps nolocaltraps
+__sa_main=$ZSH_SUBSHELL __sa_out=1 __sa_exited=
+zshexit_functions+=(__SA_hook)
+builtin trap ${quote(leave(d))} EXIT
+builtin trap '{ \__SA_note $?; [[ ! -o errexit ]]; } 2>/dev/null || { { \set +x; } 2>/dev/null; \__SA_end || \:; }' ZERR
+builtin trap ${killed(d, 129)} HUP
+[[ -z $__sa_marker || $__SA_command != *trap* ]] ||
+  exit() { __sa_exited=$((\${1:-$?} & 255)); __SA_hook; builtin exit "$__sa_exited"; }
+[[ -z $__sa_marker ]] || ! __SA_redirects || exec {__sa_out}>&1`
 }
 
+/** Sets the traps, just before the command. */
+export function arm(d: Dialect): string {
+  return scope(d, d.name === 'zsh' ? armZsh(d) : armBourne(d))
+}
+
+/** Defines the functions that the traps and `evaluate` call. */
 export function ending(d: Dialect): string {
-  return lines(end(d), d.name === 'zsh' ? armZsh(d) : arm(d))
+  const guarded = sh`__SA_guarded() { [ -n "$__sa_marker" ] && __SA_redirects; }`
+  return lines(end(d), d.name === 'zsh' ? '' : guarded, d.name === 'bash' ? lazyTrap : '')
 }
 
 /** Runs the command at the top level of the shell, then ends the shell with its status. */

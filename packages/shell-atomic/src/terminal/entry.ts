@@ -5,6 +5,7 @@ import { lines, sh } from '../sh.js'
 import { evaluate } from './ending.js'
 import { requireTerminal, runtimeName, stateName } from './layout.js'
 import { borrowLocale } from './locale.js'
+import { quicken } from './quicken.js'
 
 const usage =
   'usage: DIR/run [--cwd DIR] [--env NAME=VALUE]... [--marker TEXT] [--exclude PATTERN]... [--definitions] -- COMMAND'
@@ -12,9 +13,10 @@ const usage =
 /** One condition for the usual case. The code that finds the reason for a refusal is not even parsed until then. */
 function checkTerminal(d: Dialect): string {
   const state = `$__SA_dir/${stateName}`
-  return sh`
+  const usual = sh`
 [ ! -L "$__SA_dir" ] && [ -O "$__SA_dir" ] && [ ! -L "${state}" ] && [ -O "${state}" ] &&
-  [ -f "${state}/${runtimeName(d.name)}" ] || \eval ${quote(requireTerminal(d, '$__SA_dir'))}`
+  [ -f "${state}/${runtimeName(d.name)}" ]`
+  return sh`${quicken(d, usual)} || \eval ${quote(requireTerminal(d, '$__SA_dir'))}`
 }
 
 /**
@@ -32,7 +34,8 @@ export function runCommand(d: Dialect, setArguments: string): string {
     sh`
 \. "$__SA_dir/${stateName}/${runtimeName(d.name)}"
 case $__SA_command in (*__sa_*) \. "$__SA_dir/${stateName}/rename" ;; esac
-\__SA_begin "$__SA_dir/${stateName}" "$@"`,
+\__SA_begin "$__SA_dir/${stateName}" "$@" ||
+  \__SA_fail "the terminal in $__SA_dir is gone or damaged; dispose of it and run its init script"`,
     setArguments,
     evaluate(d),
   )

@@ -19,6 +19,9 @@ export function runtimeName(shell: string): string {
   return `runtime-1.${shell}`
 }
 
+/** Defines `__SA_include NAME`, which loads a file of code from the terminal. It fails if the file is missing or empty. */
+export const include = sh`__SA_include() { [ -s "$__sa_state/$1" ] && . "$__sa_state/$1"; }`
+
 /** Every delta whose number is a multiple of this is followed by a checkpoint. */
 export const checkpointEvery = 16
 

@@ -15,9 +15,10 @@ import {
   scaffoldPrefix,
   stateName,
 } from './layout.js'
-import { writeStep } from './log.js'
-import { definitionsFile, renameFile, runtimeFile } from './runtime.js'
+import { quicken } from './quicken.js'
+import { beginFile, definitionsFile, renameFile, runtimeFile } from './runtime.js'
 import { saveFile, strandFile } from './save.js'
+import { composeStep, printCheckpoint } from './step.js'
 import { trapsFile } from './traps.js'
 
 // In the init script, $1 is the directory, $2 the shell's executable or nothing, and the rest are pairs of a file's name and text.
@@ -53,7 +54,7 @@ __SA_put() {
   while [ "$#" -gt 0 ]; do
     case $1 in
       run) ${d.builtin} printf '#!%s\n%s\n' "$__sa_shell${d.name === 'zsh' ? ' -f' : ''}" "$2" ;;
-      runtime-*) ${d.builtin} printf '%s\n' "$2" "__SA_identity() { __sa_temp=\$__sa_state/$__sa_temp __sa_shell=$__sa_quoted; }" ;;
+      runtime-*) ${d.builtin} printf '%s\n' "$2" "__sa_temp=$__sa_temp __sa_shell=$__sa_quoted" ;;
       *) ${d.builtin} printf '%s\n' "$2" ;;
     esac >"$__sa_new/$1" || return
     shift 2
@@ -65,7 +66,7 @@ __SA_build() {
   shift 2
   __SA_quote "$__sa_shell"
   __SA_run mkdir "$__sa_new" "$__sa_new/log" "$__sa_new/checkpoints" "$__sa_new/$__sa_temp" &&
-    __SA_put "$@" base "$__sa_snapshot" checkpoints/0 "$(__SA_print 0)" || return
+    __SA_put "$@" base "$__sa_snapshot" checkpoints/0 "$(${printCheckpoint(d)})" || return
   ${d.name === 'zsh' ? precompile : ''}
   __SA_run chmod 700 "$__sa_new/run" && __SA_run mv "$__sa_new" "$__sa_dir/"
 }
@@ -74,7 +75,8 @@ if [ ! -e "$1/${stateName}" ]; then
   case $__sa_shell in /*[[:space:]]*) false ;; /*) [ -f "$__sa_shell" ] && [ -x "$__sa_shell" ] ;; *) false ;; esac ||
     __SA_fail "cannot start ${d.name} as '$__sa_shell'; give its absolute path, without spaces, as the executable"
   __SA_snapshot ''
-  __SA_compose '' "$PWD" ''
+  __sa_at=0 __sa_redefined='' __sa_moved=$PWD
+  ${composeStep('')}
   __SA_build "$@" 2>/dev/null || [ -e "$1/${stateName}" ] || {
     [ -z "$__sa_scaffold" ] || __SA_run rm -rf "$__sa_scaffold"
     __SA_fail "cannot write a terminal in $1; check its disk"
@@ -94,7 +96,6 @@ __SA_run ln "$1/${stateName}/run" "$1/run" 2>/dev/null || [ "$1/run" -ef "$1/${s
 export function initBody({ d, exclude }: Settings): string {
   return lines(
     survey(d, exclude),
-    writeStep(d),
     `${d.builtin} umask 077; ${d.builtin} trap '' XFSZ`,
     claimDirectory,
     build(d),
@@ -106,16 +107,16 @@ export function initBody({ d, exclude }: Settings): string {
 export function codeFiles(settings: Settings): Record<string, string> {
   const { d } = settings
   return {
-    [runtimeName(d.name)]: runtimeFile(settings),
+    [runtimeName(d.name)]: quicken(d, runtimeFile(settings)),
     run: runFile(d),
     options: optionsFile(settings),
-    save: saveFile(settings),
+    save: quicken(d, saveFile(settings)),
     strand: strandFile(settings),
     compact: compactFile(settings),
     definitions: definitionsFile(settings),
     redefine: emitDefinitions(d),
     rename: renameFile(settings),
-    ...(d.name !== 'zsh' && { traps: trapsFile(d) }),
+    ...(d.name !== 'zsh' && { begin: quicken(d, beginFile(settings)), traps: trapsFile(d) }),
   }
 }
 

@@ -3,14 +3,17 @@
 import type { Dialect } from '../dialects/index.js'
 import { sh } from '../sh.js'
 
-/** The unset clears an export attribute that has no value yet, and fails on a readonly one. */
+/** For a shell of our own, which starts with no environment and then loads the terminal's LANG. */
+export const bytesOnly = 'LC_CTYPE=C'
+
+/** `export -n` clears an export attribute that has no value yet, and merely fails on a readonly variable. */
 export function borrowLocale(d: Dialect): string {
   if (d.name !== 'bash') return ''
-  return sh`case \${LC_CTYPE+set}:\${LANG-} in (:*[Ff]-8 | :*[Ff]8) \builtin unset -v LC_CTYPE 2>/dev/null && LC_CTYPE=C __SA_borrowed=1 ;; esac`
+  return sh`case \${LC_CTYPE+set}:\${LANG-} in (:*[Ff]-8 | :*[Ff]8) \builtin export -n LC_CTYPE=C 2>/dev/null && __SA_borrowed=1 ;; esac`
 }
 
 /** Follows a look, which shows whether the terminal or the call has exported the name meanwhile. */
 export function returnLocale(d: Dialect): string {
   if (d.name !== 'bash') return ''
-  return sh`[[ ! \${__SA_borrowed-} || $__sa_names == *$'\tLC_CTYPE\t'* ]] || \builtin unset -v LC_CTYPE 2>/dev/null`
+  return sh`[[ ! \${__SA_borrowed-} || $__sa_names == *$'\tLC_CTYPE\t'* ]] || \builtin unset -v LC_CTYPE`
 }

@@ -34,6 +34,7 @@ export function trapsFile(d: Dialect): string {
   const mute = sh`\builtin shopt -q expand_aliases && __sa_aliases=-s || __sa_aliases=-u; ${d.muteAliases}`
   return sh`
 ${d.name === 'bash' ? mute : ''}
+__SA_self() { __sa_self=\${BASHPID:-$(${d.exec} /bin/sh -c 'echo "$PPID"')}; }
 ${exitHook(d)}
 __SA_trap() {
   { __sa_flags=$-; set +x; } 2>/dev/null
