@@ -21,6 +21,9 @@ export interface CaptureOptions extends RestoreOptions {
 
 const format = '# shell-atomic snapshot 1'
 
+/** No `case`, which under a restored `nocasematch` would take `-E` for `-e`. */
+const resumeErrexit = sh`[ "\${__sa_flags#*e}" = "$__sa_flags" ] || \set -e`
+
 /**
  * Reads the options, functions and aliases of the calling shell, and makes it safe for our code. Each stage is parsed
  * only when the one before has run.
@@ -64,7 +67,7 @@ __SA_definitions '' "$__sa_listing")
 __sa_flags=\$-
 \\set +e
 $1$__sa_options
-case \$__sa_flags in *e*) \\set -e ;; esac
+"${quote(resumeErrexit)}"
 \\unset __sa_flags
 } 2>/dev/null"
   __SA_parses "$__sa_snapshot" || __SA_fail 'the snapshot does not parse, so nothing was written; look for a function that this shell prints wrongly'

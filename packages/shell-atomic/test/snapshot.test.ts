@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { expect } from 'vitest'
@@ -71,6 +72,14 @@ y'; PLAIN=1; export R=1; readonly R; alias say='echo "it'\\''s"' ..='echo up'; a
     expect(await after(`${restore}echo $A $B $C $1`, 'set -eu -- one; readonly B=mine')).toBe(
       '1 mine 3 one\n',
     )
+  })
+
+  test('restoring leaves set -e as it was', async () => {
+    const bash = shell === 'bash'
+    const { after } = await capture(bash ? 'shopt -s nocasematch' : '')
+    const show = 'test "${-#*e}" = "$-" && echo off || echo on'
+    expect(await after(show, 'set -e')).toBe('on\n')
+    expect(await after(show, bash ? 'set -E' : '')).toBe('off\n')
   })
 
   test("another shell's snapshot, another version's, any other file or none is refused", async () => {

@@ -124,6 +124,16 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(result).toMatchObject({ status: 42, stdout: '00a\nb', stderr: 'err' })
   })
 
+  test("the host's options neither end a command nor add to its output", async () => {
+    const { scripts, out } = await terminal({ profile: shell === 'bash' ? 'shopt -s nocasematch' : '' })
+    const own = { bash: ['set -E'], zsh: ['setopt warncreateglobal warnnestedvar'], sh: [] }
+    for (const [index, options] of ['set -eu', 'set -aCf', ...own[shell]].entries()) {
+      const script = scripts.wrap(`false; export N=${index}; echo on`)
+      expect(await ok(sh(`${options}\n${script}`)), options).toBe('on\n')
+      expect(await out('echo $N'), options).toBe(`${index}\n`)
+    }
+  })
+
   test('a script on standard input may be long, and its command cannot eat it', async () => {
     const { scripts, out } = await terminal()
     const input = scripts.wrap(`cat; export A=1 # ${'x'.repeat(200_000)}`)

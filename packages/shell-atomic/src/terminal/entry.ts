@@ -10,6 +10,9 @@ import { quicken } from './quicken.js'
 const usage =
   'usage: DIR/run [--cwd DIR] [--env NAME=VALUE]... [--marker TEXT] [--exclude PATTERN]... [--definitions] -- COMMAND'
 
+/** Older versions lack the second option. */
+const quietZsh = sh`\set +aeuvx; \builtin unsetopt warncreateglobal warnnestedvar 2>/dev/null`
+
 /** One condition for the usual case. The code that finds the reason for a refusal is not even parsed until then. */
 function checkTerminal(d: Dialect): string {
   const state = `$__SA_dir/${stateName}`
@@ -25,7 +28,7 @@ function checkTerminal(d: Dialect): string {
  */
 export function runCommand(d: Dialect, setArguments: string): string {
   return lines(
-    d.name === 'zsh' ? sh`\set +aeuvx` : d.neutral,
+    d.name === 'zsh' ? quietZsh : d.neutral,
     d.muteAliases,
     borrowLocale(d),
     fail(d),
