@@ -106,6 +106,13 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
   })
 
+  test('a stray file among the checkpoints is not loaded', async () => {
+    const { out, state } = await terminal({ profile: 'export A=1' })
+    await out('export B=2')
+    for (const name of ['+notes', '-0']) writeFileSync(`${state}/checkpoints/${name}`, 'echo stray\n')
+    expect(await out('echo $A $B')).toBe('1 2\n')
+  })
+
   test('a checkpoint that is cut short is never the source of the next', async () => {
     const { out, state } = await terminal({ profile: 'export FIRST=1' })
     const whole = readFileSync(`${state}/checkpoints/0`, 'utf8')

@@ -45,6 +45,7 @@ const bury = sh`
 __sa_newest=$__sa_at
 for __sa_file in "$__sa_state"/checkpoints/*; do
   __sa_file=\${__sa_file##*/}
+  case $__sa_file in *[!0-9]*) continue ;; esac
   [ "$__sa_file" -lt "$__sa_at" ] && __sa_at=$__sa_file
   [ "$__sa_file" -gt "$__sa_newest" ] && __sa_newest=$__sa_file
 done

@@ -26,6 +26,7 @@ __sa_attempt=0
 while [ "$((__sa_attempt += 1))" != ${attempts} ]; do
   for __sa_file in "$__sa_state"/checkpoints/*; do
     __SA_touched='' __SA_defines='' __SA_at='' __SA_steps='' __sa_at=\${__sa_file##*/}
+    case $__sa_at in *[!0-9]*) continue ;; esac
     while ${source} "$__sa_file" && [ "$__SA_at" = "$__sa_at" ]; do
       __sa_file=$__sa_state/log/$((__sa_at += 1))
       [ -e "$__sa_file" ] || break 3
