@@ -56,7 +56,7 @@ __sa_exclude='' __sa_changed='' __sa_gone='' __sa_was=''
 __SA_exports() {
   __SA_look
   ${findChanges(d, exclude)}
-  ${emitVariables(d, 'whole')}
+  ${emitVariables(d)}
 }
 __SA_exports
 __SA_snapshot() {

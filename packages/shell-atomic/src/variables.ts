@@ -48,25 +48,25 @@ for __sa_name; do
 done`
 }
 
-/**
- * Sets `__sa_text` to the commands that unset `__sa_gone` and give `__sa_changed` their live values. A whole
- * environment is quicker to restore as one command, and a few variables as one each.
- */
-export function emitVariables(d: Dialect, amount: 'few' | 'whole'): string {
-  const { ifWritable, batch, quoteNamed } = d.variables
-  const addCommand = (words: string): string =>
-    `__sa_text="\${__sa_text}${ifWritable}\\${d.builtin} ${words}\n"`
+/** Adds a stored command to `__sa_text`, for the variable that `__sa_name` names. */
+function addCommand(d: Dialect, words: string): string {
+  return `__sa_text="\${__sa_text}${d.variables.ifWritable}\\${d.builtin} ${words}\n"`
+}
+
+/** One command for all is quicker to restore, where the shell has one that goes on past a readonly variable. */
+function addExports(d: Dialect): string {
+  const { batch, quoteNamed } = d.variables
   const assignment = '$__sa_name=$__sa_quoted'
-  const oneEach = eachName('__sa_changed', lines(quoteNamed, addCommand(`export ${assignment}`)))
-  const allInOne = sh`
+  if (!batch) return eachName('__sa_changed', lines(quoteNamed, addCommand(d, `export ${assignment}`)))
+  return sh`
 if [ -n "$__sa_changed" ]; then
-  __sa_text+="${batch ?? ''}"
+  __sa_text+="${batch}"
   ${eachName('__sa_changed', lines(quoteNamed, `__sa_text+=" ${assignment}"`))}
   __sa_text+=$'\n'
 fi`
-  return lines(
-    '__sa_text=',
-    eachName('__sa_gone', addCommand("unset -v '$__sa_name'")),
-    batch && amount === 'whole' ? allInOne : oneEach,
-  )
+}
+
+/** Sets `__sa_text` to the commands that unset `__sa_gone` and give `__sa_changed` their live values. */
+export function emitVariables(d: Dialect): string {
+  return lines('__sa_text=', eachName('__sa_gone', addCommand(d, "unset -v '$__sa_name'")), addExports(d))
 }

@@ -34,7 +34,7 @@ esac`
   return sh`
 __sa_changed='' __sa_gone='' __sa_moved=$__SA_cwd
 ${eachName('__SA_touched', sort)}
-${emitVariables(d, 'whole')}
+${emitVariables(d)}
 ${composeStep('$__SA_oldpwd')}
 ${d.variables.unexport && lines(d.variables.look, '__SA_look', d.variables.unexport)}
 ${printCheckpoint(d)} >"$__sa_draft" && __SA_run ln "$__sa_draft" "$__sa_state/checkpoints/$__sa_at" || return 1`

@@ -21,7 +21,7 @@ if [ "$__sa_relisted" != "$__sa_listing" ]; then
   __sa_redefined=$(__SA_definitions "$__sa_listing" "$__sa_relisted")
 fi
 [ -n "$__sa_changed$__sa_gone$__sa_moved$__sa_redefined" ] || return 0
-${emitVariables(d, 'few')}
+${emitVariables(d)}
 ${composeStep(sh`\${OLDPWD-}`)}
 ${d.variables.unexport}
 ${appendDelta(d)}
