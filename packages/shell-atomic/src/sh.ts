@@ -26,3 +26,12 @@ export function group(...fragments: string[]): string {
 export function subshell(...fragments: string[]): string {
   return group('(', ...fragments, ')')
 }
+
+/** Runs `body` for each `__sa_name` in a list. It holds identifiers only, and eval splits them whatever IFS is. */
+export function eachName(list: string, body: string): string {
+  return sh`
+eval "set -- $${list}"
+for __sa_name; do
+  ${body}
+done`
+}

@@ -1,5 +1,5 @@
 import type { Dialect } from './dialects/index.js'
-import { lines, sh } from './sh.js'
+import { eachName, lines, sh } from './sh.js'
 
 /** Variables that describe one shell process, or whose assignment does more than store a value. */
 const neverSaved = [
@@ -37,15 +37,6 @@ __SA_saves() {
 __SA_changed() { ! __SA_saves "$1" || __sa_changed="$__sa_changed $1"; }
 __SA_gone() { ! __SA_saves "$1" || __sa_gone="$__sa_gone $1"; }
 ${d.variables.compare}`
-}
-
-/** Runs `body` for each `__sa_name` in a list. It holds identifiers only, and eval splits them whatever IFS is. */
-export function eachName(list: string, body: string): string {
-  return sh`
-eval "set -- $${list}"
-for __sa_name; do
-  ${body}
-done`
 }
 
 /** Adds a stored command to `__sa_text`, for the variable that `__sa_name` names. */

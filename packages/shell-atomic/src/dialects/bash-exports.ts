@@ -52,11 +52,11 @@ __SA_look() {
   __sa_list=
   __SA_names 2>/dev/null
   if [[ $__sa_list != "\${__sa_names:-:}" ]]; then
-    [[ $__sa_list ]] && ! { ((BASH_VERSINFO < 5)) && ${isOdd}; } || __sa_list=$(${exportedNames})
+    if [[ ! $__sa_list ]] || { ((BASH_VERSINFO < 5)) && ${isOdd}; }; then __sa_list=$(${exportedNames}); fi
     ${split('__sa_array')}
     __sa_names=$__sa_list
-    builtin printf -v __sa_now ' "$%s"' "\${__sa_array[@]}"
-    eval "__SA_gather() { \\builtin printf -v __sa_now ' =%q'$__sa_now; }"
+    builtin printf -v __sa_words ' "$%s"' "\${__sa_array[@]}"
+    eval "__SA_gather() { \\builtin printf -v __sa_now ' =%q'$__sa_words; }"
   fi
   __SA_gather
   __sa_now=__sa_list=\'$__sa_names\'\;set\ --$__sa_now

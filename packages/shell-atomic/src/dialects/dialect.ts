@@ -16,7 +16,7 @@ export interface Dialect {
   neutral: string
   /** What is parsed after this line meets no alias. In sh, that takes removing them. */
   muteAliases: string
-  /** Makes patterns match bytes, which is faster and cannot fail on broken UTF-8. For a subshell only. */
+  /** Makes patterns match bytes, which is faster and cannot fail on broken UTF-8. Not for the shell that runs a command. */
   bytewise: string
 
   variables: {

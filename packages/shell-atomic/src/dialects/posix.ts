@@ -1,4 +1,4 @@
-import { sh } from '../sh.js'
+import { eachName, sh } from '../sh.js'
 import { exportedNames } from './bash-exports.js'
 import { type Dialect, quoteNamed, record } from './dialect.js'
 
@@ -56,8 +56,7 @@ __SA_after() {
 __sa_olds=
 __SA_each __SA_before "$__sa_was"
 __SA_each __SA_after "$__sa_now"
-eval "set -- $__sa_olds"
-for __sa_name; do __SA_gone "$__sa_name"; done`
+${eachName('__sa_olds', '__SA_gone "$__sa_name"')}`
 
 const unexport = sh`
 if [ "\${#__sa_now}" -ge 32768 ]; then

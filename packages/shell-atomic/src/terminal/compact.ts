@@ -1,9 +1,8 @@
 import { loadZshTools, tools } from '../basics.js'
 import type { Dialect } from '../dialects/index.js'
-import { lines, sh } from '../sh.js'
-import { eachName, emitVariables } from '../variables.js'
+import { eachName, lines, sh } from '../sh.js'
+import { emitVariables } from '../variables.js'
 import { include, type Settings } from './layout.js'
-import { bytesOnly } from './locale.js'
 import { readLog } from './log.js'
 import { composeStep, printCheckpoint } from './step.js'
 
@@ -73,7 +72,7 @@ export function compactFile({ d }: Settings): string {
   return lines(
     'umask 077',
     '__sa_state=$1 __sa_temp=$2 __sa_draft=$2/$3.checkpoint __sa_path=$4 __SA_compacting=1',
-    d.name === 'bash' ? bytesOnly : '',
+    d.name === 'bash' ? d.bytewise : '',
     include,
     tools(d),
     d.name === 'zsh' ? `${loadZshTools} && __SA_run() { builtin "zf_$@"; }` : '',

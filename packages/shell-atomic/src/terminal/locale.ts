@@ -3,9 +3,6 @@
 import type { Dialect } from '../dialects/index.js'
 import { sh } from '../sh.js'
 
-/** For a shell of our own, which starts with no environment and then loads the terminal's LANG. */
-export const bytesOnly = 'LC_CTYPE=C'
-
 /** `export -n` clears an export attribute that has no value yet, and merely fails on a readonly variable. */
 export function borrowLocale(d: Dialect): string {
   if (d.name !== 'bash') return ''
