@@ -33,6 +33,7 @@ eachShell(({ test, sh, shell, name }) => {
     const script = `mkfifo half go\n{ ${slow}\n} &\nread -r go <half\ncat file\n{ ${quick}\n} &\nwait $!\necho >go\nwait`
     return { during: (await sh(script, { cwd: dir })).stdout, after: read(path) }
   }
+  const inPlace = (path, from) => `{ ${from}; } >${path}`
   const viaTemp = (suffix) => (path, from) => `t=${path}.${suffix}; { ${from}; } >$t && mv $t ${path}`
 
   test('writers that are & subshells do not tear the file', async () => {
@@ -40,7 +41,7 @@ eachShell(({ test, sh, shell, name }) => {
   })
 
   test('control: writing in place tears', async () => {
-    const result = await interleave((path, from) => `{ ${from}; } >${path}`)
+    const result = await interleave(inPlace)
     expect(result).toEqual({ during: 'AAAA', after: 'BBBBaaaaBBBB' })
   })
 
@@ -54,21 +55,32 @@ eachShell(({ test, sh, shell, name }) => {
     })
   }
 
-  test('separate processes, some killed at random, leave only whole files', async () => {
+  /** Four processes write at once, and every other write is killed. Returns how often the file was not whole. */
+  async function tornByKills(script) {
     const { path } = goodFile()
     const delays = fc.sample(fc.nat(30), { seed: 11, numRuns: 40 })
+    let torn = 0
     const writer = async (id) => {
       for (const [round, delay] of delays.splice(0, 10).entries()) {
-        const running = sh(write(path, `for i in 1 2 3 4; do printf %020000d 0 | tr 0 ${id}; done`))
+        const running = sh(script(path, `for i in 1 2 3 4; do printf %020000d 0 | tr 0 ${id}; done`))
         const timer = round % 2 ? setTimeout(() => running.kill(), delay) : undefined
         const { status, signal } = await running
         clearTimeout(timer)
         expect(signal ?? status).toBeOneOf(['SIGKILL', 0])
         const text = read(path)
-        expect(text === text[0].repeat(80_000)).toBe(true)
+        if (text !== text[0]?.repeat(80_000)) torn++
       }
     }
     await Promise.all([1, 2, 3, 4].map(writer))
+    return torn
+  }
+
+  test('separate processes, some killed at random, leave only whole files', async () => {
+    expect(await tornByKills(write)).toBe(0)
+  })
+
+  test('control: separate processes that write in place do not', async () => {
+    expect(await tornByKills(inPlace)).toBeGreaterThan(0)
   })
 
   test("a producer's failure is the status, and the good file stays", async () => {

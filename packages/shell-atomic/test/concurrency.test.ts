@@ -7,6 +7,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   writeFileSync,
 } from 'node:fs'
 import fc from 'fast-check'
@@ -17,6 +18,8 @@ import { terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok } from './shells.js'
 
 const upTo = (length) => Array.from({ length }, (_, index) => index)
+
+const tempOf = (state) => `${state}/${readdirSync(state).find((name) => name.startsWith('tmp.'))}`
 
 /** Stops a command until `release`. */
 const pause = 'echo ready; read -r go'
@@ -31,11 +34,16 @@ async function paused(run, command) {
 
 eachShell(({ test, terminal, sh, shell, path }) => {
   /** The usual wrapper, done right: it cannot tear, but it writes back all that it began with. */
-  function wholeSnapshot() {
+  function snapshotWrap() {
     const file = `${scratch()}/snapshot`
     writeFileSync(file, '')
     const save = `temp=$(mktemp ${file}.XXXXXX) && export -p >"$temp" && mv "$temp" ${file}`
-    return (command, _call = {}, host = {}) => sh(`. ${file}\n${command}\n${save}`, host)
+    return (command) => `. ${file}\n${command}\n${save}`
+  }
+
+  function wholeSnapshot() {
+    const wrap = snapshotWrap()
+    return (command, _call = {}, host = {}) => sh(wrap(command), host)
   }
 
   async function overlap(run) {
@@ -102,24 +110,40 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect((await storm(wholeSnapshot())).lost).toBeGreaterThan(0)
   })
 
-  test('writers that are & subshells of one shell lose nothing', async () => {
-    const { scripts, out } = await terminal()
-    const jobs = upTo(24).map((id) => `(${scripts.wrap(`export W_${id}=1`)}) &`)
+  async function keptBySubshells(wrap) {
+    const jobs = upTo(24).map((id) => `(${wrap(`export W_${id}=1`)}) &`)
     await ok(sh(`${jobs.join('\n')}\nwait`))
-    expect((await out('env')).match(/^W_/gm)).toHaveLength(24)
+    return (await ok(sh(wrap('env')))).match(/^W_/gm).length
+  }
+
+  test('writers that are & subshells of one shell lose nothing', async () => {
+    expect(await keptBySubshells((await terminal()).scripts.wrap)).toBe(24)
   })
 
-  test('a command that outlasts two checkpoints still lands after them', async () => {
-    const { run, out } = await terminal()
+  test('control: with a whole snapshot they do', async () => {
+    expect(await keptBySubshells(snapshotWrap())).toBeLessThan(24)
+  })
+
+  async function outlast(meanwhile = (_state) => {}) {
+    const { run, out, state } = await terminal()
     const release = await paused(run, 'export SLOW=1 N=slow')
     for (const round of upTo(33)) await out(`export N=${round} QUICK=${round}`)
+    meanwhile(state)
     await ok(release())
-    expect(await out('echo $SLOW $N $QUICK')).toBe('1 slow 32\n')
+    return out('echo $SLOW $N $QUICK')
+  }
+
+  test('a command that outlasts two checkpoints still lands after them', async () => {
+    expect(await outlast()).toBe('1 slow 32\n')
+  })
+
+  test('control: it is lost if a superseded delta is unlinked', async () => {
+    expect(await outlast((state) => rmSync(`${state}/log/1`))).toBe('32 32\n')
   })
 
   test('what killed writers and a killed compaction left is passed over, then cleared', async () => {
     const { out, state } = await terminal()
-    const temp = `${state}/${readdirSync(state).find((name) => name.startsWith('tmp.'))}`
+    const temp = tempOf(state)
     writeFileSync(`${temp}/1.1`, 'half a step')
     const first = readFileSync(`${state}/checkpoints/0`)
     await out('export A=1')
@@ -134,15 +158,16 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(readFileSync(`${state}/log/1`, 'utf8')).toBe('')
   })
 
-  test('a restore that a checkpoint overtakes starts over', async () => {
-    const { out, state } = await terminal({ profile: 'export N=first' })
+  async function overtake(beforehand = (_state) => {}) {
+    const { run, out, state } = await terminal({ profile: 'export N=first' })
     const first = readFileSync(`${state}/checkpoints/0`)
     for (const round of upTo(16)) await out(`export N=${round}`)
     writeFileSync(`${state}/checkpoints/0`, first)
     // A pipe in the place of delta 1 holds the reader at each attempt, and then reads as a tombstone.
     await ok(sh('mv checkpoints/16 aside && rm log/1 && mkfifo log/1', { cwd: state }))
+    beforehand(state)
     let done = false
-    const reader = out('echo $N').finally(() => (done = true))
+    const reader = run('echo $N').finally(() => (done = true))
     const letThrough = () => {
       try {
         closeSync(openSync(`${state}/log/1`, constants.O_WRONLY | constants.O_NONBLOCK))
@@ -154,16 +179,42 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     await until(letThrough)
     renameSync(`${state}/aside`, `${state}/checkpoints/16`)
     await until(() => letThrough() && done)
-    expect(await reader).toBe('15\n')
+    return reader
+  }
+
+  test('a restore that a checkpoint overtakes starts over', async () => {
+    expect(await ok(overtake())).toBe('15\n')
   })
 
-  test('a command that outlives its terminal does not write to the next one', async () => {
-    const { run, out, scripts } = await terminal()
+  test('control: a restore with one attempt fails', async () => {
+    const tryOnce = (state) => {
+      const file = `${state}/${shell === 'zsh' ? 'runtime-1.zsh' : 'begin'}`
+      rmSync(`${file}.zwc`, { force: true })
+      writeFileSync(file, readFileSync(file, 'utf8').replaceAll('!= 200', '!= 2'))
+    }
+    expect(await overtake(tryOnce)).toMatchObject({ status: 126, stdout: '' })
+  })
+
+  async function outlive(meanwhile = (_oldTemp) => {}) {
+    const { run, out, scripts, state } = await terminal()
     const release = await paused(run, 'export STALE=1')
+    const oldTemp = tempOf(state)
     await ok(sh(scripts.dispose()))
     await ok(sh(scripts.init()))
-    expect(await release()).toMatchObject({ status: 0, stderr: expect.stringMatching(/not saved/) })
-    expect(await out('echo ${STALE-unset}')).toBe('unset\n')
+    meanwhile(oldTemp)
+    return { ...(await release()), seen: await out('echo ${STALE-unset}') }
+  }
+
+  test('a command that outlives its terminal does not write to the next one', async () => {
+    expect(await outlive()).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/not saved/),
+      seen: 'unset\n',
+    })
+  })
+
+  test('control: it does if the temp directory keeps its name', async () => {
+    expect(await outlive((oldTemp) => mkdirSync(oldTemp))).toMatchObject({ status: 0, seen: '1\n' })
   })
 
   test('inits at once agree on one terminal, and clear what a killed one left', async () => {
