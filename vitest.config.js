@@ -1,12 +1,15 @@
 import { defineConfig } from 'vitest/config'
 
+/** The installs need the package registry, and the heavy suites take a while, so each has its own command. */
+const SUITES = {
+  test: ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts'],
+  install: ['test/install/*.check.ts'],
+  heavy: ['packages/*/test/**/*.heavy.ts', 'test/**/*.heavy.ts'],
+}
+
 export default defineConfig(({ mode }) => ({
   test: {
-    // The installs need the package registry and take a while, so they have a command of their own.
-    include:
-      mode === 'install'
-        ? ['test/install/*.check.ts']
-        : ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts'],
+    include: SUITES[mode],
     // Tests wait on messages, so these limits only end a hang.
     testTimeout: 600_000,
     hookTimeout: 180_000,

@@ -4,12 +4,12 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 
 const manifest = (dir) => JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
-const isPublic = ([subpath]) => subpath !== './package.json' && subpath !== './internal'
+const isPublic = ([subpath]) => !['./package.json', './internal', './core'].includes(subpath)
 
 const entries = readdirSync('packages').flatMap((name) =>
   Object.entries(manifest(`packages/${name}`).exports)
     .filter(isPublic)
-    .map(([subpath, { types }]) => ({ path: name + subpath.slice(1), types: join('packages', name, types) })),
+    .map(([subpath, target]) => ({ path: name + subpath.slice(1), types: join('packages', name, (target.import ?? target).replace(/js$/, "d.ts")) })),
 )
 
 function declaredIn(file) {

@@ -1,5 +1,5 @@
 // write-file-atomic's interface, on our writer. It reads arguments as loosely as that package does.
-import { absolute, aFunction, badArgument, check, runAsync, runSync, type Steps } from '@x/lock/internal'
+import { absolute, aFunction, badArgument, check, runAsync, runSync, type Steps } from '@x/core'
 import { bytesOf, COMMIT_RULES, writeContent } from './internal.js'
 import type { WriteSettings } from './write-file.js'
 

@@ -1,4 +1,4 @@
-import { badArgument, breathe, isObject, quietly, type Steps, settle } from '@x/lock/internal'
+import { badArgument, isObject, quietly, type Steps, settle, yieldToEventLoop } from '@x/core'
 
 export type Chunk = string | ArrayBufferView
 export type DataSync = Chunk | Iterable<Chunk>
@@ -49,7 +49,7 @@ export function contentOf(
           )
         }
         yield* append(bytesOf(next.value, encoding))
-        if (!sync) yield* breathe()
+        if (!sync) yield* yieldToEventLoop()
       } catch (error) {
         yield* quietly(stop(iterator))
         throw error

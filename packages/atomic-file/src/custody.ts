@@ -1,15 +1,6 @@
-import {
-  addressesAt,
-  type Backend,
-  badArgument,
-  type Handle,
-  type Lock,
-  type LockOptions,
-  type Settings,
-  type Steps,
-  settingsFrom,
-  take,
-} from '@x/lock/internal'
+import { badArgument, type Steps } from '@x/core'
+import type { Backend, Lock, LockOptions } from '@x/lock'
+import { addressesAt, type Handle, type Settings, settingsFrom, take } from '@x/lock/internal'
 import type { Target } from './commit/target.js'
 import type { FileLock } from './options.js'
 

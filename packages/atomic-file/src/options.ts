@@ -1,12 +1,5 @@
-import {
-  aBoolean,
-  anInteger,
-  isObject,
-  type Lock,
-  type LockOptions,
-  type LockSync,
-  type Rule,
-} from '@x/lock/internal'
+import { aBoolean, anInteger, isObject, type Rule } from '@x/core'
+import type { Lock, LockOptions, LockSync } from '@x/lock'
 
 /** How to take the file's lock, or an exclusive lock that the caller already holds. */
 export type FileLock = Omit<LockOptions, 'mode' | 'permits'> | Lock | LockSync

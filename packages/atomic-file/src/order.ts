@@ -1,4 +1,4 @@
-import { locate, type Place, paths, type Steps, Turns } from '@x/lock/internal'
+import { locate, type Place, paths, type Steps, Turns } from '@x/core'
 
 const spellings = new Turns<string>()
 const files = new Turns<string>()

@@ -1,4 +1,4 @@
-import { type Awaitable, isPromise, promiseRefused, type Steps, settle } from '@x/lock/internal'
+import { type Awaitable, isPromise, platform, promiseRefused, type Steps, settle } from '@x/core'
 import { type Change, type Fence, FileFence } from './commit/fence.js'
 import { markCommitted, withPath } from './commit/outcome.js'
 import { openVersion, type Target } from './commit/target.js'
@@ -51,7 +51,7 @@ export class Session {
       contents.push(version?.bytes)
       if (!version) continue
       // Windows, and a network disk, do not replace an open file quietly.
-      if (target.io.local && process.platform !== 'win32') this.open.push({ target, fd: version.fd })
+      if (target.io.local && platform().replacesOpenFiles) this.open.push({ target, fd: version.fd })
       else yield* target.io.close(version.fd)
     }
     if (this.fence?.confirm) yield* this.fence.confirm()

@@ -1,5 +1,5 @@
 // Node replaces or drops, without a word, what an encoding cannot express. A transaction refuses that.
-import { systemError } from '@x/lock/internal'
+import { systemError } from '@x/core'
 
 export function decodeExactly(bytes: Buffer, encoding: BufferEncoding, path: string): string {
   const text = bytes.toString(encoding)

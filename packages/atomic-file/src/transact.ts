@@ -1,4 +1,4 @@
-import { absolute, badArgument, type PathLike, quietly, type Steps } from '@x/lock/internal'
+import { absolute, badArgument, type PathLike, quietly, type Steps } from '@x/core'
 import { withPath } from './commit/outcome.js'
 import { Target } from './commit/target.js'
 import { type Plan, planCustody, takeCustody } from './custody.js'
@@ -57,7 +57,7 @@ function* openSession(targets: Target[], plan: Plan): Steps<Session> {
   try {
     for (const target of ordered) {
       yield* target.examine()
-      yield* target.house()
+      yield* target.createParents()
     }
     return new Session(targets, yield* takeCustody(plan, ordered, passTurn), passTurn)
   } catch (error) {

@@ -9,7 +9,7 @@ import {
   runAsync,
   runSync,
   type Steps,
-} from '@x/lock/internal'
+} from '@x/core'
 import type { Change } from './commit/fence.js'
 import { bytesOf, type Chunk, isChunk, kindOf } from './content.js'
 import { aFileLock, anEncoding, COMMIT_RULES, type CommitOptions, type FileLock } from './options.js'

@@ -8,7 +8,7 @@ import {
   runSync,
   type Steps,
   settle,
-} from '@x/lock/internal'
+} from '@x/core'
 import { land } from './commit/land.js'
 import { withPath } from './commit/outcome.js'
 import { StagedFile } from './commit/staged-file.js'
@@ -115,7 +115,7 @@ export function* writeContent(
   try {
     if (openEnded) passTurn()
     yield* target.examine()
-    yield* target.house()
+    yield* target.createParents()
     const file = yield* StagedFile.create(target, target.stage.newEntry('write'))
     staged = file
     yield* sweep(target, file.entry, false)

@@ -2,14 +2,14 @@ import type { Writable } from 'node:stream'
 import {
   absolute,
   anInteger,
-  breathe,
   checkOptions,
   isObject,
   type PathLike,
   type Rule,
   runAsync,
   type Steps,
-} from '@x/lock/internal'
+  yieldToEventLoop,
+} from '@x/core'
 import { markCommitted, WRITE_RULES, writeContent } from './internal.js'
 import type { WriteOptions } from './write-file.js'
 
@@ -116,7 +116,7 @@ class Feed {
       if (next === 'end') return
       if (next) {
         yield* append(next.bytes)
-        yield* breathe()
+        yield* yieldToEventLoop()
         this.next = undefined
         next.done()
       } else {

@@ -1,18 +1,10 @@
 import { readVersion } from '@x/atomic-file/internal'
-import {
-  type Awaitable,
-  aFunction,
-  check,
-  type PathLike,
-  runAsync,
-  runSync,
-  type Steps,
-} from '@x/lock/internal'
+import { type Awaitable, aFunction, check, type PathLike, runAsync, runSync, type Steps } from '@x/core'
 import { type Change, initialOf, type MutateContext, mutation, replacement } from './changes.js'
 import { commit, commitSync } from './commit.js'
+import { documentOf, sourceOf } from './formats/json/draft.js'
 import { type JsonOptions, type Settings, settingsOf, sizeCheck, type Untyped } from './options.js'
 import { parseWith } from './schema.js'
-import { documentOf, sourceOf } from './text/draft.js'
 
 /** Edits the document and returns nothing, or returns the next one. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a callback with no return statement is the usual one

@@ -1,14 +1,14 @@
 // What each kind of call does to a file's content. Where and when that happens is up to commit.ts.
 import type { Session } from '@x/atomic-file/internal'
-import { type Awaitable, isPromise, promiseRefused, type Steps } from '@x/lock/internal'
+import { type Awaitable, isPromise, promiseRefused, type Steps } from '@x/core'
 import { missingError } from './errors.js'
+import { type Checked, check } from './formats/json/check.js'
+import { Comparer } from './formats/json/compare.js'
+import { Draft, type Source } from './formats/json/draft.js'
+import { copy } from './formats/json/tree.js'
 import type { Settings } from './options.js'
 import { nextDocument } from './returns.js'
 import { outputOf, type SchemaResult } from './schema.js'
-import { type Checked, check } from './text/check.js'
-import { Comparer } from './text/compare.js'
-import { Draft, type Source } from './text/draft.js'
-import { copy } from './text/tree.js'
 
 export interface MutateContext {
   /** Aborts if the lock is lost, after which nothing will be written. */

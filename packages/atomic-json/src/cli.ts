@@ -1,7 +1,7 @@
-import { codeOf, fs } from '@x/lock/internal'
-import { HELP, parseArguments } from './command/arguments.js'
-import { COMMANDS } from './command/commands.js'
-import { Failure, Status, statusOf } from './command/failure.js'
+import { codeOf, fs } from '@x/core'
+import { HELP, parseArguments } from './cli/arguments.js'
+import { COMMANDS } from './cli/commands.js'
+import { Failure, Status, statusOf } from './cli/failure.js'
 import { settingsOf } from './options.js'
 
 /** Runs the `atomic-json` command, and gives its exit status. */

@@ -1,11 +1,11 @@
 import { type Session, transact } from '@x/atomic-file/internal'
-import { runSync, type Steps } from '@x/lock/internal'
+import { runSync, type Steps } from '@x/core'
 import type { Change } from './changes.js'
+import { bytesIfChanged, sourceOf } from './formats/json/draft.js'
 import { commitSettings, type Settings } from './options.js'
 import { removal } from './queue/batch.js'
 import { Job } from './queue/job.js'
 import { enqueue } from './queue/queue.js'
-import { bytesIfChanged, sourceOf } from './text/draft.js'
 
 /** Applies a change, or for `null` deletes the file, after this thread's earlier async calls on it. */
 export function commit<T>(settings: Settings, change: Change<T> | null): Promise<T> {

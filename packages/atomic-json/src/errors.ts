@@ -1,3 +1,4 @@
+import { AtomicError } from '@x/core'
 import type { SchemaIssue } from './schema.js'
 
 /** What went wrong. `ENOENT` is a missing or blank file for which no `initial` was given. */
@@ -11,10 +12,9 @@ interface Details {
 }
 
 /** A refusal that left the file as it was. Its message may name a key, but never quotes a value. */
-export class JsonError extends Error {
+export class JsonError extends AtomicError<JsonErrorCode> {
+  protected static override readonly kind = 'JsonError'
   override readonly name = 'JsonError'
-  readonly code: JsonErrorCode
-  readonly path: string
   /** For `EJSONPARSE`: where the fault is, counted from 1. */
   declare readonly line?: number
   declare readonly column?: number
@@ -22,9 +22,7 @@ export class JsonError extends Error {
   declare readonly issues?: readonly SchemaIssue[]
 
   constructor(code: JsonErrorCode, path: string, message: string, { issues, ...place }: Details = {}) {
-    super(message)
-    this.code = code
-    this.path = path
+    super(code, path, message)
     Object.assign(this, place)
     if (issues) Object.defineProperty(this, 'issues', { value: issues })
   }

@@ -1,3 +1,4 @@
+export { AtomicError } from '@x/core'
 export {
   type Mutator,
   type MutatorSync,

@@ -1,4 +1,4 @@
-import { absolute, type PathLike } from '@x/lock/internal'
+import { absolute, type PathLike } from '@x/core'
 import {
   type Mutator,
   type MutatorSync,

@@ -1,8 +1,8 @@
 import { aFileLock, COMMIT_RULES, type CommitSettings, type FileLock } from '@x/atomic-file/internal'
-import { aBoolean, absolute, anInteger, checkOptions, type PathLike, type Rule } from '@x/lock/internal'
+import { aBoolean, absolute, anInteger, checkOptions, type PathLike, type Rule } from '@x/core'
 import { sizeError } from './errors.js'
+import type { TextSettings } from './formats/json/draft.js'
 import type { Schema } from './schema.js'
-import type { TextSettings } from './text/draft.js'
 
 /** A document of which nothing is known, as from `JSON.parse`. Give a type argument or a schema for more. */
 // biome-ignore lint/suspicious/noExplicitAny: `unknown` would make every untyped callback an error

@@ -1,5 +1,5 @@
 import { JsonError } from './errors.js'
-import { contains, isContainer } from './text/tree.js'
+import { contains, isContainer } from './formats/json/tree.js'
 
 function kindOf(value: unknown): string {
   if (value === null) return 'null'

@@ -1,4 +1,4 @@
-import { isPromise, promiseRefused, type Steps } from '@x/lock/internal'
+import { isPromise, promiseRefused, type Steps } from '@x/core'
 import { JsonError, placeOf } from './errors.js'
 
 /** One complaint of a schema, as Standard Schema defines it. */

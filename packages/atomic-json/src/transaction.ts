@@ -4,14 +4,15 @@ import {
   aFunction,
   badArgument,
   check,
-  type LockOptions,
   type PathLike,
   refuse,
   runAsync,
   runSync,
   type Steps,
-} from '@x/lock/internal'
+} from '@x/core'
+import type { LockOptions } from '@x/lock'
 import { Context, differsFromInitial, initialOf, validate } from './changes.js'
+import { bytesIfChanged, Draft, sourceOf } from './formats/json/draft.js'
 import { type CallOptions, type JsonFile, optionsOfFile } from './json-file.js'
 import {
   commitSettings,
@@ -23,7 +24,6 @@ import {
   type Untyped,
   withOverrides,
 } from './options.js'
-import { bytesIfChanged, Draft, sourceOf } from './text/draft.js'
 
 /** A path, or a `jsonFile`, which brings its own options and types. */
 export type TransactionFile = PathLike | JsonFile

@@ -12,12 +12,11 @@ import {
   runSync,
   type Steps,
   sleep,
-} from '@x/lock/internal'
+  timers,
+} from '@x/core'
+import { documentOf, sourceOf } from './formats/json/draft.js'
 import { type Settings, sizeCheck } from './options.js'
 import { parseWith } from './schema.js'
-import { documentOf, sourceOf } from './text/draft.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 export interface WatchOptions {
   /** Gets each error of reading, of the schema or of the listener; watching goes on. By default a warning. */
@@ -64,13 +63,13 @@ class Watcher {
     // Blocking, this once, so that whatever the caller writes next counts as new.
     this.#seen = runSync(this.#see(true))
     this.#deleted = this.#seen === undefined
-    this.#poll = timers.setInterval(() => this.#wake(), POLL_MS)
+    this.#poll = timers().setInterval(() => this.#wake(), POLL_MS)
     this.#wake()
   }
 
   readonly stop = (): void => {
     this.#stopped = true
-    timers.clearInterval(this.#poll)
+    timers().clearInterval(this.#poll)
     this.#events?.close()
   }
 

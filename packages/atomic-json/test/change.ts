@@ -1,6 +1,6 @@
+import { Draft, documentOf, sourceOf } from '../src/formats/json/draft.js'
+import { encode } from '../src/formats/json/encoding.js'
 import { nextDocument } from '../src/returns.js'
-import { Draft, documentOf, sourceOf } from '../src/text/draft.js'
-import { encode } from '../src/text/encoding.js'
 
 const defaults = { path: 'file.json', indent: '  ', bigint: false, maxBytes: 2 ** 26 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { getAt, parseKeyPath, setAt, unsetAt } from '../src/command/key-path.js'
-import { mergePatch } from '../src/command/merge-patch.js'
+import { getAt, parseKeyPath, setAt, unsetAt } from '../src/cli/key-path.js'
+import { mergePatch } from '../src/cli/merge-patch.js'
 
 test.each([
   ['a.b.0', ['a', 'b', '0']],

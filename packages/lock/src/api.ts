@@ -1,27 +1,28 @@
-import type { Holder } from './backend.js'
-import { aFunction, check } from './base/check.js'
-import type { PathLike } from './base/paths.js'
 import {
   type Awaitable,
+  aFunction,
+  check,
   isPromise,
+  type PathLike,
   promiseRefused,
   quietly,
   runAsync,
   runSync,
   type Steps,
   settle,
-} from './base/steps.js'
-import { type Address, addressesOf, type LockTarget, listTargets } from './core/address.js'
-import { Handle, type Lock, type LockSync } from './core/handle.js'
+} from '@x/core'
+import { type Address, addressesOf, type LockTarget, listTargets } from './acquire/address.js'
+import { Handle, type Lock, type LockSync } from './acquire/handle.js'
 import {
   type InspectOptions,
   type LockOptions,
   type Settings,
   settingsFrom,
   unsupported,
-} from './core/options.js'
-import { take, tryTake } from './core/take.js'
-import { Waiter } from './core/waiter.js'
+} from './acquire/options.js'
+import { take, tryTake } from './acquire/take.js'
+import { Waiter } from './acquire/waiter.js'
+import type { Holder } from './backend.js'
 
 export type TryLockOptions = Omit<LockOptions, 'timeout' | 'onWait'>
 

@@ -1,4 +1,4 @@
-import type { Awaitable } from './base/steps.js'
+import type { Awaitable } from '@x/core'
 
 export type LockMode = 'exclusive' | 'shared'
 

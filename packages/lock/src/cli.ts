@@ -1,10 +1,11 @@
 import manifest from '../package.json' with { type: 'json' }
+import { inspect } from './api.js'
 import { HELP, type Invocation, parseArguments } from './cli/arguments.js'
 import { breakLock } from './cli/break.js'
 import { keep } from './cli/keeper.js'
 import { EXIT, report, say } from './cli/report.js'
 import { KEEPER, wrap } from './cli/wrapper.js'
-import { describeHolder, inspect } from './internal.js'
+import { describeHolder } from './errors.js'
 
 /** Runs `x-lock`, and gives its exit status. */
 export async function main(argv: string[]): Promise<number> {

@@ -1,21 +1,23 @@
+import { AtomicError } from '@x/core'
 import type { Holder } from './backend.js'
 
 export type LockErrorCode =
   'ELOCKTIMEOUT' | 'ELOCKLOST' | 'ELOCKBACKEND' | 'ELOCKFOREIGN' | 'ELOCKPERMITS' | 'EDEADLK'
 
-export class LockError extends Error {
+export class LockError extends AtomicError<LockErrorCode> {
+  protected static override readonly kind = 'LockError'
   override readonly name = 'LockError'
   /** Who was in the way, as far as the backend can tell. */
   readonly holders: Holder[]
 
   constructor(
-    readonly code: LockErrorCode,
+    code: LockErrorCode,
     /** The lock's path, or its name on a backend without files. */
-    readonly path: string,
+    path: string,
     message: string,
     options: { holders?: Holder[]; cause?: unknown } = {},
   ) {
-    super(message, options)
+    super(code, path, message, options)
     this.holders = options.holders ?? []
   }
 }

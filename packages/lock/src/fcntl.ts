@@ -1,7 +1,8 @@
+import { codeOf, fs, paths, platform } from '@x/core'
+import type { Backend } from './backend.js'
 import { expectFunctions, lazily } from './backends/dependency.js'
 import { kernelBackend } from './backends/kernel/backend.js'
 import type { Kernel } from './backends/kernel/kernel.js'
-import { type Backend, codeOf, fs, paths } from './internal.js'
 
 interface Extensions {
   tryLock(fd: number, options: { shared: boolean }): boolean
@@ -18,7 +19,7 @@ const load = lazily<Kernel>({
     const { tryLock, unlock } = expectFunctions<Extensions>(require(file), 'tryLock', 'unlock')
     return {
       name: 'fcntl',
-      mustWrite: process.platform === 'linux' || process.platform === 'android',
+      mustWrite: platform().hasLockTable,
       alwaysSigns: true,
       tryLock(fd, mode) {
         try {

@@ -1,7 +1,9 @@
+import { codeOf, platform } from '@x/core'
+import type { Backend } from './backend.js'
 import { expectFunctions, lazily } from './backends/dependency.js'
 import { kernelBackend } from './backends/kernel/backend.js'
 import type { Kernel } from './backends/kernel/kernel.js'
-import { type Backend, codeOf, LockError } from './internal.js'
+import { LockError } from './errors.js'
 
 interface FsExt {
   flockSync(fd: number, operation: 'shnb' | 'exnb' | 'un'): void
@@ -18,7 +20,7 @@ const load = lazily<Kernel>({
       name: 'flock',
       mustWrite: false,
       // Linux itself lists the pids of flock(2)'s holders.
-      alwaysSigns: process.platform !== 'linux',
+      alwaysSigns: !platform().hasLockTable,
       // A blocking call would take a thread of the pool, and could not be called off.
       tryLock(fd, mode) {
         try {
@@ -27,7 +29,7 @@ const load = lazily<Kernel>({
         } catch (error) {
           if (codeOf(error) === 'EAGAIN' || codeOf(error) === 'EWOULDBLOCK') return false
           // fs-ext has no name for Windows' number for EWOULDBLOCK.
-          if (process.platform === 'win32' && (error as NodeJS.ErrnoException).errno === 140) return false
+          if (!platform().hasSignals && (error as NodeJS.ErrnoException).errno === 140) return false
           throw error
         }
       },

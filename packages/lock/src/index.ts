@@ -1,17 +1,17 @@
+export { AtomicError, type ErrorCode } from '@x/core'
+export type { LockTarget } from './acquire/address.js'
+export type { Lock, LockSync } from './acquire/handle.js'
+export type { InspectOptions, LockOptions } from './acquire/options.js'
 export type { LockStatus, TryLockOptions } from './api.js'
-export type { Backend, Grant, Holder, LockAddress, LockMode, LockRequest } from './backend.js'
-export type { LockTarget } from './core/address.js'
-export type { Lock, LockSync } from './core/handle.js'
-export type { InspectOptions, LockOptions } from './core/options.js'
-export type { LockErrorCode } from './errors.js'
 export {
   acquire,
   acquireSync,
   inspect,
   inspectSync,
-  LockError,
   tryAcquire,
   tryAcquireSync,
   withLock,
   withLockSync,
-} from './internal.js'
+} from './api.js'
+export type { Backend, Grant, Holder, LockAddress, LockMode, LockRequest } from './backend.js'
+export { LockError, type LockErrorCode } from './errors.js'

@@ -1,2 +1,1 @@
-export { lockfile } from './internal.js'
-export type { LockfileOptions } from './lockfile/backend.js'
+export { type LockfileOptions, lockfile } from './backends/lockfile/backend.js'

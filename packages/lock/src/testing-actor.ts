@@ -1,18 +1,10 @@
 // What a child process can do with the backend under test, for `checkBackend`.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import {
-  acquire,
-  acquireSync,
-  type Backend,
-  inspect,
-  type Lock,
-  type LockOptions,
-  type LockSync,
-  settingsFrom,
-  tryAcquire,
-  withLock,
-} from './internal.js'
+import type { Lock, LockSync } from './acquire/handle.js'
+import { type LockOptions, settingsFrom } from './acquire/options.js'
+import { acquire, acquireSync, inspect, tryAcquire, withLock } from './api.js'
+import type { Backend } from './backend.js'
 
 let backend: Backend
 const held: (Lock | LockSync)[] = []

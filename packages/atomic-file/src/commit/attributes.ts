@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs'
-import { type Io, NOT_PERMITTED, type Steps, tolerate } from '@x/lock/internal'
+import { type Io, NOT_PERMITTED, type Steps, tolerate } from '@x/core'
 import type { Target } from './target.js'
 
 /** `undefined` for the mode that a new file gets. */

@@ -1,4 +1,4 @@
-import type { Steps } from '@x/lock/internal'
+import type { Steps } from '@x/core'
 import type { Content } from '../content.js'
 import { type Aftermath, land } from './land.js'
 import { removeFenced } from './removal.js'

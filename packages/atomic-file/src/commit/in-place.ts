@@ -1,4 +1,4 @@
-import { fs, READ_PLAINLY, type Steps } from '@x/lock/internal'
+import { fs, READ_PLAINLY, type Steps } from '@x/core'
 import { applyAttributes } from './attributes.js'
 import { markCommitted } from './outcome.js'
 import type { Target } from './target.js'

@@ -1,4 +1,4 @@
-import { runAsync, type Steps, settle } from '@x/lock/internal'
+import { runAsync, type Steps, settle } from '@x/core'
 import { openToSync, syncOpened } from './directory.js'
 import { markCommitted } from './outcome.js'
 import type { Target } from './target.js'

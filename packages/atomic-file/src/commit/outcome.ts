@@ -1,4 +1,5 @@
-import { type Io, LockError } from '@x/lock/internal'
+import type { Io } from '@x/core'
+import { LockError } from '@x/lock'
 
 /** Marks an error that came after the commit, or at a point where the disk cannot tell. */
 export function markCommitted(error: unknown, committed: true | 'unknown' = true): unknown {

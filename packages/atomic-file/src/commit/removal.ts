@@ -1,4 +1,4 @@
-import { type Io, inside, insist, quietly, type Steps, tolerate } from '@x/lock/internal'
+import { type Io, inside, quietly, retryOnce, type Steps, tolerate } from '@x/core'
 import { markCommitted, overtakenError } from './outcome.js'
 import { isInDoubt, replace } from './replace.js'
 import type { StageEntry } from './stage.js'
@@ -26,7 +26,7 @@ export function* removeFenced(staged: StagedFile, sweep: (spared: StageEntry) =>
     }
     if (!moved) throw overtakenError(path, io)
   } finally {
-    yield* quietly(insist(() => clearRemoval(freeing, removal)))
+    yield* quietly(retryOnce(() => clearRemoval(freeing, removal)))
   }
 }
 

@@ -1,4 +1,13 @@
-import { clock, codeOf, explain, type Io, SHARED_DIRECTORY_ADVICE, type Steps, sleep } from '@x/lock/internal'
+import {
+  clock,
+  codeOf,
+  explain,
+  type Io,
+  platform,
+  SHARED_DIRECTORY_ADVICE,
+  type Steps,
+  sleep,
+} from '@x/core'
 
 /** How long a virus scanner or an indexer is given to let go of a file. */
 const WINDOWS_PATIENCE_MS = 2000
@@ -15,13 +24,12 @@ export function* replace(io: Io, from: string, to: string, check?: () => void): 
       return yield* io.rename(from, to)
     } catch (error) {
       const code = codeOf(error)
-      if (process.platform !== 'win32') {
+      if (!platform().isPassing(error)) {
         if (code === 'EBUSY') throw explain(error, MOUNT_POINT_ADVICE)
         throw code === 'EPERM'
           ? explain(error, `Is the file another user's? ${SHARED_DIRECTORY_ADVICE}`)
           : error
       }
-      if (code !== 'EPERM' && code !== 'EACCES' && code !== 'EBUSY') throw error
       if (clock() - began > WINDOWS_PATIENCE_MS)
         throw explain(error, 'Is the file read-only, or open in another program?')
     }

@@ -3,17 +3,18 @@ import {
   atExit,
   Entry,
   type Io,
-  insist,
   isPlanted,
   paths,
   quietly,
+  retryOnce,
   runAsync,
   SHARED_DIRECTORY_ADVICE,
   SideDirectory,
   type Steps,
   sidecar,
   systemError,
-} from '@x/lock/internal'
+  timers,
+} from '@x/core'
 
 /**
  * - write: a plain write's new content.
@@ -52,7 +53,7 @@ export class Stage extends SideDirectory {
 
   /** Removes an entry of our own, for cleanup. A later writer clears one that stays. */
   *drop(io: Io, entry: StageEntry): Steps<void> {
-    yield* quietly(insist(() => io.unlink(entry.path)))
+    yield* quietly(retryOnce(() => io.unlink(entry.path)))
   }
 
   /**
@@ -67,7 +68,7 @@ export class Stage extends SideDirectory {
       lingering.delete(this.path)
       void runAsync(this.tidy(io.as(false))).then(cancelExit)
     }
-    process.getBuiltinModule('node:timers').setTimeout(tidy, LINGER_MS).unref()
+    timers().setTimeout(tidy, LINGER_MS).unref()
   }
 
   protected *vet(io: Io, found: Stats): Steps<void> {

@@ -6,10 +6,11 @@ import {
   INLINE_BYTES,
   type Io,
   NOT_PERMITTED,
+  platform,
   quietly,
   type Steps,
   tolerate,
-} from '@x/lock/internal'
+} from '@x/core'
 import type { Content } from '../content.js'
 import { applyAttributes, stagingMode } from './attributes.js'
 import { IN_PLACE_ADVICE, overwrite } from './in-place.js'
@@ -74,7 +75,7 @@ export class StagedFile {
       done = yield* replace(target.freeing, this.entry.path, target.path, settings.beforeCommit)
     } catch (error) {
       if (isInDoubt(io, error)) throw markCommitted(error, 'unknown')
-      if (codeOf(error) !== 'EBUSY' || process.platform === 'win32') throw error
+      if (codeOf(error) !== 'EBUSY' || platform().isPassing(error)) throw error
       if (!settings.inPlace) throw explain(error, IN_PLACE_ADVICE)
       done = yield* overwrite(target, this.entry.path)
     }

@@ -1,4 +1,4 @@
-import { evict, isOver, ownClock, quietly, type Steps, standingOf } from '@x/lock/internal'
+import { evict, isOver, ownClock, quietly, type Steps, stateOf } from '@x/core'
 import { settleTransaction } from '../several/recovery.js'
 import { clearRemoval } from './removal.js'
 import type { StageEntry } from './stage.js'
@@ -13,7 +13,7 @@ export function* sweep(target: Target, mine: StageEntry, fencing: boolean): Step
   const { io, stage } = target
   for (const entry of yield* stage.list(io)) {
     if (entry.sibling(mine.kind).name === mine.name) continue
-    const stop = (fencing && entry.kind !== 'write') || isOver(yield* standingOf(entry, io, ownClock))
+    const stop = (fencing && entry.kind !== 'write') || isOver(yield* stateOf(entry, io, ownClock))
     if (entry.kind === 'write') {
       if (stop) yield* quietly(io.slow.unlink(entry.path))
     } else if (entry.kind === 'fence' || entry.kind === 'removal') {

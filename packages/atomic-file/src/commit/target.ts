@@ -8,17 +8,17 @@ import {
   type Steps,
   systemError,
   tolerate,
-} from '@x/lock/internal'
+} from '@x/core'
 import type { CommitSettings } from '../options.js'
 import { locateInOrder } from '../order.js'
-import { houseDirectory } from './directory.js'
+import { createDirectory } from './directory.js'
 import { Stage } from './stage.js'
 
 /** A file that is about to be replaced, at its real path. */
 export class Target implements Place {
   readonly path: string
   readonly io: Io
-  housed: boolean
+  hasDirectory: boolean
   readonly stage: Stage
   /** The version that is being replaced, as last seen. */
   prior: Stats | undefined
@@ -29,7 +29,7 @@ export class Target implements Place {
   ) {
     this.path = place.path
     this.io = place.io
-    this.housed = place.housed
+    this.hasDirectory = place.hasDirectory
     this.stage = new Stage(place.path)
   }
 
@@ -48,15 +48,15 @@ export class Target implements Place {
   }
 
   /** Creates missing parents. */
-  *house(): Steps<void> {
-    if (this.housed) return
+  *createParents(): Steps<void> {
+    if (this.hasDirectory) return
     if (this.settings.createParents === false) {
       // An earlier call in the queue, or anyone else, may have made it since.
       if (yield* this.io.lstat(this.stage.parent)) return
       throw systemError('ENOENT', this.path, 'is in a directory that does not exist. Create that first.')
     }
-    yield* houseDirectory(this.io, this.stage.parent, this.settings.directoryMode ?? 0o777, this.durable)
-    this.housed = true
+    yield* createDirectory(this.io, this.stage.parent, this.settings.directoryMode ?? 0o777, this.durable)
+    this.hasDirectory = true
   }
 
   /** Notes the prior version, and refuses what is not a regular file. */

@@ -1,4 +1,5 @@
-import { codeOf, inspect, quietly, type Steps, settle } from '@x/lock/internal'
+import { codeOf, quietly, type Steps, settle } from '@x/core'
+import { inspect } from '@x/lock'
 import { syncDirectory } from '../internal.js'
 import type { Releases } from './layout.js'
 import { lockAt, whileHeld } from './locks.js'

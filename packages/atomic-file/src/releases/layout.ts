@@ -1,4 +1,4 @@
-import { type Io, inside, locate, paths, type Steps, systemError, tolerate } from '@x/lock/internal'
+import { type Io, inside, locate, paths, type Steps, systemError, tolerate } from '@x/core'
 
 /** The 1 is the layout's version. */
 const NAME = 'r1-\\d{8}T\\d{6}Z-[0-9a-f]{16}'
@@ -48,7 +48,7 @@ export class Releases {
   private constructor(
     readonly path: string,
     readonly io: Io,
-    readonly housed: boolean,
+    readonly hasDirectory: boolean,
   ) {
     this.current = inside(path, 'current')
     this.publishLock = inside(path, '.publish.lock')
@@ -57,7 +57,7 @@ export class Releases {
   /** Resolves an absolute path, and creates nothing. */
   static *at(path: string, sync: boolean): Steps<Releases> {
     const current = yield* locate(inside(path, 'current'), sync, false)
-    return new Releases(paths.dirname(current.path), current.io, current.housed)
+    return new Releases(paths.dirname(current.path), current.io, current.hasDirectory)
   }
 
   directory(name: string): string {

@@ -1,12 +1,6 @@
-import {
-  addressesAt,
-  type Handle,
-  type LockOptions,
-  quietly,
-  type Steps,
-  settingsFrom,
-  take,
-} from '@x/lock/internal'
+import { quietly, type Steps } from '@x/core'
+import type { LockOptions } from '@x/lock'
+import { addressesAt, type Handle, settingsFrom, take } from '@x/lock/internal'
 import type { Releases } from './layout.js'
 
 /** Takes one of the locks in a directory of releases. */

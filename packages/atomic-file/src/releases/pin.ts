@@ -1,13 +1,11 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import {
   absolute,
-  aLabel,
   aPath,
   badArgument,
   checkOptions,
   codeOf,
   explain,
-  type Handle,
   locate,
   type PathLike,
   paths,
@@ -17,7 +15,8 @@ import {
   runSync,
   type Steps,
   systemError,
-} from '@x/lock/internal'
+} from '@x/core'
+import { aLabel, type Handle } from '@x/lock/internal'
 import { withPath } from '../internal.js'
 import { isReleaseName, Releases } from './layout.js'
 import { pin } from './locks.js'
@@ -68,7 +67,7 @@ function* pinning(path: PathLike, options: PinOptions | undefined, sync: boolean
   for (;;) {
     const name = yield* choose()
     const directory = releases.directory(name)
-    if (!releases.housed) throw removedError(directory)
+    if (!releases.hasDirectory) throw removedError(directory)
     const lock = yield* pinExplained(releases, name, label)
     let pinned = false
     try {

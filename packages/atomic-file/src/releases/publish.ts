@@ -5,16 +5,17 @@ import {
   anInteger,
   check,
   checkOptions,
-  LockError,
   type PathLike,
+  platform,
   quietly,
   type Rule,
   runAsync,
   type Steps,
   settle,
   systemError,
-} from '@x/lock/internal'
-import { houseDirectory, isInDoubt, markCommitted, syncDirectory, withPath } from '../internal.js'
+} from '@x/core'
+import { LockError } from '@x/lock'
+import { createDirectory, isInDoubt, markCommitted, syncDirectory, withPath } from '../internal.js'
 import { clearUp, deleteSetAside, discardBuild, setAsideUnused } from './cleanup.js'
 import { newReleaseName, Releases } from './layout.js'
 import { lockAt, pin, whileHeld } from './locks.js'
@@ -52,7 +53,7 @@ function* publishing(path: PathLike, build: Build, options: PublishOptions = {})
   const root = absolute(path)
   check('build', build, aFunction, root)
   checkOptions(options, RULES, root)
-  if (process.platform === 'win32') {
+  if (!platform().switchesLinks) {
     throw systemError('ENOTSUP', root, 'cannot be switched in one step on Windows. Publish under WSL.')
   }
   const { keep = 0, fsync: durable = true } = options
@@ -81,8 +82,8 @@ class Publication {
     // Refuses a foreign `current` before a long build, and not after it.
     yield* releases.readCurrent()
     try {
-      if (releases.housed) yield* clearUp(releases, durable)
-      else yield* houseDirectory(releases.io, releases.path, 0o777, durable)
+      if (releases.hasDirectory) yield* clearUp(releases, durable)
+      else yield* createDirectory(releases.io, releases.path, 0o777, durable)
       yield* whileHeld(yield* pin(releases, name, 'build'), this.buildAndSwitch(build))
     } catch (error) {
       if (this.switched) throw markCommitted(withPath(error, releases.path))

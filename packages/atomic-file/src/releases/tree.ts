@@ -1,6 +1,6 @@
 // Whole trees. Paths are bytes here, since a build may give its files names that are not UTF-8.
 import type { Stats } from 'node:fs'
-import { fs, Io, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/lock/internal'
+import { fs, Io, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/core'
 import { syncOpened, withPath } from '../internal.js'
 
 const SLASH = Buffer.from('/')

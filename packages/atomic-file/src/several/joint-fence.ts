@@ -7,7 +7,7 @@ import {
   type Steps,
   systemError,
   tolerate,
-} from '@x/lock/internal'
+} from '@x/core'
 import { syncDirectory } from '../commit/directory.js'
 import type { Change, Fence } from '../commit/fence.js'
 import type { Aftermath } from '../commit/land.js'
@@ -159,7 +159,7 @@ export class JointFence implements Fence {
 
 /** After the commit there is no way back, so the lasting reasons for a rename to fail are ruled out first. */
 function* assertReplaceable({ io, path, prior, stage }: Target): Steps<void> {
-  if (!prior || process.platform === 'win32') return
+  if (!prior || !process.geteuid) return
   const directory = yield* io.lstat(stage.parent)
   const me = process.geteuid?.()
   if (directory && directory.mode & STICKY && ![0, directory.uid, prior.uid].includes(me ?? 0)) {

@@ -1,4 +1,4 @@
-import { type Io, NOT_PERMITTED, parseObject, paths, type Steps, tolerate } from '@x/lock/internal'
+import { type Io, NOT_PERMITTED, parseObject, paths, type Steps, tolerate } from '@x/core'
 import { overtakenError } from '../commit/outcome.js'
 import { Stage, type StageEntry } from '../commit/stage.js'
 import type { Target } from '../commit/target.js'

@@ -5,10 +5,10 @@ import {
   ownClock,
   quietly,
   type Steps,
-  standingOf,
+  stateOf,
   systemError,
   tolerate,
-} from '@x/lock/internal'
+} from '@x/core'
 import { syncDirectory } from '../commit/directory.js'
 import { replace } from '../commit/replace.js'
 import type { Stage, StageEntry } from '../commit/stage.js'
@@ -55,7 +55,7 @@ export function* settleTransaction(io: Io, stage: Stage, id: StageEntry, stop: b
 
 /** Without the record we cannot tell what was decided, so we go on only if that cannot matter to this file. */
 function* settleBlindly(io: Io, stage: Stage, id: StageEntry, why: string): Steps<void> {
-  const over = isOver(yield* standingOf(id.sibling('pointer'), io, ownClock))
+  const over = isOver(yield* stateOf(id.sibling('pointer'), io, ownClock))
   if (over && !(yield* io.lstat(id.sibling('part').path))) return yield* clear(io, stage, id)
   const advice =
     "Write once to another of its files, where all can be seen; or remove this directory, and this file's change with it."

@@ -1,11 +1,10 @@
 import type { Session } from '@x/atomic-file/internal'
-import { breathe, clock, drive, isPromise, LockError, type Steps } from '@x/lock/internal'
+import { clock, drive, isPromise, type Steps, timers, yieldToEventLoop } from '@x/core'
+import { LockError } from '@x/lock'
 import type { Change } from '../changes.js'
-import { bytesIfChanged, type Source, sourceOf } from '../text/draft.js'
+import { bytesIfChanged, type Source, sourceOf } from '../formats/json/draft.js'
 import type { Job } from './job.js'
 import type { WaitingRoom } from './waiting-room.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 /** After this long a batch takes no more jobs, and other processes get their turn at the lock. */
 const SLICE_MS = 100
@@ -61,7 +60,7 @@ export class Batch {
       if (!job) break
       attempt = { job, ended: false }
       this.#attempts.push(attempt)
-      yield* breathe()
+      yield* yieldToEventLoop()
     }
     if (this.#attempts.some(({ next }) => next)) yield* session.finish([bytesIfChanged(stored, current)])
   }
@@ -128,9 +127,9 @@ function* start(attempt: Attempt, source: Source, session: Session): Steps<Promi
 /** An `async` callback that waits for nothing outside the process is no reason for a commit of its own. */
 function endsThisTurn(running: Promise<void>): Promise<boolean> {
   return new Promise((resolve) => {
-    const turn = timers.setImmediate(resolve, false)
+    const turn = timers().setImmediate(resolve, false)
     running.then(() => {
-      timers.clearImmediate(turn)
+      timers().clearImmediate(turn)
       resolve(true)
     })
   })

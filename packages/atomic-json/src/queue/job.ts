@@ -1,4 +1,6 @@
-import { clock, type LockOptions, type Settings as LockSettings, settingsFrom } from '@x/lock/internal'
+import { clock } from '@x/core'
+import type { LockOptions } from '@x/lock'
+import { type Settings as LockSettings, settingsFrom } from '@x/lock/internal'
 import type { Change } from '../changes.js'
 import { isHandle, type Settings } from '../options.js'
 

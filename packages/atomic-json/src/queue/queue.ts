@@ -1,7 +1,8 @@
 // A thread's async calls on one file form a queue. Only its first job asks for the lock, and then takes
 // along those behind it, so that they share its commit.
 import { type FileLock, transact } from '@x/atomic-file/internal'
-import { clock, LockError, runAsync, type Steps } from '@x/lock/internal'
+import { clock, runAsync, type Steps } from '@x/core'
+import { LockError } from '@x/lock'
 import { commitSettings } from '../options.js'
 import { Batch } from './batch.js'
 import type { Job } from './job.js'

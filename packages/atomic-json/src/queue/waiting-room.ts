@@ -1,18 +1,7 @@
-import {
-  addressesOf,
-  clock,
-  type Holder,
-  inspect,
-  LONGEST_TIMER_MS,
-  type LockError,
-  type Settings as LockSettings,
-  runAsync,
-  self,
-  timeoutError,
-} from '@x/lock/internal'
+import { clock, LONGEST_TIMER_MS, runAsync, self, timers } from '@x/core'
+import { type Holder, inspect, type LockError } from '@x/lock'
+import { addressesOf, type Settings as LockSettings, timeoutError } from '@x/lock/internal'
 import type { Job } from './job.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 /** A pause shorter than this is the queue at work, and uses up nobody's patience. */
 const GRACE_MS = 20
@@ -73,14 +62,14 @@ export class WaitingRoom {
     if (due >= this.#due) return
     this.#disarm()
     this.#due = due
-    this.#timer = timers.setTimeout(
+    this.#timer = timers().setTimeout(
       this.#review,
       Math.min(Math.max(due - clock(), GRACE_MS), LONGEST_TIMER_MS),
     )
   }
 
   #disarm(): void {
-    timers.clearTimeout(this.#timer)
+    timers().clearTimeout(this.#timer)
     this.#due = Number.POSITIVE_INFINITY
   }
 

@@ -1,4 +1,5 @@
-import { codeOf, LockError } from '../internal.js'
+import { codeOf } from '@x/core'
+import { LockError } from '../errors.js'
 
 /** A package that one backend needs, and what to tell someone who lacks it. */
 export interface Dependency<Loaded> {

@@ -1,5 +1,8 @@
 // The file backends share one lock path, so that each can see that another is in use.
-import { type Io, LockError, LockSide, otherBackendError, readOccupant, type Steps } from '../internal.js'
+import type { Io, Steps } from '@x/core'
+import { LockError, otherBackendError } from '../errors.js'
+import { LockSide } from '../side/lock-side.js'
+import { readOccupant } from './lockfile/occupant.js'
 
 /** Throws the error for what stands at a lock path and is not the caller's kind. Returns if it has gone. */
 export function* refuseOccupant(io: Io, path: string): Steps<void> {

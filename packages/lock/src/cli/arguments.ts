@@ -1,7 +1,8 @@
 import { parseArgs } from 'node:util'
+import { badArgument } from '@x/core'
+import type { LockOptions } from '../acquire/options.js'
 import type { Backend } from '../backend.js'
-import type { LockOptions } from '../core/options.js'
-import { badArgument, lockfile } from '../internal.js'
+import { lockfile } from '../backends/lockfile/backend.js'
 
 export const HELP = `Usage:
   x-lock run TARGET [options] -- COMMAND [ARGUMENT...]

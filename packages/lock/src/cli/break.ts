@@ -1,23 +1,20 @@
-import type { Backend, Holder } from '../backend.js'
-import type { LockOptions } from '../core/options.js'
 import {
-  type Address,
-  addressesOf,
   DEFAULT_LEASE_MS,
   evict,
-  formatRecord,
   type Io,
-  inspect,
-  LockFile,
+  type OwnedFile,
   ownClock,
-  readOccupant,
   runSync,
   type Steps,
-  settingsFrom,
-  standingOf,
-  type Tenancy,
-  tryAcquire,
-} from '../internal.js'
+  stateOf,
+} from '@x/core'
+import { type Address, addressesOf } from '../acquire/address.js'
+import { type LockOptions, settingsFrom } from '../acquire/options.js'
+import { inspect, tryAcquire } from '../api.js'
+import type { Backend, Holder } from '../backend.js'
+import { LockFile } from '../backends/lockfile/lock-file.js'
+import { readOccupant } from '../backends/lockfile/occupant.js'
+import { formatRecord } from '../side/record.js'
 
 /** 'free' if there was nothing to clear; the holders if some are alive, and then nothing has changed. */
 export type Broken = 'free' | 'cleared' | Holder[]
@@ -56,11 +53,11 @@ function* breakLockFile(io: Io, path: string): Steps<Broken> {
   try {
     for (const entry of entries) yield* evict(io, entry)
   } finally {
-    yield* side.withdraw(io, taken.presence)
+    yield* side.withdraw(io, taken.held)
   }
   return 'cleared'
 }
 
-function* isShownAlive(io: Io, { path, owner }: Tenancy): Steps<boolean> {
-  return (yield* standingOf({ path, owner, lease: -1 }, io, ownClock)) === 'alive'
+function* isShownAlive(io: Io, { path, owner }: OwnedFile): Steps<boolean> {
+  return (yield* stateOf({ path, owner, lease: -1 }, io, ownClock)) === 'alive'
 }

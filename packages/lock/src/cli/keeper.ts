@@ -2,8 +2,10 @@ import { type ChildProcess, spawn } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { isatty } from 'node:tty'
+import { codeOf, platform } from '@x/core'
+import { withLock } from '../api.js'
 import type { Holder } from '../backend.js'
-import { codeOf, describeHolder, withLock } from '../internal.js'
+import { describeHolder } from '../errors.js'
 import type { Invocation } from './arguments.js'
 import { EXIT, say } from './report.js'
 import { type KeeperNews, PASSED_ON, signalRelay, statusFor } from './signals.js'
@@ -71,7 +73,7 @@ function outcomeOf(child: ChildProcess): Promise<number> {
 function isMissing(program: string, error: unknown): boolean {
   if (codeOf(error) === 'ENOENT') return true
   const { PATH } = process.env
-  if (process.platform === 'win32' || PATH === undefined || program.includes('/')) return false
+  if (!platform().hasSignals || PATH === undefined || program.includes('/')) return false
   return !PATH.split(':').some((place) => existsSync(join(place, program)))
 }
 

@@ -1,4 +1,5 @@
-import { codeOf, fs, LockError } from '../internal.js'
+import { codeOf, fs } from '@x/core'
+import { LockError } from '../errors.js'
 
 /** Exit statuses, from sysexits(3) and the shells. */
 export const EXIT = {

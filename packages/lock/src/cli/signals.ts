@@ -1,9 +1,9 @@
 import { constants } from 'node:os'
+import { platform } from '@x/core'
 
-export const PASSED_ON: readonly NodeJS.Signals[] =
-  process.platform === 'win32'
-    ? ['SIGINT', 'SIGBREAK', 'SIGHUP']
-    : ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM']
+export const PASSED_ON: readonly NodeJS.Signals[] = !platform().hasSignals
+  ? ['SIGINT', 'SIGBREAK', 'SIGHUP']
+  : ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM']
 
 /** The status that a shell reports for a death by this signal. */
 export function statusFor(signal: NodeJS.Signals): number {

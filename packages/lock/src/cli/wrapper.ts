@@ -1,4 +1,5 @@
 import { fork } from 'node:child_process'
+import { platform } from '@x/core'
 import { EXIT, say } from './report.js'
 import { type KeeperNews, PASSED_ON, statusFor } from './signals.js'
 
@@ -28,7 +29,7 @@ export function wrap(argv: string[]): Promise<number> {
     keeper.on('close', (status, signal) => {
       if (news.running) return resolve(stopOrphan(news.running))
       // A shell ends its script on Ctrl-C only if the program that it waited for died of it.
-      if ((news.signal ?? signal) === 'SIGINT' && process.platform !== 'win32') {
+      if ((news.signal ?? signal) === 'SIGINT' && platform().hasSignals) {
         process.off('SIGINT', forward)
         process.kill(process.pid, 'SIGINT')
       }

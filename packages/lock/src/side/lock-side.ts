@@ -1,22 +1,24 @@
 import type { Stats } from 'node:fs'
-import type { Holder } from '../backend.js'
-import type { Io } from '../base/io.js'
-import { sidecar } from '../base/paths.js'
-import { insist, quietly, type Steps } from '../base/steps.js'
-import { foreignError } from '../errors.js'
 import {
   DEFAULT_LEASE_MS,
+  Entry,
+  evict,
+  HeldFile,
+  type Io,
   isOver,
+  type OwnedFile,
+  type OwnerState,
   ownClock,
-  type Standing,
-  standingOf,
-  type Tenancy,
-} from '../owner/lease.js'
-import { Presence } from '../owner/presence.js'
-import { LONGEST_RECORD, parseRecord } from '../owner/record.js'
-import { Entry } from './entry.js'
-import { evict } from './evict.js'
-import { SideDirectory } from './side-directory.js'
+  quietly,
+  retryOnce,
+  SideDirectory,
+  type Steps,
+  sidecar,
+  stateOf,
+} from '@x/core'
+import type { Holder } from '../backend.js'
+import { foreignError } from '../errors.js'
+import { LONGEST_RECORD, parseRecord } from './record.js'
 
 /**
  * A bid for a lock's path, a shared hold, the label of a shared kernel lock, one of N permits, and a
@@ -40,32 +42,32 @@ export class LockSide extends SideDirectory {
   }
 
   /** Adds an entry that holds a record, and is kept open. */
-  *register(io: Io, entry: Entry, record: Buffer, disarm?: (io: Io) => Steps<unknown>): Steps<Presence> {
-    const fd = yield* this.add(io, () => Presence.open(io, entry.path))
-    const presence = new Presence(entry.path, fd, entry.lease, disarm)
+  *register(io: Io, entry: Entry, record: Buffer, disarm?: (io: Io) => Steps<unknown>): Steps<HeldFile> {
+    const fd = yield* this.add(io, () => HeldFile.open(io, entry.path))
+    const held = new HeldFile(entry.path, fd, entry.lease, disarm)
     try {
-      yield* presence.fill(io, record)
+      yield* held.fill(io, record)
     } catch (error) {
       yield* this.tidy(io)
       throw error
     }
-    return presence
+    return held
   }
 
-  *withdraw(io: Io, presence: Presence): Steps<void> {
-    yield* presence.remove(io)
+  *withdraw(io: Io, held: HeldFile): Steps<void> {
+    yield* held.remove(io)
     yield* this.tidy(io)
   }
 
-  standing(io: Io, tenancy: Tenancy): Steps<Standing> {
-    return standingOf(tenancy, io, () => this.now(io))
+  stateOf(io: Io, file: OwnedFile): Steps<OwnerState> {
+    return stateOf(file, io, () => this.now(io))
   }
 
   /** Removes the entries whose owners are over, and gives the rest. */
   *survivors(io: Io, entries: Entry<EntryKind>[]): Steps<Entry<EntryKind>[]> {
     const left: Entry<EntryKind>[] = []
     for (const entry of entries) {
-      if (isOver(yield* this.standing(io, entry))) yield* evict(io, entry)
+      if (isOver(yield* this.stateOf(io, entry))) yield* evict(io, entry)
       else left.push(entry)
     }
     return left
@@ -75,7 +77,7 @@ export class LockSide extends SideDirectory {
   *holders(io: Io, entries: Entry<EntryKind>[]): Steps<Holder[]> {
     const holders: Holder[] = []
     for (const entry of entries) {
-      if (isOver(yield* standingOf(entry, io, ownClock))) continue
+      if (isOver(yield* stateOf(entry, io, ownClock))) continue
       const record = parseRecord((yield* quietly(io.readText(entry.path, LONGEST_RECORD))) ?? '')
       holders.push(record?.holder ?? { pid: entry.owner?.pid, mode: 'shared' })
     }
@@ -85,12 +87,12 @@ export class LockSide extends SideDirectory {
   /** The disk's time: the mtime of a file made just now. As a claim, it is swept up if we are killed. */
   private *now(io: Io): Steps<number> {
     const { path } = Entry.mine(this.path, 'claim', DEFAULT_LEASE_MS)
-    const fd = yield* this.add(io, () => Presence.open(io, path))
+    const fd = yield* this.add(io, () => HeldFile.open(io, path))
     try {
       return (yield* io.fstat(fd)).mtimeMs
     } finally {
       yield* io.close(fd)
-      yield* quietly(insist(() => io.unlink(path)))
+      yield* quietly(retryOnce(() => io.unlink(path)))
       yield* this.tidy(io)
     }
   }

@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { absolute, check, checkOptions, type Rule } from '../internal.js'
+import { absolute, check, checkOptions, type Rule } from '@x/core'
 import type { Traits } from '../testing-actor.js'
 import { CHECKS, type Check } from './checks.js'
 import { type Child, ownModule } from './child.js'

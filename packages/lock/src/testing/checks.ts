@@ -1,7 +1,8 @@
 // What every backend must do. Each check has a target of its own, and three processes that hold nothing.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { setTimeout as delay } from 'node:timers/promises'
-import { codeOf, type Holder } from '../internal.js'
+import { codeOf } from '@x/core'
+import type { Holder } from '../backend.js'
 import type { Traits } from '../testing-actor.js'
 import { type Child, HAS_GROUPS } from './child.js'
 

@@ -1,9 +1,10 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
+import { platform } from '@x/core'
 import { type Order, type Report, unpack } from './messages.js'
 
-export const HAS_GROUPS = process.platform !== 'win32'
+export const HAS_GROUPS = platform().hasSignals
 const GOODBYE_MS = 2000
 
 /** One of the package's own programs for child processes. */

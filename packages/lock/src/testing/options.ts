@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url'
-import { aName, isObject, type Rule } from '../internal.js'
+import { aName, isObject, type Rule } from '@x/core'
 
 export const aModule: Rule = ['a path or a file: URL', (value) => aName[1](value) || value instanceof URL]
 export const anEnvironment: Rule = ['an object of environment variables', isObject]

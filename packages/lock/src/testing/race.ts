@@ -1,4 +1,4 @@
-import { aFunction, anInteger, badArgument, check, checkOptions, type Rule } from '../internal.js'
+import { aFunction, anInteger, badArgument, check, checkOptions, type Rule } from '@x/core'
 import { type Child, ownModule } from './child.js'
 import { aModule, anEnvironment, aTimeLimit, moduleUrl } from './options.js'
 import type { RaceOptions, RaceReport, Run } from './race-types.js'

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process'
-import { LONGEST_TIMER_MS } from '../internal.js'
+import { LONGEST_TIMER_MS } from '@x/core'
 import { Child, type ChildOptions, HAS_GROUPS } from './child.js'
 
 /** Reads lists of process groups until its input ends, and then kills those on the last one. */

@@ -1,30 +1,25 @@
 import type { Stats } from 'node:fs'
 import {
   anInteger,
-  type Backend,
   check,
   checkOptions,
   drive,
-  foreignError,
-  formatRecord,
-  type Grant,
-  type Holder,
   Io,
   isOver,
   LONGEST_LEASE_MS,
-  type LockAddress,
-  LockFile,
-  type LockRequest,
   ownClock,
   quietly,
-  readOccupant,
   runSync,
   type Steps,
   sidecar,
-  standingOf,
-  type Taken,
+  stateOf,
   tolerate,
-} from '../../internal.js'
+} from '@x/core'
+import type { Backend, Grant, Holder, LockAddress, LockRequest } from '../../backend.js'
+import { foreignError } from '../../errors.js'
+import { formatRecord } from '../../side/record.js'
+import { LockFile, type Taken } from '../lockfile/lock-file.js'
+import { readOccupant } from '../lockfile/occupant.js'
 import { refuseOccupant, refuseReaders } from '../mixing.js'
 import { isMarked, LeasedDirectory, type Timing } from './directory.js'
 import { library } from './library.js'
@@ -72,7 +67,7 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
   const record = formatRecord('lockfile', 'exclusive', stale, label)
   const owner = yield* new LockFile(ownerPath(key), stale).take(io, record)
   if (!owner) return null
-  const { presence } = owner
+  const { held } = owner
   let taken = false
   let granted = false
   // A loss reported by an attempt that then withdraws would be held against the caller's next one.
@@ -81,7 +76,7 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
     try {
       if (taken) yield* directory.release(io)
     } finally {
-      yield* presence.remove(io)
+      yield* held.remove(io)
     }
   }
   try {
@@ -90,14 +85,14 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
     if (!taken) return null
     yield* refuseReaders(io, key)
     // On another host, a pause as long as the lease may have cost us the owner's lock meanwhile.
-    granted = yield* presence.verify(io)
+    granted = yield* held.verify(io)
     if (!granted) return null
-    presence.keep(io, onLost)
+    held.keep(io, onLost)
     return {
       recovered: owner.recovered || cleared,
       release: (sync) => drive(release(io.as(sync))),
       verify() {
-        runSync(presence.verify(io.as(true)))
+        runSync(held.verify(io.as(true)))
         runSync(directory.verify(io.as(true)))
       },
     }
@@ -131,7 +126,7 @@ function* clearAbandoned(io: Io, key: string, owner: Taken, stale: number): Step
   const wasOurs = owner.recovered && io.local && isMarked(found)
   const diskTime = io.local ? undefined : (yield* io.lstat(ownerPath(key)))?.mtimeMs
   if (!wasOurs && !isStale(found, stale, diskTime)) return false
-  return (yield* owner.presence.verify(io)) && (yield* io.rmdir(key))
+  return (yield* owner.held.verify(io)) && (yield* io.rmdir(key))
 }
 
 /**
@@ -148,7 +143,7 @@ function* inspect({ key, sync, local }: LockAddress, stale: number): Steps<Holde
   const directory = yield* readDirectory(io, key)
   if (!directory) return []
   const owner = yield* readOccupant(io, ownerPath(key))
-  if (owner && !isOver(yield* standingOf(owner, io, ownClock))) return [owner.holder]
+  if (owner && !isOver(yield* stateOf(owner, io, ownClock))) return [owner.holder]
   const abandoned = (owner && local && isMarked(directory)) || isStale(directory, stale)
   return abandoned ? [] : [{ mode: 'exclusive' }]
 }

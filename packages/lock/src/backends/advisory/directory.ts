@@ -1,15 +1,5 @@
 import type { Stats } from 'node:fs'
-import {
-  codeOf,
-  drive,
-  fs,
-  type Io,
-  isPromise,
-  nonce,
-  STICKY,
-  type Steps,
-  systemError,
-} from '../../internal.js'
+import { codeOf, drive, fs, type Io, isPromise, nonce, STICKY, type Steps, systemError } from '@x/core'
 import type { Callback, Library, LibraryFs, Unlock } from './library.js'
 
 export interface Timing {

@@ -1,4 +1,4 @@
-import { fs, paths } from '../../internal.js'
+import { fs, paths } from '@x/core'
 import { expectFunctions, lazily } from '../dependency.js'
 
 export type Callback<T = void> = (error: unknown, value?: T) => void

@@ -1,13 +1,6 @@
-import {
-  type Backend,
-  drive,
-  type Grant,
-  Io,
-  type LockRequest,
-  MOST_ROUNDS,
-  type Steps,
-  tolerate,
-} from '../../internal.js'
+import { drive, Io, type Steps, tolerate } from '@x/core'
+import type { Backend, Grant, LockRequest } from '../../backend.js'
+import { MOST_ROUNDS } from '../lockfile/lock-file.js'
 import { refuseReaders } from '../mixing.js'
 import { Content, HEAD_BYTES } from './content.js'
 import { createLockFile } from './create.js'

@@ -1,15 +1,10 @@
 // What a kernel lock's file holds: one line of JSON that begins `{"x-lock":1,"backend":"NAME","state":N`.
 // That header marks the file as this backend's, since flock and fcntl locks do not exclude each other.
 // Every write starts at byte 0 and repeats it, because flock(1)'s users may empty the file at any moment.
-import {
-  backendOf,
-  DEFAULT_LEASE_MS,
-  foreignError,
-  formatRecord,
-  otherBackendError,
-  RECORD_MAGIC,
-  RECORD_VERSION,
-} from '../../internal.js'
+
+import { DEFAULT_LEASE_MS } from '@x/core'
+import { foreignError, otherBackendError } from '../../errors.js'
+import { backendOf, formatRecord, RECORD_MAGIC, RECORD_VERSION } from '../../side/record.js'
 
 export const RELEASED = '0'
 /** An exclusive holder's record follows, and that holder has not released. */

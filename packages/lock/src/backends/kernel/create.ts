@@ -4,13 +4,13 @@ import {
   DEFAULT_LEASE_MS,
   Entry,
   type Io,
-  LockSide,
   NOT_PERMITTED,
   paths,
   quietly,
   type Steps,
   tolerate,
-} from '../../internal.js'
+} from '@x/core'
+import { LockSide } from '../../side/lock-side.js'
 import { refuseReaders } from '../mixing.js'
 
 /**

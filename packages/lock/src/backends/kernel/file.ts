@@ -1,14 +1,6 @@
 import type { BigIntStats } from 'node:fs'
-import {
-  codeOf,
-  explain,
-  fs,
-  type Io,
-  LONGEST_RECORD,
-  READ_PLAINLY,
-  type Steps,
-  tolerate,
-} from '../../internal.js'
+import { codeOf, explain, fs, type Io, READ_PLAINLY, type Steps, tolerate } from '@x/core'
+import { LONGEST_RECORD } from '../../side/record.js'
 import { refuseOccupant, refuseReaders } from '../mixing.js'
 import { type Content, HEAD_BYTES } from './content.js'
 

@@ -1,21 +1,10 @@
-import {
-  type Awaitable,
-  drive,
-  type Grant,
-  type Io,
-  type LockRequest,
-  quietly,
-  runAsync,
-  runSync,
-  type Steps,
-} from '../../internal.js'
+import { type Awaitable, drive, type Io, quietly, runAsync, runSync, type Steps, timers } from '@x/core'
+import type { Grant, LockRequest } from '../../backend.js'
 import { type Content, HELD, NOTED, RELEASED, type State } from './content.js'
 import type { KernelFile } from './file.js'
 import type { Kernel } from './kernel.js'
 import { clearNotes, leaveNote } from './notes.js'
 import type { Spare } from './spare.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 /** One kernel backend, as this thread has loaded it. */
 export interface Driver {
@@ -32,7 +21,7 @@ let patrol: NodeJS.Timeout | undefined
 function makeRound(): void {
   for (const grant of held) void runAsync(grant.patrol())
   if (held.size > 0) return
-  timers.clearInterval(patrol)
+  timers().clearInterval(patrol)
   patrol = undefined
 }
 
@@ -58,7 +47,7 @@ export class KernelGrant implements Grant {
       yield* quietly(this.request.mode === 'shared' ? this.signShared(state) : this.sign(state, size))
     }
     held.add(this)
-    patrol ??= timers.setInterval(makeRound, PATROL_MS).unref()
+    patrol ??= timers().setInterval(makeRound, PATROL_MS).unref()
   }
 
   release(sync: boolean): Awaitable<void> {

@@ -1,16 +1,8 @@
 import type { BigIntStats } from 'node:fs'
-import {
-  type Holder,
-  Io,
-  LONGEST_RECORD,
-  type LockAddress,
-  type LockMode,
-  liveness,
-  MOST_ROUNDS,
-  parseRecord,
-  type Steps,
-  tolerate,
-} from '../../internal.js'
+import { Io, liveness, type Steps, tolerate } from '@x/core'
+import type { Holder, LockAddress, LockMode } from '../../backend.js'
+import { LONGEST_RECORD, parseRecord } from '../../side/record.js'
+import { MOST_ROUNDS } from '../lockfile/lock-file.js'
 import { HELD } from './content.js'
 import { KernelFile } from './file.js'
 import type { Driver } from './grant.js'

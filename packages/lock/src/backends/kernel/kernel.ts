@@ -1,4 +1,6 @@
-import { codeOf, LockError, type LockMode } from '../../internal.js'
+import { codeOf } from '@x/core'
+import type { LockMode } from '../../backend.js'
+import { LockError } from '../../errors.js'
 import type { KernelFile } from './file.js'
 
 /** One kind of lock that the kernel keeps on an open file, and frees when the file is closed. */

@@ -1,5 +1,6 @@
 import type { BigIntStats } from 'node:fs'
-import { fs, type Holder, type Io, type LockMode, quietly, type Steps, self, settle } from '../../internal.js'
+import { fs, type Io, platform, quietly, type Steps, self, settle } from '@x/core'
+import type { Holder, LockMode } from '../../backend.js'
 import type { Kernel } from './kernel.js'
 
 const PAGE = 4096
@@ -8,7 +9,7 @@ const LISTED = /^\d+: (\w+) +\w+ +(READ|WRITE) +(-?\d+) ([0-9a-f]+):([0-9a-f]+):
 
 /** The holders that Linux lists. It leaves out other PID namespaces, and has no pid for our record locks. */
 export function* listed(io: Io, kernel: Kernel, file: BigIntStats, mode: LockMode): Steps<Holder[]> {
-  const table = process.platform === 'linux' ? yield* quietly(readLockTable(io)) : undefined
+  const table = platform().hasLockTable ? yield* quietly(readLockTable(io)) : undefined
   const holders: Holder[] = []
   for (const [, kind, access, pid, major, minor, inode] of table?.matchAll(LISTED) ?? []) {
     if ((kind === 'FLOCK') !== (kernel.name === 'flock') || (access === 'READ') !== (mode === 'shared'))

@@ -1,14 +1,9 @@
 // Shared holders cannot all write to the lock file, so one that has a label leaves it in the side directory.
 // A note only informs: the kernel alone says who holds the lock.
-import {
-  DEFAULT_LEASE_MS,
-  Entry,
-  formatRecord,
-  type Holder,
-  type Io,
-  LockSide,
-  type Steps,
-} from '../../internal.js'
+import { DEFAULT_LEASE_MS, Entry, type Io, type Steps } from '@x/core'
+import type { Holder } from '../../backend.js'
+import { LockSide } from '../../side/lock-side.js'
+import { formatRecord } from '../../side/record.js'
 
 /** Gives the function that removes the note. */
 export function* leaveNote(
@@ -20,9 +15,9 @@ export function* leaveNote(
   const side = new LockSide(path)
   yield* side.survivors(io, yield* side.list(io, 'note'))
   const record = formatRecord(backend, 'shared', DEFAULT_LEASE_MS, label)
-  const presence = yield* side.register(io, Entry.mine(side.path, 'note', DEFAULT_LEASE_MS), record)
-  presence.keep(io, () => {})
-  return (io) => side.withdraw(io, presence)
+  const held = yield* side.register(io, Entry.mine(side.path, 'note', DEFAULT_LEASE_MS), record)
+  held.keep(io, () => {})
+  return (io) => side.withdraw(io, held)
 }
 
 /** For an exclusive holder, beside whom every note is a dead sharer's. */

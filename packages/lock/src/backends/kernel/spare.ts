@@ -1,7 +1,5 @@
-import { clock, fs, type Io } from '../../internal.js'
+import { clock, fs, type Io, platform, timers } from '@x/core'
 import type { KernelFile } from './file.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 /** Releases of one lock that come closer together than this are a loop. */
 const LOOP_MS = 1
@@ -30,9 +28,9 @@ export class Spare {
     this.lastPath = file.path
     this.lastAt = now
     // An open file stops Windows and network disks from removing its directory.
-    if (!looping || this.file || !io.local || process.platform === 'win32') return false
+    if (!looping || this.file || !io.local || !platform().replacesOpenFiles) return false
     this.file = file
-    if (!this.closing) timers.setImmediate(this.close)
+    if (!this.closing) timers().setImmediate(this.close)
     this.closing = true
     return true
   }

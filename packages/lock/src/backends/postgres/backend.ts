@@ -1,4 +1,5 @@
-import { type Backend, DEFAULT_LEASE_MS, type Holder } from '../../internal.js'
+import { DEFAULT_LEASE_MS } from '@x/core'
+import type { Backend, Holder } from '../../backend.js'
 import { AdvisoryLock, isGranted } from './grant.js'
 import { holderFrom, keyOf } from './names.js'
 import { checkPostgresOptions, type PostgresOptions, type PostgresPool } from './options.js'

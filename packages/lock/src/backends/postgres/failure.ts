@@ -1,4 +1,5 @@
-import { codeOf, LockError } from '../../internal.js'
+import { codeOf } from '@x/core'
+import { LockError } from '../../errors.js'
 import type { Source } from './source.js'
 
 /** A copy of an error that is safe to print. pg's own can carry the client, and with it the password. */

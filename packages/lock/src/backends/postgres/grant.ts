@@ -1,11 +1,10 @@
-import type { Grant, LockRequest } from '../../internal.js'
+import { timers } from '@x/core'
+import type { Grant, LockRequest } from '../../backend.js'
 import { poolerError, scrubbed } from './failure.js'
 import { describeSelf, keyOf } from './names.js'
 import { awake } from './patience.js'
 import type { Facts, Server } from './server.js'
 import type { Session } from './session.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 // In these fragments $1 is the session's process, $2 a JSON object of settings, and $3 the lock's key.
 const APPLY = '(select count(set_config(key, value, false)) from json_each_text($2))'
@@ -73,7 +72,7 @@ export class AdvisoryLock implements Grant {
   }
 
   release(): Promise<void> {
-    timers.clearInterval(this.timer)
+    timers().clearInterval(this.timer)
     return awake(this.unlock())
   }
 
@@ -95,14 +94,16 @@ export class AdvisoryLock implements Grant {
         this.beating = undefined
       }, this.lose)
     }
-    this.timer = timers.setInterval(beat, this.server.lease / 4).unref()
+    this.timer = timers()
+      .setInterval(beat, this.server.lease / 4)
+      .unref()
     return this
   }
 
   private readonly lose = (error: unknown): void => {
     if (this.lost) return
     this.lost = true
-    timers.clearInterval(this.timer)
+    timers().clearInterval(this.timer)
     void this.session.destroy()
     const cause = scrubbed(error, this.server.source)
     this.request.onLost(`its PostgreSQL session failed (${cause.message})`, cause)

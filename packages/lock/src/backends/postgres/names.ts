@@ -1,5 +1,7 @@
 // How a lock and its holder are named in the server.
-import { type Holder, type LockMode, self } from '../../internal.js'
+
+import { self } from '@x/core'
+import type { Holder, LockMode } from '../../backend.js'
 
 /** The advisory lock's key: the first 8 bytes of the SHA-256 of the name's UTF-8, signed and big-endian. */
 export function keyOf(name: string): string {

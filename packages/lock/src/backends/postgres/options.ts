@@ -1,4 +1,4 @@
-import { anInteger, badArgument, checkOptions, isObject, type Rule } from '../../internal.js'
+import { anInteger, badArgument, checkOptions, isObject, type Rule } from '@x/core'
 
 /** A `pg.Pool`. */
 export interface PostgresPool {

@@ -1,4 +1,4 @@
-import { LockError } from '../../internal.js'
+import { LockError } from '../../errors.js'
 import type { Client } from './client.js'
 import { failure, poolerError, standbyError } from './failure.js'
 import { ignore, Silence, within } from './patience.js'

@@ -1,9 +1,7 @@
-import { LONGEST_TIMER_MS } from '../../internal.js'
+import { LONGEST_TIMER_MS, timers } from '@x/core'
 import { type Client, cancelQuery } from './client.js'
 import { ignore, within } from './patience.js'
 import type { Source } from './source.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 const CANCEL_EVERY_MS = 50
 const CLOSE_MS = 1000
@@ -87,8 +85,8 @@ export class Session {
   /** A server that is waiting does not see its connection close. A cancel that comes too early is ignored. */
   private async cancel(answer: Promise<unknown>): Promise<void> {
     cancelQuery(this.client)
-    const again = timers.setInterval(cancelQuery, CANCEL_EVERY_MS, this.client).unref()
+    const again = timers().setInterval(cancelQuery, CANCEL_EVERY_MS, this.client).unref()
     await within(CLOSE_MS, answer).catch(ignore)
-    timers.clearInterval(again)
+    timers().clearInterval(again)
   }
 }

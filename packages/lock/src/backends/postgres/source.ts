@@ -1,9 +1,8 @@
+import { timers } from '@x/core'
 import { expectFunctions, lazily } from '../dependency.js'
 import type { Client } from './client.js'
 import type { PostgresPool } from './options.js'
 import { ignore, within } from './patience.js'
-
-const timers = process.getBuiltinModule('node:timers')
 
 /** Where connections come from. Each is lent to one lock at a time. */
 export interface Source {
@@ -35,7 +34,7 @@ export function ownConnections(connectionString: string | undefined): Source {
   const idle = new Map<Client, NodeJS.Timeout>()
   const passwords = new Set<unknown>()
   const forget = (client: Client): void => {
-    timers.clearTimeout(idle.get(client))
+    timers().clearTimeout(idle.get(client))
     idle.delete(client)
   }
   const close = (client: Client): void => {
@@ -64,7 +63,7 @@ export function ownConnections(connectionString: string | undefined): Source {
     },
     giveBack(client, reusable) {
       if (!reusable || idle.size >= MOST_IDLE) close(client)
-      else idle.set(client, timers.setTimeout(close, IDLE_MS, client).unref())
+      else idle.set(client, timers().setTimeout(close, IDLE_MS, client).unref())
     },
     secrets: () => [...secretsIn(connectionString), ...passwords],
   }

@@ -1,0 +1,97 @@
+import { placeOf } from '../errors.js'
+import { type Container, isContainer, isObject, put } from '../formats/json/tree.js'
+import { Failure, Status } from './failure.js'
+
+export interface KeyPath {
+  keys: string[]
+  dotted: boolean
+}
+
+/** Reads a JSON Pointer (RFC 6901), or a dotted path in which a backslash escapes the next character. */
+export function parseKeyPath(text: string): KeyPath {
+  if (text.startsWith('/')) {
+    if (/~(?![01])/.test(text))
+      throw new Failure(Status.usage, 'In a JSON Pointer, write ~ as ~0 and / as ~1.')
+    const keys = text.slice(1).split('/')
+    return { keys: keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')), dotted: false }
+  }
+  const parts = text.match(/(?:[^.\\]|\\.)+/gs) ?? []
+  // An empty part is most often a shell variable that was not set.
+  if (text === '' || parts.join('.') !== text) {
+    throw new Failure(
+      Status.usage,
+      `KEY "${text}" has an empty part. Expected a.b.c, or a JSON Pointer such as /a/b/c.`,
+    )
+  }
+  if (/(?<!\\)\[\d*\]/.test(text)) {
+    throw new Failure(
+      Status.usage,
+      `KEY "${text}" has brackets. Name an item as list.0, or use a JSON Pointer.`,
+    )
+  }
+  return { keys: parts.map((part) => part.replace(/\\(.)/gs, '$1')), dotted: true }
+}
+
+const isIndex = (key: string): boolean => /^(0|[1-9]\d*)$/.test(key)
+
+/** The own member that the key at `depth` names, so that `length` and `constructor` are keys like any other. */
+function member(parent: unknown, path: KeyPath, depth: number): unknown {
+  const key = path.keys[depth] as string
+  if (Array.isArray(parent)) return isIndex(key) ? parent[Number(key)] : undefined
+  if (!isObject(parent)) return undefined
+  if (path.dotted) refuseFlatKey(parent, path.keys, depth)
+  return Object.hasOwn(parent, key) ? parent[key] : undefined
+}
+
+/** Settings files have keys such as "editor.fontSize". Nesting beside one would quietly miss it. */
+function refuseFlatKey(parent: Container, keys: string[], depth: number): void {
+  for (let end = depth + 2; end <= keys.length; end++) {
+    const flat = keys.slice(depth, end).join('.')
+    if (!Object.hasOwn(parent, flat)) continue
+    const pointer = placeOf([...keys.slice(0, depth), flat, ...keys.slice(end)])
+    const message = `The document has a key "${flat}" with a dot in its name. Use a JSON Pointer: ${pointer} for that key, or ${placeOf(keys)} for a nested one.`
+    throw new Failure(Status.data, message)
+  }
+}
+
+function descend(doc: unknown, path: KeyPath, depth: number): unknown {
+  let value = doc
+  for (let at = 0; at < depth; at++) value = member(value, path, at)
+  return value
+}
+
+export function getAt(doc: unknown, path: KeyPath): unknown {
+  return descend(doc, path, path.keys.length)
+}
+
+/** Sets a value in place, making objects on the way where there is nothing or `null`. */
+export function setAt(doc: unknown, path: KeyPath, value: unknown): void {
+  let parent = doc
+  for (const [depth, key] of path.keys.entries()) {
+    const place = placeOf(path.keys.slice(0, depth))
+    if (!isContainer(parent)) {
+      throw new Failure(Status.data, `The value at ${place} is not an object, so it cannot hold "${key}".`)
+    }
+    let slot: string | number = key
+    if (Array.isArray(parent)) {
+      slot = key === '-' ? parent.length : Number(key)
+      if ((key !== '-' && !isIndex(key)) || slot > parent.length) {
+        const expected = `Expected an index from 0 to ${parent.length}, or - to append`
+        throw new Failure(Status.data, `The value at ${place} is an array. ${expected}, got "${key}".`)
+      }
+    }
+    const found = member(parent, path, depth)
+    const child = depth === path.keys.length - 1 ? value : (found ?? {})
+    put(parent, slot, child)
+    parent = child
+  }
+}
+
+/** Removes a value in place, if it is there. Later items of an array move up. */
+export function unsetAt(doc: unknown, path: KeyPath): void {
+  if (getAt(doc, path) === undefined) return
+  const parent = descend(doc, path, path.keys.length - 1) as Container
+  const key = path.keys.at(-1) as string
+  if (Array.isArray(parent)) parent.splice(Number(key), 1)
+  else delete parent[key]
+}

@@ -1,0 +1,62 @@
+import { platform } from '../platform/index.js'
+
+/** One thread of one process, told apart from every other that ever used the directory. */
+export interface Owner {
+  /** All of the rest, in a form that fits a file name. */
+  token: string
+  /** A hash of the host's name. */
+  host: string
+  /** Linux's boot id; without a /proc to trust, the platform's name. */
+  boot: string
+  /** The PID and time namespaces; without /proc, `NO_PROC`. */
+  namespace: string
+  pid: number
+  /** The kernel's thread id; without /proc, Node's. */
+  thread: number
+  /** The thread's start in ticks since the boot; without /proc, a time in ms at which it was running. */
+  start: string
+}
+
+export const NO_PROC = '0'
+
+const TOKEN = /^([0-9a-f]{8})-([0-9a-z]{1,32})-([0-9t]{1,41})-([1-9]\d{0,9})-(\d{1,10})-(\d{1,20})$/
+
+export function parseOwner(token: unknown): Owner | undefined {
+  const match = typeof token === 'string' ? TOKEN.exec(token) : null
+  if (!match) return undefined
+  const [whole, host = '', boot = '', namespace = '', pid, thread, start = ''] = match
+  if (Number(pid) >= 2 ** 31) return undefined
+  return { token: whole, host, boot, namespace, pid: Number(pid), thread: Number(thread), start }
+}
+
+let me: (Owner & { hostName: string }) | undefined
+
+export function self(): Owner & { hostName: string } {
+  if (me) return me
+  const found = platform().identify()
+  const hostName = found?.host ?? process.getBuiltinModule('node:os').hostname()
+  const { boot, namespace, thread, start } = found ?? {
+    boot: platform().name,
+    namespace: NO_PROC,
+    thread: process.getBuiltinModule('node:worker_threads').threadId,
+    start: String(Date.now()),
+  }
+  const host = fnv1a(hostName)
+  const token = [host, boot, namespace, process.pid, thread, start].join('-')
+  me = { token, host, boot, namespace, pid: process.pid, thread, start, hostName }
+  return me
+}
+
+function fnv1a(text: string): string {
+  let hash = 0x811c9dc5
+  for (const byte of Buffer.from(text)) hash = Math.imul(hash ^ byte, 0x01000193)
+  return (hash >>> 0).toString(16).padStart(8, '0')
+}
+
+const salt = Math.random().toString(36).slice(2, 10)
+let count = 0
+
+/** With the owner's token, makes a name that is never used again. */
+export function nonce(): string {
+  return salt + (count++).toString(36)
+}

@@ -1,0 +1,41 @@
+import { refuse } from './options.js'
+import { platform } from './platform/index.js'
+
+export const paths = process.getBuiltinModule('node:path')
+
+/** A path, or a `file:` URL. */
+export type PathLike = string | URL
+
+/** `..` is left for the file system to resolve: after a symlink it does not mean what it seems to. */
+export function against(directory: string, path: string): string {
+  if (platform().resolvesDotsBySpelling) return paths.resolve(directory, path)
+  return path.startsWith('/') ? path : inside(directory, path)
+}
+
+export function inside(directory: string, name: string): string {
+  return directory.endsWith(paths.sep) ? directory + name : directory + paths.sep + name
+}
+
+/** Checks a caller's path, and fixes its meaning against a later change of directory. */
+export function absolute(path: unknown, name = 'path'): string {
+  if (typeof path === 'string' && path !== '' && !path.includes('\0')) return against(process.cwd(), path)
+  if (path instanceof URL && path.protocol === 'file:') {
+    return absolute(process.getBuiltinModule('node:url').fileURLToPath(path), name)
+  }
+  return refuse(name, 'a non-empty path or a file: URL', path)
+}
+
+const NAME_MAX = 255
+
+/** The path of a file that belongs beside `path`. A name that would not fit is cut, and ends in a hash. */
+export function sidecar(path: string, prefix: string, suffix: string): string {
+  const cut = path.lastIndexOf(paths.sep) + 1
+  let name = path.slice(cut)
+  const room = NAME_MAX - prefix.length - suffix.length
+  if (name.length * 3 > room && Buffer.byteLength(name) > room) {
+    const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(name).digest('hex')
+    const { read } = new TextEncoder().encodeInto(name, new Uint8Array(200))
+    name = `${name.slice(0, read)}~${hash.slice(0, 32)}`
+  }
+  return path.slice(0, cut) + prefix + name + suffix
+}

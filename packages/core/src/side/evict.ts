@@ -1,0 +1,23 @@
+import { codeOf, explain } from '../errors.js'
+import type { Io } from '../io.js'
+import { liveness } from '../owner/liveness.js'
+import type { Steps } from '../steps.js'
+import type { Entry } from './entry.js'
+
+/**
+ * Removes someone else's entry, and says whether it was still there. Afterwards its owner cannot act on
+ * it: one that we may not remove, as in a sticky directory, is an error unless that owner is dead.
+ */
+export function* evict(io: Io, entry: Entry): Steps<boolean> {
+  try {
+    return yield* io.unlink(entry.path)
+  } catch (error) {
+    if (codeOf(error) !== 'EPERM' && codeOf(error) !== 'EACCES') throw error
+    const { owner } = entry
+    if (owner && liveness(owner, io.local) === 'dead') return false
+    throw explain(error, SHARED_DIRECTORY_ADVICE)
+  }
+}
+
+export const SHARED_DIRECTORY_ADVICE =
+  'Users who share a file need a directory that all of them can write and that is not sticky.'
