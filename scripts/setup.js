@@ -6,6 +6,7 @@ import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
+import { buildRoot } from './build-root.js'
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)))
 
@@ -47,3 +48,4 @@ if (!installed && !packing) {
   writeFileSync(stamp, wanted)
 }
 must('npm exec --no -- turbo run build --output-logs=errors-only')
+buildRoot()

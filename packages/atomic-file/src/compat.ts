@@ -5,15 +5,15 @@ import type { WriteSettings } from './write-file.js'
 
 export interface Options {
   /** By default the file keeps its owner; with `false` it becomes ours. A refusal is an error only for root. */
-  chown?: { uid: number; gid: number } | false | null
-  encoding?: BufferEncoding | null
-  fsync?: boolean
+  chown?: { uid: number; gid: number } | false | null | undefined
+  encoding?: BufferEncoding | null | undefined
+  fsync?: boolean | undefined
   /** Our one addition: overwrites a file that is a mount point. That write is not atomic. */
-  inPlace?: boolean
+  inPlace?: boolean | undefined
   /** By default the file keeps its mode; with `false` it gets that of a new file. */
-  mode?: number | string | false | null
+  mode?: number | string | false | null | undefined
   /** Called with the temporary file's path once it exists. The async form awaits it. */
-  tmpfileCreated?: (tmpfile: string) => unknown
+  tmpfileCreated?: ((tmpfile: string) => unknown) | undefined
 }
 
 type Filename = string | Buffer | URL
@@ -59,8 +59,10 @@ declare namespace writeFileAtomic {
   export type { Options }
 }
 
-// The second name is what `require()` returns.
-export { writeFileAtomic as default, writeFileAtomic as 'module.exports' }
+export default writeFileAtomic
+
+/** @internal What `require()` of the ES module returns. TypeScript before 5.6 cannot read such a name. */
+export { writeFileAtomic as 'module.exports' }
 
 function* writing(
   filename: Filename,

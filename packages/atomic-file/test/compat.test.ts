@@ -14,8 +14,10 @@ const isRoot = root.present
 
 test('require() gives the function, with sync on it', () => {
   const required = createRequire(import.meta.url)('@x/atomic-file/compat')
-  expect(required).toBe(ours)
-  expect(required.sync).toBe(sync)
+  const { file } = oldFile()
+  required.sync(file, 'new')
+  expect([typeof required, Object.keys(required), text(file)]).toEqual(['function', ['sync'], 'new'])
+  expect(ours.sync).toBe(sync)
 })
 
 const SETUPS = {
