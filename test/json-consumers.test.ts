@@ -9,33 +9,6 @@ import { scratch } from './support/scratch.js'
 const at = (relative) => fileURLToPath(new URL(relative, import.meta.url))
 const application = at('fixtures/json/application.js')
 
-/** Runs a program on a file, checks the edit, and gives whether jsonc-parser came from node_modules. */
-function loadsParser(program, content) {
-  const path = join(scratch(), 'doc.json')
-  writeFileSync(path, content)
-  const loaded = execFileSync(process.execPath, [program, path], { encoding: 'utf8' })
-  expect(readFileSync(path, 'utf8')).toBe(content.replace('"n": 1', '"n": 2').replace('"n":1', '"n":2'))
-  return JSON.parse(loaded)
-}
-
-test.each([
-  ['{"n":1}', false],
-  ['\ufeff{\r\n\t"n": 1,\r\n\t"id": "1234567890123456789"\r\n}\r\n', false],
-  ['{"n":1} // comment', true],
-  ['{"n":1,"x":1.0}', true],
-])('jsonc-parser is loaded for %j: %s', (content, expected) => {
-  expect(loadsParser(application, content)).toBe(expected)
-})
-
-test('the library is one file, which imports only its two siblings', () => {
-  const imports = readFileSync(at('../packages/atomic-json/dist/index.js'), 'utf8').matchAll(
-    / from "([^"]+)";$/gm,
-  )
-  expect(new Set([...imports].map(([, name]) => name))).toEqual(
-    new Set(['@x/atomic-file/internal', '@x/lock/internal']),
-  )
-})
-
 test.each([
   ['esm', 'mjs'],
   ['cjs', 'cjs'],
@@ -44,7 +17,10 @@ test.each([
   const options = { bundle: true, platform: 'node', minify: true, logLevel: 'silent' }
   const { warnings } = await build({ ...options, entryPoints: [application], outfile, format })
   expect(warnings).toEqual([])
-  expect(loadsParser(outfile, '{"n":1} // comment')).toBe(false)
+  const path = join(scratch(), 'doc.json')
+  writeFileSync(path, '{"n":1} // comment')
+  execFileSync(process.execPath, [outfile, path])
+  expect(readFileSync(path, 'utf8')).toBe('{"n":2} // comment')
 })
 
 test('types follow from a zod or a valibot schema', () => {

@@ -3,7 +3,7 @@ import type { SchemaIssue } from './schema.js'
 
 /** What went wrong. `ENOENT` is a missing or blank file for which no `initial` was given. */
 export type JsonErrorCode =
-  'EJSONPARSE' | 'EJSONSCHEMA' | 'EJSONVALUE' | 'EJSONRETURN' | 'EJSONLIMIT' | 'ENOENT'
+  'EJSONPARSE' | 'EJSONSCHEMA' | 'EJSONVALUE' | 'EJSONEDIT' | 'EJSONRETURN' | 'EJSONLIMIT' | 'ENOENT'
 
 interface Details {
   line?: number
@@ -29,7 +29,13 @@ export class JsonError extends AtomicError<JsonErrorCode> {
 }
 
 /** The error for a fault at `offset` in a file's text. */
-export function parseError(path: string, text: string, offset: number, cause: string): JsonError {
+export function parseError(
+  path: string,
+  text: string,
+  offset: number,
+  cause: string,
+  format = 'JSON',
+): JsonError {
   let line = 1
   let lineStart = 0
   for (const { 0: lineEnd, index } of text.slice(0, offset).matchAll(/\r\n?|\n/g)) {
@@ -37,7 +43,7 @@ export function parseError(path: string, text: string, offset: number, cause: st
     lineStart = index + lineEnd.length
   }
   const column = offset - lineStart + 1
-  const message = `${path} is not valid JSON at line ${line}, column ${column}: ${cause}. Repair it or remove it.`
+  const message = `${path} is not valid ${format} at line ${line}, column ${column}: ${cause}. Repair it or remove it.`
   return new JsonError('EJSONPARSE', path, message, { line, column })
 }
 

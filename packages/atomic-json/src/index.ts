@@ -11,6 +11,7 @@ export {
 } from './api.js'
 export type { MutateContext } from './changes.js'
 export { JsonError, type JsonErrorCode } from './errors.js'
+export type { Format, FormatContext } from './formats/format.js'
 export { type CallOptions, type JsonFile, jsonFile } from './json-file.js'
 export type { JsonOptions } from './options.js'
 export type { Schema, SchemaIssue } from './schema.js'

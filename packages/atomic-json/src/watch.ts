@@ -4,6 +4,7 @@ import {
   aFunction,
   check,
   checkOptions,
+  clock,
   fs,
   locate,
   paths,
@@ -20,13 +21,15 @@ import { parseWith } from './schema.js'
 
 export interface WatchOptions {
   /** Gets each error of reading, of the schema or of the listener; watching goes on. By default a warning. */
-  onError?: (error: Error) => void
+  onError?: ((error: Error) => void) | undefined
 }
 
 /** Events do not come from network disks, missing directories or swapped links, so a poll stands behind them. */
 const POLL_MS = 500
-/** An editor that saves in place leaves the file blank, cut short or missing for a moment. */
+/** An editor that saves leaves the file cut short or missing for a moment. */
 const SETTLE_MS = 50
+/** `command > file` leaves it blank for as long as the command runs. */
+const BLANK_MS = 2000
 
 /** The file's bytes, `undefined` if it is missing, or why it could not be read. */
 type Sight = Buffer | undefined | Error
@@ -49,8 +52,11 @@ class Watcher {
   #events: FSWatcher | undefined
   /** Which directory `#events` watches, and for which name. */
   #watched = ''
+  /** The file's identity and times as of the last read, or empty if it must be read again. */
   #stamp = ''
   #seen: Sight
+  /** When the file was first found blank, while it is too soon to call it missing. */
+  #blankSince: number | undefined
   #deleted: boolean
   #heard = false
   #looking = false
@@ -84,8 +90,11 @@ class Watcher {
         const heard = this.#heard
         this.#heard = false
         const stamp = (yield* quietly(this.#survey())) ?? ''
-        if (heard || stamp === '' || stamp !== this.#stamp) yield* this.#report()
-        this.#stamp = stamp
+        if (!heard && stamp !== '' && stamp === this.#stamp) continue
+        const sight = yield* this.#see(false)
+        yield* this.#report(sight)
+        // A read that failed may work the next time, with no change to the file.
+        this.#stamp = sight instanceof Error || this.#blankSince !== undefined ? '' : stamp
       } while (this.#heard && !this.#stopped)
     } finally {
       this.#looking = false
@@ -130,11 +139,16 @@ class Watcher {
     }
   }
 
-  *#report(): Steps<void> {
+  *#report(sight: Sight): Steps<void> {
     const { schema, path } = this.#settings
-    const sight = yield* this.#see(false)
+    const blankSince = this.#blankSince ?? clock()
+    this.#blankSince = undefined
     if (isSame(sight, this.#seen)) return
     const found = this.#parse(sight)
+    if (found === undefined && sight !== undefined && clock() < blankSince + BLANK_MS) {
+      this.#blankSince = blankSince
+      return
+    }
     if (found === undefined || found instanceof Error) {
       yield* sleep(SETTLE_MS, false)
       this.#heard ||= !isSame(sight, yield* this.#see(false))

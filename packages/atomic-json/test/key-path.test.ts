@@ -29,6 +29,11 @@ test.each([
   ['[0]', '/-/a', '[0,{"a":1}]'],
   ['{}', '__proto__.x', '{"__proto__":{"x":1}}'],
   ['{}', 'constructor.prototype.x', '{"constructor":{"prototype":{"x":1}}}'],
+  ['{"a.b":0,"a":{"c":0}}', 'a.c', '{"a.b":0,"a":{"c":1}}'],
+  ['{"a.b":0}', 'a\\.c', '{"a.b":0,"a.c":1}'],
+  ['{"a.b":0,"env":{}}', 'env.c', '{"a.b":0,"env":{"c":1}}'],
+  ['{"a.b":0,"x":0,"y":0}', 'c.d', '{"a.b":0,"x":0,"y":0,"c":{"d":1}}'],
+  ['{"./a.js":0}', 'c.d', '{"./a.js":0,"c":{"d":1}}'],
   ['{"a.b":0}', '/a/b', '{"a.b":0,"a":{"b":1}}'],
 ])('set in %s at %s', (before, key, expected) => {
   expect(after(before, setAt, key, 1)).toBe(expected)
@@ -40,6 +45,10 @@ test.each([
   ['[0]', '2', 'index from 0 to 1'],
   ['[0]', 'length', 'index from 0 to 1'],
   ['{"x":{"a.b":0}}', 'x.a.b', '/x/a.b'],
+  ['{"editor.fontSize":12}', 'editor.tabSize', /\/editor\.tabSize .* \/editor\/tabSize /],
+  ['{"editor.fontSize":12}', 'files.autoSave', /\/files\.autoSave .* \/files\/autoSave /],
+  ['{"a.b":0,"a":{},"x":0,"y":0}', 'a.c', '/a.c'],
+  ['{"[go]":{"a.b.c":0}}', '[go].a.b.d', '/[go]/a.b.d'],
 ])('set in %s at %s is refused', (before, key, cause) => {
   expect(() => after(before, setAt, key, 1)).toThrow(cause)
 })

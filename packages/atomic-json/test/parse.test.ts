@@ -18,7 +18,7 @@ describe('EJSONPARSE gives the place and the cause, and no value', () => {
     ['an open comment', '[1] /* hunter2', 1, 5, 'comment is not closed'],
     ['two documents', '{}\n{"a":"hunter2"}', 2, 1, 'more text follows'],
     ['a doubled comma', '[1,,2]', 1, 4, 'expected a value'],
-    ['a lone comma', '{,}', 1, 2, 'expected a value'],
+    ['a lone comma', '{,}', 1, 2, 'expected a name'],
     ['a leading zero', '[01]', 1, 3, 'expected a comma'],
     ['a conflict', '{\n<<<<<<< HEAD\n}', 2, 1, 'merge conflict'],
     ['NUL-filled', Buffer.alloc(4096), 1, 1, 'NUL bytes'],

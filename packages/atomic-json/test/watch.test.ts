@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { jsonFile, writeSync } from '@x/atomic-json'
 import { expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
+import { intercept } from '../../../test/fixtures/intercept.js'
 import { posix, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import { fileWith } from './file-with.js'
@@ -79,4 +80,39 @@ test('is silent once stopped, and reports a listener that fails', async () => {
   await file.write(1)
   expect(await failure).toEqual(new Error('listener'))
   expect(heard).toEqual([])
+})
+
+/** Runs `hook` in place of each opening of the file. */
+function onOpen(path, hook) {
+  onTestFinished(
+    intercept((call, proceed) => (call.name === 'open' && call.path === path ? hook(proceed) : proceed())),
+  )
+}
+
+test('delivers a change whose reading failed at first', async () => {
+  const file = jsonFile(fileWith('0'))
+  const next = watching(file)
+  let failing = true
+  file.writeSync(1)
+  onOpen(file.path, (proceed) => {
+    if (failing) throw Object.assign(new Error('too many open files'), { code: 'EMFILE' })
+    return proceed()
+  })
+  expect(await next()).toBe('EMFILE')
+  failing = false
+  expect(await next()).toBe(1)
+})
+
+test('a file between its truncation and its write is not deleted, but one that stays blank is', async () => {
+  const file = jsonFile(fileWith('0'))
+  const next = watching(file)
+  writeFileSync(file.path, '')
+  let reads = 0
+  onOpen(file.path, (proceed) => {
+    if (++reads === 4) writeFileSync(file.path, '1')
+    return proceed()
+  })
+  expect(await next()).toBe(1)
+  writeFileSync(file.path, '\n')
+  expect(await next()).toBeUndefined()
 })

@@ -48,10 +48,27 @@ function refuseFlatKey(parent: Container, keys: string[], depth: number): void {
   for (let end = depth + 2; end <= keys.length; end++) {
     const flat = keys.slice(depth, end).join('.')
     if (!Object.hasOwn(parent, flat)) continue
-    const pointer = placeOf([...keys.slice(0, depth), flat, ...keys.slice(end)])
-    const message = `The document has a key "${flat}" with a dot in its name. Use a JSON Pointer: ${pointer} for that key, or ${placeOf(keys)} for a nested one.`
-    throw new Failure(Status.data, message)
+    throw ambiguity(flat, [...keys.slice(0, depth), flat, ...keys.slice(end)], keys)
   }
+}
+
+/**
+ * A new value could as well be meant as one more such key. That is so where one of them starts as the path
+ * does, or where they are the rule and the path would start a new object among them.
+ */
+function refuseFlatFamily(parent: Container, keys: string[], depth: number): void {
+  const key = keys[depth] as string
+  const names = Object.keys(parent)
+  const dotted = names.filter((name) => /^[\w-]+\.[\w-]/.test(name))
+  const areTheRule = dotted.length * 2 >= names.length && !Object.hasOwn(parent, key)
+  const example = names.find((name) => name.startsWith(`${key}.`)) ?? (areTheRule ? dotted[0] : undefined)
+  if (example) throw ambiguity(example, [...keys.slice(0, depth), keys.slice(depth).join('.')], keys)
+}
+
+function ambiguity(example: string, flat: string[], nested: string[]): Failure {
+  const problem = `The document has a key "${example}" with a dot in its name, so KEY has two meanings`
+  const advice = `Use a JSON Pointer: ${placeOf(flat)} for a key with dots, or ${placeOf(nested)} for a nested one`
+  return new Failure(Status.data, `${problem}. ${advice}.`)
 }
 
 function descend(doc: unknown, path: KeyPath, depth: number): unknown {
@@ -66,6 +83,7 @@ export function getAt(doc: unknown, path: KeyPath): unknown {
 
 /** Sets a value in place, making objects on the way where there is nothing or `null`. */
 export function setAt(doc: unknown, path: KeyPath, value: unknown): void {
+  const mayBeFlat = path.dotted && getAt(doc, path) === undefined
   let parent = doc
   for (const [depth, key] of path.keys.entries()) {
     const place = placeOf(path.keys.slice(0, depth))
@@ -79,7 +97,7 @@ export function setAt(doc: unknown, path: KeyPath, value: unknown): void {
         const expected = `Expected an index from 0 to ${parent.length}, or - to append`
         throw new Failure(Status.data, `The value at ${place} is an array. ${expected}, got "${key}".`)
       }
-    }
+    } else if (mayBeFlat && depth < path.keys.length - 1) refuseFlatFamily(parent, path.keys, depth)
     const found = member(parent, path, depth)
     const child = depth === path.keys.length - 1 ? value : (found ?? {})
     put(parent, slot, child)

@@ -1,14 +1,11 @@
 // Values on their way in and out of the command. Numbers pass through as they were spelled.
 import { JsonError } from '../errors.js'
 import { decode } from '../formats/json/encoding.js'
+import { asSpelled, isIntegerSpelling } from '../formats/json/numbers.js'
 import { print } from '../formats/json/print.js'
-import { plainStyle } from '../formats/json/style.js'
-import { isIntegerSpelling, type NumberReader, parseSyntax } from '../formats/json/syntax.js'
-import { Numeral } from '../formats/json/tree.js'
+import { styleOf } from '../formats/json/style.js'
+import { parseSyntax } from '../formats/json/syntax.js'
 import { Failure, Status } from './failure.js'
-
-const asSpelled: NumberReader = (spelling, value) =>
-  spelling === String(value) && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : new Numeral(spelling)
 
 /** `undefined` for a text that holds no document. */
 export function parseExactly(text: string, path: string): unknown {
@@ -17,8 +14,8 @@ export function parseExactly(text: string, path: string): unknown {
 
 export function format(value: unknown): string {
   const out: string[] = []
-  const nothingKnown = { origins: new Map(), spellings: new Map(), rounded: new Map() }
-  print(value, { indent: '', spread: true }, { ...nothingKnown, path: '', style: plainStyle('  '), out })
+  const nothingKnown = { origins: new Map(), spelled: () => undefined, rounded: new Map() }
+  print(value, { indent: '', spread: true }, { ...nothingKnown, path: '', style: styleOf('', '  '), out })
   return out.join('')
 }
 

@@ -4,29 +4,29 @@ import { type Container, isContainer } from './tree.js'
 /** Compares old values with new ones. It remembers enough that a descent asking at each level is linear. */
 export class Comparer {
   /** Whether two different integers round to the same double, so that equal values may differ in text. */
-  readonly hasTwins: boolean
+  readonly hasCollisions: boolean
   readonly #origins: Map<object, object>
   readonly #unequal = new Map<object, object>()
   readonly #hashes = new Map<object, number>()
 
   constructor({ origins, rounded }: Pick<Provenance, 'origins' | 'rounded'>) {
     this.#origins = origins
-    this.hasTwins = [...rounded.values()].includes(null)
+    this.hasCollisions = [...rounded.values()].includes(null)
   }
 
   originOf(value: unknown): object | undefined {
     return this.#origins.get(value as object)
   }
 
-  /** Whether the text of `old` might hold the wrong twins for `next`, which was read somewhere else. */
-  isStranger(old: unknown, next: unknown): boolean {
-    return this.hasTwins && (this.originOf(next) ?? old) !== old
+  /** Whether the text of `old` might hold the wrong digits for `next`, which was read somewhere else. */
+  cameFromElsewhere(old: unknown, next: unknown): boolean {
+    return this.hasCollisions && (this.originOf(next) ?? old) !== old
   }
 
   /** Whether the text of `old` serves for `next`. The order of keys counts. */
   same(old: unknown, next: unknown): boolean {
     if (!isContainer(old) || !isContainer(next)) return old === next
-    if (this.#unequal.get(old) === next || this.isStranger(old, next)) return false
+    if (this.#unequal.get(old) === next || this.cameFromElsewhere(old, next)) return false
     if (this.#sameMembers(old, next)) return true
     this.#unequal.set(old, next)
     return false
@@ -42,10 +42,7 @@ export class Comparer {
     const keys = Object.keys(old)
     const nextKeys = Object.keys(next)
     if (keys.length !== nextKeys.length) return false
-    for (const [index, key] of keys.entries()) {
-      if (key !== nextKeys[index] || !this.same(old[key], next[key])) return false
-    }
-    return true
+    return keys.every((key, index) => key === nextKeys[index] && this.same(old[key], next[key]))
   }
 
   /** A map key that equal values share. A scalar is its own. */
@@ -65,7 +62,7 @@ export class Comparer {
 }
 
 /** FNV-1a, with a shift that lets high bits reach the low ones. */
-export function mix(seed: number, text: string): number {
+function mix(seed: number, text: string): number {
   let hash = Math.imul(seed ^ (seed >>> 15), 0x2c1b3c6d)
   for (let index = 0; index < text.length; index++)
     hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193)

@@ -3,19 +3,12 @@ import { type Checked, check } from './check.js'
 import { Comparer } from './compare.js'
 import { edit } from './edit.js'
 import { decode, type Encoding, encode, exceeds } from './encoding.js'
-import {
-  type Frame,
-  frameOf,
-  hasLongInteger,
-  type MemberTexts,
-  seemsBottomless,
-  stringify,
-  stringifyMembers,
-} from './plain.js'
+import { asBigInt, noteRounded } from './numbers.js'
+import { type Frame, frameOf, hasLongInteger, seemsBottomless, stringify } from './plain.js'
 import { evidentlyPlain } from './plain-proof.js'
 import type { Provenance } from './print.js'
-import { asBigInt, asDouble, noteRounded, parseSyntax, type Syntax } from './syntax.js'
-import { copy } from './tree.js'
+import { parseSyntax, type Syntax, spellingsOf } from './syntax.js'
+import { type Container, copy } from './tree.js'
 
 /** One version of a file's content. A missing file has the empty text. */
 export interface Source {
@@ -60,7 +53,7 @@ function parseNatively(text: string, { bigint }: TextSettings): unknown {
 const isEmpty = (text: string): boolean => /^[ \t\r\n]*$/.test(text)
 
 function syntaxOf(text: string, { path, bigint }: TextSettings): Syntax {
-  return parseSyntax(text, path, bigint ? asBigInt : asDouble)
+  return parseSyntax(text, path, bigint ? asBigInt : undefined)
 }
 
 /** The document in a source, or `undefined` if it holds none. */
@@ -70,9 +63,6 @@ export function documentOf({ text }: Source, settings: TextSettings): unknown {
   if (value === undefined) return syntaxOf(text, settings).value
   return check(value, settings.path, { spells: () => true }).value
 }
-
-/** Below this length, stringifying twice is cheaper than doing it member by member. */
-const LARGE = 4096
 
 /** A document opened for one change. */
 export class Draft {
@@ -84,7 +74,7 @@ export class Draft {
   readonly #origins = new Map<object, object>()
   #syntax: Syntax | undefined
   #plain: boolean
-  #members: MemberTexts | undefined
+  #spellings: Map<object, Container> | undefined
 
   constructor(source: Source, settings: TextSettings) {
     const { text, plain = false } = source
@@ -111,8 +101,7 @@ export class Draft {
   /** Whether `doc` has been changed in place. */
   isEdited(): boolean {
     const { value, native } = this.check(this.doc)
-    if (this.#source.text.length > LARGE) this.#members = new Map()
-    if (native && !this.#syntax && this.#stringify(value) === this.#body()) {
+    if (native && !this.#syntax && stringify(value, this.#frame) === this.#body()) {
       this.#plain = true
       return false
     }
@@ -142,7 +131,7 @@ export class Draft {
   #renderPlain(value: unknown): string | undefined {
     if (this.#syntax) return undefined
     // Joined and then cut, the text is copied into one piece once. Cut and then joined, it would be twice.
-    const text = this.#stringify(value) + this.#frame.ending
+    const text = stringify(value, this.#frame) + this.#frame.ending
     const after = text.slice(0, text.length - this.#frame.ending.length)
     const before = this.#body()
     const plain =
@@ -152,17 +141,19 @@ export class Draft {
     return plain ? text : undefined
   }
 
-  #stringify(value: unknown): string {
-    return this.#members ? stringifyMembers(value, this.#frame, this.#members) : stringify(value, this.#frame)
+  #spelled(origin: object): Container | undefined {
+    this.#spellings ??= spellingsOf(this.#parsed())
+    return this.#spellings.get(origin)
   }
 
   #provenance(lenders: readonly Draft[]): Provenance {
-    const { spellings, rounded } = this.#parsed()
-    if (lenders.length === 0) return { origins: this.#origins, spellings, rounded }
-    const known: Provenance = { origins: new Map(), spellings: new Map(), rounded: new Map() }
-    for (const draft of [this, ...lenders]) {
+    const drafts = [this, ...lenders]
+    const spelled = (origin: object): Container | undefined =>
+      drafts.map((draft) => draft.#spelled(origin)).find(Boolean)
+    if (lenders.length === 0) return { origins: this.#origins, rounded: this.#parsed().rounded, spelled }
+    const known: Provenance = { origins: new Map(), rounded: new Map(), spelled }
+    for (const draft of drafts) {
       for (const [made, origin] of draft.#origins) known.origins.set(made, origin)
-      for (const [origin, numbers] of draft.#parsed().spellings) known.spellings.set(origin, numbers)
       for (const [value, spelling] of draft.#parsed().rounded) noteRounded(known.rounded, value, spelling)
     }
     return known

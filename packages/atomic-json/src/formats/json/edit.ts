@@ -1,19 +1,14 @@
 // Rewrites a text to hold a new document, in one pass that copies whatever did not change.
 import { Comparer } from './compare.js'
-import { arrayEntries, type Entry, objectEntries, runsOf } from './entries.js'
-import { isBlank, type Layout, layoutOf, spaceOf, startsLine } from './layout.js'
-import { pairItems } from './pair-items.js'
-import { ambiguityError, type Printer, type Provenance, print, quote, type Spot } from './print.js'
-import { keptComments, spacingOf } from './spacing.js'
+import { type Editor, type Plan, planArray, planObject } from './entries.js'
+import { isBlank, spaceOf, startsLine } from './layout.js'
+import { type Provenance, print, quote, type Spot } from './print.js'
+import { keptComments, spacingOf, staysShort } from './spacing.js'
 import { styleOf } from './style.js'
 import type { Syntax } from './syntax.js'
 import { type Container, isContainer } from './tree.js'
-import { mayConfuseTwins } from './twins.js'
 
-interface Editor extends Printer {
-  syntax: Syntax
-  comparer: Comparer
-}
+const PIECES = 4096
 
 /** The text of `syntax`, changed as little as it takes to parse to the checked value `next`. */
 export function edit(syntax: Syntax, next: unknown, known: Provenance, path: string, indent: string): string {
@@ -47,36 +42,21 @@ function editValue(
     return
   }
   const alike = isContainer(old) && isContainer(next) && Array.isArray(old) === Array.isArray(next)
-  if (!alike || isBlank(syntax.text.slice(start + 1, end - 1)) || comparer.isStranger(old, next)) {
+  if (!alike || isBlank(syntax.text.slice(start + 1, end - 1)) || comparer.cameFromElsewhere(old, next)) {
     print(next, spot, editor)
     return
   }
+  const plan =
+    Array.isArray(old) && Array.isArray(next)
+      ? planArray(start, old, next, editor)
+      : planObject(start, old, next, editor)
   out.push(syntax.text.charAt(start))
-  editMembers(plan(start, old, next, editor), old, next, spot, editor)
+  editMembers(plan, old, next, spot, editor)
   out.push(syntax.text.charAt(end - 1))
 }
 
-/** The old container's text, and which of its members make up the new one. */
-interface Plan {
-  layout: Layout
-  entries: Entry[]
-}
-
-function plan(start: number, old: Container, next: Container, editor: Editor): Plan {
-  const { syntax, comparer, rounded, path } = editor
-  if (!Array.isArray(old) || !Array.isArray(next)) {
-    const layout = layoutOf(syntax, start)
-    return { layout, entries: objectEntries(layout.members, old, next, comparer) }
-  }
-  const pairs = pairItems(old, next, comparer)
-  if (mayConfuseTwins(old, next, pairs, comparer, rounded)) throw ambiguityError(path)
-  const joined = runsOf(old, next, pairs, comparer)
-  const layout = layoutOf(syntax, start, joined)
-  return { layout, entries: arrayEntries(layout.members, pairs, joined) }
-}
-
 function editMembers(
-  { layout, entries }: Plan,
+  [layout, entries]: Plan,
   old: Container,
   next: Container,
   spot: Spot,
@@ -93,8 +73,9 @@ function editMembers(
   let indent = spot.indent
   let lineMustEnd = !isBlank(intro)
   out.push(intro)
+  let joined = out.length
 
-  for (const [position, { key, member, verbatim }] of entries.entries()) {
+  for (const [position, { key, member, verbatim, text }] of entries.entries()) {
     const above = (member && aboves.get(member)) ?? member?.above ?? ''
     let lead = position === 0 ? spacing.first : spacing.next
     if (member)
@@ -103,12 +84,13 @@ function editMembers(
     if (startsLine(lead)) indent = spaceOf(lead).replace(/^\r?\n?/, '')
     out.push(above, lead)
 
-    const here = { indent, spread: spacing.spread ?? startsLine(lead) }
+    const here = { indent, spread: spacing.spread ?? startsLine(lead), short: staysShort(next[key], layout) }
     if (typeof key === 'string') {
       if (member?.key === key) out.push(syntax.text.slice(member.start, member.valueStart))
       else out.push(quote(key, style), style.colon)
     }
-    if (!member) print(next[key], here, editor)
+    if (text) out.push(text)
+    else if (!member) print(next[key], here, editor)
     else if (verbatim) out.push(syntax.text.slice(member.valueStart, member.end))
     else editValue(member.valueStart, member.end, old[member.key], next[key], here, editor)
 
@@ -119,6 +101,8 @@ function editMembers(
     else if (!isBlank(before)) out.push(before)
     out.push(member?.trail ?? '')
     lineMustEnd = !isBlank(member?.trail ?? '')
+    // Millions of small pieces would take many times the memory of their text.
+    if (out.length > joined + PIECES) joined = out.push(out.splice(joined).join(''))
   }
 
   const outro = members.length === 0 ? '' : below

@@ -1,5 +1,5 @@
-import { type Comparer, mix } from './compare.js'
-import { isContainer } from './tree.js'
+import type { Comparer } from './compare.js'
+import { isContainer, isObject } from './tree.js'
 
 export const UNPAIRED = -1
 
@@ -13,14 +13,15 @@ export function pairItems(old: unknown[], next: unknown[], comparer: Comparer): 
   pairing.byIdentity()
   pairing.byCommonEnds()
   pairing.byEquality()
-  pairing.byLikeness()
+  pairing.byName()
   pairing.byPosition()
   return pairing.pairs
 }
 
-/** For each new value, the index of an equal old one, or `UNPAIRED`. */
-export function pairEqual(old: unknown[], next: unknown[], comparer: Comparer): Int32Array {
+/** For each new value, the index of the old one that it is, or else equals, or `UNPAIRED`. */
+export function pairRenamed(old: unknown[], next: unknown[], comparer: Comparer): Int32Array {
   const pairing = new Pairing(old, next, comparer)
+  pairing.byIdentity()
   pairing.byEquality()
   return pairing.pairs
 }
@@ -80,10 +81,12 @@ class Pairing {
       for (let at = front; at <= shorter - back; at++) settle(at, at)
   }
 
+  /** One `true` is as good as another, so such items are left to their positions. */
   byEquality(): void {
     const [olds, nexts] = this.#free()
     const waiting = new Map<unknown, number[]>()
     for (const from of olds.reverse()) {
+      if (!canName(this.#old[from])) continue
       const print = this.#comparer.fingerprint(this.#old[from])
       const alike = waiting.get(print)
       if (alike) alike.push(from)
@@ -97,41 +100,48 @@ class Pairing {
     }
   }
 
-  /** An edited container goes with the old one that has most members in common with it and no other. */
-  byLikeness(): void {
+  /** A copy of a record goes with it by its name: the first string or number in it that no other item has. */
+  byName(): void {
     const [olds, nexts] = this.#free()
-    const owners = new Map<number, number>()
-    for (const from of olds) {
-      for (const trait of this.#traits(this.#old[from]))
-        owners.set(trait, owners.has(trait) ? UNPAIRED : from)
-    }
-    for (const to of nexts) {
-      const votes = new Map<number, number>()
-      let best = UNPAIRED
-      for (const trait of this.#traits(this.#next[to])) {
-        const from = owners.get(trait) ?? UNPAIRED
-        if (from === UNPAIRED) continue
-        const count = (votes.get(from) ?? 0) + 1
-        if (count > (votes.get(best) ?? 0)) best = from
-        votes.set(from, count)
-      }
-      this.#pair(best, to)
-    }
+    if (!nexts.some((to) => isContainer(this.#next[to]))) return
+    const counts = new Map<string, number>()
+    for (const item of this.#old)
+      for (const name of namesOf(item)) counts.set(name, (counts.get(name) ?? 0) + 1)
+    const owners = new Map(
+      olds.map((from) => [namesOf(this.#old[from]).find((name) => counts.get(name) === 1), from]),
+    )
+    for (const to of nexts) for (const name of namesOf(this.#next[to])) this.#pair(owners.get(name), to)
   }
 
-  #traits(item: unknown): number[] {
-    if (!isContainer(item)) return []
-    const named = !Array.isArray(item)
-    return Object.keys(item).map((key) => mix(this.#comparer.hash(item[key]), named ? key : ''))
-  }
-
-  /** What is left replaces the old item that followed the same neighbour. */
+  /** What is left was changed where it stands, if as many items went as came between the same neighbours. */
   byPosition(): void {
-    for (const to of this.#free()[1]) {
-      const neighbour = to === 0 ? UNPAIRED : (this.pairs[to - 1] as number)
-      if (to === 0 || neighbour !== UNPAIRED) this.#pair(neighbour + 1, to)
+    const { pairs } = this
+    for (let to = 0; to < pairs.length; to++) {
+      const from = to === 0 ? 0 : (pairs[to - 1] as number) + 1
+      const first = to
+      while (pairs[to] === UNPAIRED) to++
+      if ((pairs[to] ?? this.#old.length) - from !== to - first) continue
+      for (let step = 0; step < to - first; step++) {
+        if (!this.#isReplacement(this.#old[from + step], this.#next[first + step]))
+          this.#pair(from + step, first + step)
+      }
     }
   }
+
+  /** Whether the callback took a record out of the array, and put in another that is mostly different. */
+  #isReplacement(old: unknown, next: unknown): boolean {
+    if (!isObject(old) || !isObject(next) || this.#comparer.originOf(this.#next) !== this.#old) return false
+    const keys = Object.keys(old)
+    return keys.filter((key) => this.#comparer.same(old[key], next[key])).length * 2 <= keys.length
+  }
+}
+
+const canName = (value: unknown): boolean => typeof value !== 'boolean' && value !== null
+
+function namesOf(item: unknown): string[] {
+  if (!isContainer(item)) return []
+  const keys = Object.keys(item).filter((key) => canName(item[key]) && !isContainer(item[key]))
+  return keys.map((key) => `${key}:${item[key]}`)
 }
 
 function indexesOf(list: Int32Array | Uint8Array, wanted: number): number[] {

@@ -1,7 +1,6 @@
 // A plain text is one that JSON.stringify reproduces, given its indent, line ends and trailing white space.
 // Everything here runs on every call, so none of it looks at each character from JavaScript.
 import { MAX_DEPTH } from '../../errors.js'
-import { type Container, isObject } from './tree.js'
 
 /** What `JSON.stringify` leaves open. */
 export interface Frame {
@@ -28,30 +27,6 @@ export function frameOf(text: string, indent: string): Frame {
 export function stringify(value: unknown, { indent, eol }: Frame): string {
   const text = JSON.stringify(value, null, indent)
   return eol === '\n' ? text : text.replaceAll('\n', eol)
-}
-
-/** The text of each top-level member of a document, with the value that it was made from. */
-export type MemberTexts = Map<string, { value: unknown; text: string }>
-
-const MOST_MEMBERS = 64
-
-/**
- * As `stringify`, using and adding to `known`. A callback that returns `{ ...doc, key }` has both documents
- * stringified, and this way what they share is done once.
- */
-export function stringifyMembers(value: unknown, frame: Frame, known: MemberTexts): string {
-  const members = isObject(value) ? Object.keys(value) : []
-  if (members.length === 0 || members.length > MOST_MEMBERS) return stringify(value, frame)
-  const closer = frame.indent === '' ? '}' : `${frame.eol}}`
-  const texts = members.map((key) => {
-    const item = (value as Container)[key]
-    const found = known.get(key)
-    if (found && found.value === item) return found.text
-    const text = stringify({ [key]: item }, frame).slice(1, -closer.length)
-    known.set(key, { value: item, text })
-    return text
-  })
-  return `{${texts.join(',')}${closer}`
 }
 
 export function matchAt(sticky: RegExp, text: string, offset: number): string | undefined {

@@ -1,12 +1,15 @@
 import { JsonError } from '../../errors.js'
+import type { Rounded } from './numbers.js'
 import type { Style } from './style.js'
-import type { Syntax } from './syntax.js'
 import { type Container, isContainer, Numeral } from './tree.js'
 
 /** What is known of where a document's parts came from, in this file or in another of its transaction. */
-export interface Provenance extends Pick<Syntax, 'spellings' | 'rounded'> {
+export interface Provenance {
   /** For each container that a callback was given, the one in `Syntax.value` that it is a copy of. */
   origins: Map<object, object>
+  rounded: Rounded
+  /** A copy of such an original in which each number that is spelled unusually is a `Numeral`. */
+  spelled(origin: object): Container | undefined
 }
 
 export interface Printer extends Provenance {
@@ -19,7 +22,12 @@ export interface Printer extends Provenance {
 export interface Spot {
   indent: string
   spread: boolean
+  /** Whether one that is short stays on its line all the same, where its neighbours tell. */
+  short?: boolean | undefined
 }
+
+/** The most that a short container takes of its line. */
+export const SHORT = 72
 
 export function ambiguityError(path: string): JsonError {
   const message =
@@ -50,6 +58,12 @@ export function print(value: unknown, spot: Spot, printer: Printer): void {
     out.push(isArray ? '[]' : '{}')
     return
   }
+  if (spot.spread && (spot.short ?? (style.shortArrays && isArray && !value.some(isContainer)))) {
+    const line: string[] = []
+    print(value, { indent: '', spread: false }, { ...printer, out: line })
+    const text = line.join('')
+    if (text.length <= SHORT) return void out.push(text)
+  }
   const origin = originOf(value, printer)
   const inner = spot.spread ? { indent: spot.indent + style.indent, spread: true } : spot
   const pad = isArray ? style.bracketPad : style.bracePad
@@ -61,7 +75,8 @@ export function print(value: unknown, spot: Spot, printer: Printer): void {
     if (typeof key === 'string') out.push(quote(key, style), style.colon)
     const item = value[key]
     if (typeof item === 'number' && origin?.[key] === item) {
-      out.push(printer.spellings.get(origin)?.get(key) ?? String(item))
+      const spelled = printer.spelled(origin)?.[key]
+      out.push(spelled instanceof Numeral ? spelled.text : String(item))
     } else print(item, inner, printer)
   }
   if (spot.spread) out.push(style.trailingComma ? ',' : '', style.eol, spot.indent)

@@ -1,7 +1,7 @@
 import type { Entry } from './entries.js'
 import { isBlank, type Layout, type Member, spaceOf, startsLine } from './layout.js'
-import type { Spot } from './print.js'
-import type { Style } from './style.js'
+import { SHORT, type Spot } from './print.js'
+import { commentIndent, type Style } from './style.js'
 
 /** Comment lines above a removed member may be about anything, so they pass to whatever follows it. */
 export function keptComments(
@@ -40,8 +40,10 @@ interface Spacing {
 }
 
 export function spacingOf(layout: Layout, isArray: boolean, spot: Spot, style: Style, text: string): Spacing {
-  const { members, tail } = layout
-  const newLine = style.eol + spot.indent + style.indent
+  const { members, below, tail } = layout
+  const shown = members.length === 0 ? commentIndent(below) : undefined
+  const newLine =
+    style.eol + (shown && shown.length > spot.indent.length ? shown : spot.indent + style.indent)
   const [first] = members
   const last = members.at(-1)
   if (!first || !last) {
@@ -65,4 +67,12 @@ export function spacingOf(layout: Layout, isArray: boolean, spot: Spot, style: S
     trailingComma: layout.trailingComma,
     spread: /^[[{]\s*[^\s\]}]/.test(opening) ? /^.[ \t]*([\r\n]|\/\/)/.test(opening) : undefined,
   }
+}
+
+/** Whether a short container goes on one line, judged by the last of its kind beside it. */
+export function staysShort(value: unknown, { examples }: Layout): boolean | undefined {
+  const example = examples[Array.isArray(value) ? '[' : '{']
+  // One that is long had to be spread, and so shows no habit.
+  if (example === undefined || example.length > 2 * SHORT) return undefined
+  return !/[\r\n]/.test(example)
 }

@@ -1,6 +1,9 @@
+// Parses JSON that may have comments and trailing commas. This file only checks the text and takes those
+// out. JSON.parse then builds the value, in a fraction of the memory that JavaScript would need for it.
 import { depthError, MAX_DEPTH, parseError } from '../../errors.js'
-import { jsonc } from './jsonc.js'
-import { type Container, put } from './tree.js'
+import { asSpelled, type NumberReader, noteRounded, type Rounded } from './numbers.js'
+import { bareEnd, closes, opens, spaceEnd, stringStop, tokenEnd, triviaEnd } from './tokens.js'
+import { type Container, isContainer, Numeral } from './tree.js'
 
 /** A text with what the editor must know about it. `value` is never handed to a callback that edits. */
 export interface Syntax {
@@ -9,135 +12,146 @@ export interface Syntax {
   value: unknown
   start: number
   end: number
-  /** For the offset of each opening bracket, the offset just past its partner. */
-  ends: Int32Array
-  /** By container and key, each number that is not spelled as JavaScript would print it. */
-  spellings: Map<object, Map<string | number, string>>
-  /** The spelling of each number too large for a double, or `null` where several round to the same one. */
-  rounded: Map<number, string | null>
+  /** For the offset of each long container, the offset just past it. */
+  ends: Map<number, number>
+  rounded: Rounded
 }
 
-/** Chooses what a number in the text becomes. */
-export type NumberReader = (spelling: string, value: number) => unknown
-
-export const asDouble: NumberReader = (_, value) => value
-
-export const asBigInt: NumberReader = (spelling, value) =>
-  Number.isSafeInteger(value) || !isIntegerSpelling(spelling) ? value : BigInt(spelling)
-
-export const isIntegerSpelling = (spelling: string): boolean => /^-?\d+$/.test(spelling)
-
-const causes: Record<string, string> = {
-  InvalidSymbol: 'expected JSON here (names and strings take double quotes)',
-  PropertyNameExpected: 'expected a name in double quotes',
-  ValueExpected: 'expected a value',
-  ColonExpected: 'expected a colon',
-  CommaExpected: 'expected a comma',
-  CloseBraceExpected: 'expected a closing brace',
-  CloseBracketExpected: 'expected a closing bracket',
-  EndOfFileExpected: 'more text follows the document',
-  UnexpectedEndOfComment: 'this comment is not closed',
-  UnexpectedEndOfString: 'this string is not closed on its line',
-  UnexpectedEndOfNumber: 'this number is incomplete',
-  InvalidUnicode: 'this string has a \\u without four hexadecimal digits',
-  InvalidEscapeCharacter: 'this string has an unknown escape (a backslash is written twice)',
-  InvalidCharacter: 'this string holds a control character that is not escaped',
-}
+/** A container up to this long is scanned again when its end is wanted. */
+const SHORT = 256
 
 /** What other programs and people leave in a JSON file, by how the fault starts. */
-const strays: [RegExp, string][] = [
+const STRAYS: [RegExp, string][] = [
+  [/^\0/, 'it holds NUL bytes, from a crash or from UTF-16 without a byte order mark'],
   [/^<{7}/, 'it holds an unresolved merge conflict'],
   [/^```/, 'it is wrapped in a Markdown code fence'],
   [/^-?(NaN|Infinity)\b/, 'JSON has only finite numbers'],
   [/^#/, 'a comment starts with // or /*'],
+  [/^\/\*/, 'this comment is not closed'],
   [/^[\u00a0\u200b\ufeff]/, 'here is an invisible character that JSON does not allow'],
 ]
 
-function explain(text: string, offset: number, length: number, fault: string): string {
-  if (text.slice(offset, offset + length).includes('\0'))
-    return 'it holds NUL bytes, from a crash or from UTF-16 without a byte order mark'
-  const start = text.slice(offset, offset + 10)
-  const cause = strays.find(([sign]) => sign.test(start))?.[1] ?? causes[fault] ?? 'unexpected text'
-  return offset >= text.length ? `it ends too soon, ${cause}` : cause
-}
+/** As in `JSON.parse`, the last of duplicate keys counts. */
+export function parseSyntax(text: string, path: string, readNumber?: NumberReader): Syntax {
+  const ends = new Map<number, number>()
+  const rounded: Rounded = new Map()
+  /** A number that must not become a double passes through `JSON.parse` as a string that starts with this. */
+  const mark = `#${Math.random()}#`
+  let marked = false
+  const strict: string[] = []
+  let copied = 0
+  let at = 0
 
-/** Parses JSON that may have comments and trailing commas. As in `JSON.parse`, the last duplicate counts. */
-export function parseSyntax(text: string, path: string, readNumber: NumberReader): Syntax {
-  const { visit, printParseErrorCode } = jsonc()
-  const syntax: Syntax = {
-    text,
-    value: undefined,
-    start: text.length,
-    end: text.length,
-    ends: new Int32Array(text.length),
-    spellings: new Map(),
-    rounded: new Map(),
-  }
-  const parents: (Container | unknown[])[] = []
-  const starts: number[] = []
-  let key = ''
-
-  function add(value: unknown, start: number, end: number): void {
-    const parent = parents.at(-1)
-    if (Array.isArray(parent)) parent.push(value)
-    else if (parent) put(parent, key, value)
-    else Object.assign(syntax, { value, start, end })
+  function fail(expected: string, offset = at): never {
+    const cause = STRAYS.find(([sign]) => sign.test(text.slice(offset, offset + 10)))?.[1] ?? expected
+    throw parseError(path, text, offset, offset < text.length ? cause : `it ends too soon, ${cause}`)
   }
 
-  function begin(container: Container | unknown[], offset: number): void {
-    if (parents.length === MAX_DEPTH) throw depthError(path)
-    add(container, offset, offset)
-    parents.push(container)
-    starts.push(offset)
+  function replaceUpTo(end: number, replacement: string): void {
+    strict.push(text.slice(copied, at) + replacement)
+    copied = end
+    at = end
   }
 
-  function finish(offset: number): void {
-    parents.pop()
-    syntax.ends[starts.pop() as number] = offset + 1
-    syntax.end = offset + 1
+  function advance(from: number): void {
+    at = spaceEnd(text, from)
+    if (text[at] === '/') replaceUpTo(triviaEnd(text, at), '')
   }
 
-  function number(spelling: string, double: number): unknown {
-    const value = readNumber(spelling, double)
-    if (typeof value !== 'number') return value
-    noteRounded(syntax.rounded, value, spelling)
-    const parent = parents.at(-1)
-    if (parent && spelling !== String(value)) {
-      const known = syntax.spellings.get(parent) ?? new Map()
-      syntax.spellings.set(parent, known.set(Array.isArray(parent) ? parent.length : key, spelling))
+  function string(): void {
+    const stop = stringStop(text, at)
+    const char = text[stop] ?? '\n'
+    if (char === '\\') fail('this string has an unknown escape (a backslash is written twice)')
+    if (char === '\n' || char === '\r') fail('this string is not closed on its line')
+    if (char !== '"') fail('this string holds a control character', char === '\0' ? stop : at)
+    at = stop + 1
+  }
+
+  function bare(): void {
+    const end = bareEnd(text, at)
+    if (end === at) fail('expected a value (strings take double quotes)')
+    const spelling = text.slice(at, end)
+    if (spelling < 'a' && readNumber?.(spelling) !== undefined) {
+      marked = true
+      replaceUpTo(end, `"${mark}${spelling}"`)
+    } else if (spelling < 'a') noteRounded(rounded, Number(spelling), spelling)
+    at = end
+  }
+
+  function name(): void {
+    if (text[at] !== '"') fail('expected a name in double quotes')
+    string()
+    advance(at)
+    if (text[at] !== ':') fail('expected a colon')
+    advance(at + 1)
+  }
+
+  function container(depth: number): void {
+    if (depth === MAX_DEPTH) throw depthError(path)
+    const start = at
+    const closer = text[at] === '{' ? '}' : ']'
+    advance(at + 1)
+    while (text[at] !== closer) {
+      if (closer === '}') name()
+      value(depth + 1)
+      advance(at)
+      if (text[at] === closer) break
+      if (text[at] !== ',') fail(`expected a comma or ${closer}`)
+      const next = triviaEnd(text, at + 1)
+      if (text[next] === closer) replaceUpTo(next, '')
+      else advance(at + 1)
     }
-    return value
+    if (++at - start > SHORT) ends.set(start, at)
   }
 
-  visit(
-    text,
-    {
-      onObjectBegin: (offset) => begin({}, offset),
-      onArrayBegin: (offset) => begin([], offset),
-      onObjectEnd: finish,
-      onArrayEnd: finish,
-      onObjectProperty: (name) => {
-        key = name
-        // A duplicate must not inherit the spelling of the value that it hides.
-        syntax.spellings.get(parents.at(-1) as object)?.delete(name)
-      },
-      onLiteralValue: (value, offset, length) => {
-        const end = offset + length
-        add(typeof value === 'number' ? number(text.slice(offset, end), value) : value, offset, end)
-      },
-      onError: (code, offset, length) => {
-        throw parseError(path, text, offset, explain(text, offset, length, printParseErrorCode(code)))
-      },
-    },
-    { allowTrailingComma: true, allowEmptyContent: true },
-  )
-  return syntax
+  function value(depth: number): void {
+    if (text[at] === '"') string()
+    else if (opens(text[at])) container(depth)
+    else bare()
+  }
+
+  advance(0)
+  const start = at
+  if (start === text.length) return { text, value: undefined, start, end: start, ends, rounded }
+  value(0)
+  const end = at
+  advance(at)
+  if (at < text.length) fail('more text follows the document')
+  replaceUpTo(at, '')
+  const parsed: unknown = JSON.parse(strict.splice(0).join(''))
+  return { text, value: marked ? unmark(parsed, mark, readNumber) : parsed, start, end, ends, rounded }
 }
 
-/** Records the spelling of a number that a double cannot hold. */
-export function noteRounded(rounded: Syntax['rounded'], value: number, spelling: string | null): void {
-  if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return
-  if (spelling !== null && Number.isFinite(value) && !isIntegerSpelling(spelling)) return
-  const known = rounded.get(value)
-  rounded.set(value, known === undefined || known === spelling ? spelling : null)
+function unmark(value: unknown, mark: string, readNumber: NumberReader | undefined): unknown {
+  if (typeof value === 'string' && value.startsWith(mark)) return readNumber?.(value.slice(mark.length))
+  if (!isContainer(value)) return value
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value))
+    value[key] = unmark(value[key], mark, readNumber)
+  return value
+}
+
+/** The offset just past the value at `start`. */
+export function valueEnd({ text, ends }: Syntax, start: number): number {
+  const known = ends.get(start)
+  if (known) return known
+  for (let at = start, depth = 0; ; at = triviaEnd(text, at)) {
+    if (opens(text[at])) depth++
+    else if (closes(text[at])) depth--
+    at = tokenEnd(text, at)
+    if (depth === 0) return at
+  }
+}
+
+/** For each container that holds a number which JavaScript would spell otherwise, its copy with `Numeral`s. */
+export function spellingsOf({ text, value }: Syntax): Map<object, Container> {
+  const spellings = new Map<object, Container>()
+  const visit = (plain: Container, spelled: Container): void => {
+    for (const key of Object.keys(plain)) {
+      const item = spelled[key]
+      if (item instanceof Numeral) spellings.set(plain, spelled)
+      else if (isContainer(item)) visit(plain[key] as Container, item)
+    }
+  }
+  if (isContainer(value)) visit(value, parseSyntax(text, '', asSpelled).value as Container)
+  return spellings
 }

@@ -27,13 +27,9 @@ export function put(container: Container, key: string | number, value: unknown):
 /** A deep copy of a checked document. `origins` learns which container each new one was copied from. */
 export function copy(value: unknown, origins?: Map<object, object>): unknown {
   if (!isContainer(value)) return value
-  let made: Container | unknown[]
-  if (Array.isArray(value)) {
-    made = value.map((item) => copy(item, origins))
-  } else {
-    made = {}
-    for (const key of Object.keys(value)) put(made, key, copy(value[key], origins))
-  }
+  // A spread is no larger than the original, where an object that is filled key by key has room to spare.
+  const made = Array.isArray(value) ? value.map((item) => copy(item, origins)) : { ...value }
+  if (!Array.isArray(made)) for (const key of Object.keys(made)) made[key] = copy(made[key], origins)
   origins?.set(made, value)
   return made
 }

@@ -1,19 +1,19 @@
-// Twins are different integers that round to the same double. A callback cannot tell them apart, so a
+// Different integers collide when they round to the same double. A callback cannot tell them apart, so a
 // change that drops one and keeps another has no single meaning, unless the objects around them tell.
 import type { Comparer } from './compare.js'
-import type { Syntax } from './syntax.js'
+import type { Rounded } from './numbers.js'
 import { isContainer } from './tree.js'
 
-/** Whether `pairs` may have given some item the text of the wrong twin. */
-export function mayConfuseTwins(
+/** Whether `pairs` may have given some item the text of the wrong one of two such integers. */
+export function mayConfuseIntegers(
   old: unknown[],
   next: unknown[],
   pairs: Int32Array,
   comparer: Comparer,
-  rounded: Syntax['rounded'],
+  rounded: Rounded,
 ): boolean {
-  if (!comparer.hasTwins) return false
-  // Records edited where they stand. A bare twin replaced "in place" may as well be a shift and a push.
+  if (!comparer.hasCollisions) return false
+  // Records edited where they stand. A bare integer replaced "in place" may as well be a shift and a push.
   const unmoved = old.length === next.length && pairs.every((from, to) => from === to)
   const kept = new Set<number>()
   const guessed: unknown[] = []
@@ -26,12 +26,12 @@ export function mayConfuseTwins(
   }
   if (guessed.length === 0) return false
   const gone = old.filter((_, from) => !kept.has(from))
-  const dropped = new Set(twinsIn(gone, rounded))
-  return dropped.size > 0 && twinsIn(guessed, rounded).some((twin) => dropped.has(twin))
+  const dropped = new Set(collidingIn(gone, rounded))
+  return dropped.size > 0 && collidingIn(guessed, rounded).some((integer) => dropped.has(integer))
 }
 
-function twinsIn(value: unknown, rounded: Syntax['rounded'], found: unknown[] = []): unknown[] {
-  if (isContainer(value)) for (const item of Object.values(value)) twinsIn(item, rounded, found)
+function collidingIn(value: unknown, rounded: Rounded, found: unknown[] = []): unknown[] {
+  if (isContainer(value)) for (const item of Object.values(value)) collidingIn(item, rounded, found)
   else if (rounded.get(value as number) === null) found.push(value)
   return found
 }

@@ -1,0 +1,26 @@
+/** What a format is told about the file. */
+export interface FormatContext {
+  /** Absolute. For messages only: a format does no I/O. */
+  readonly path: string
+  /** Whether integers past 2^53 are read as BigInt. */
+  readonly bigint: boolean
+  /** One level of indentation, for a text that shows none of its own. */
+  readonly indent: string
+}
+
+/** Turns a file's text into a document and back. Encodings, limits, locks and commits are not its concern. */
+export interface Format {
+  /** As messages call it, such as "TOML". */
+  readonly name: string
+  /** A new document each time, or `undefined` if the text holds none. Throws if the text is not valid. */
+  parse(text: string, context: FormatContext): unknown
+  /**
+   * The text for `value`, keeping what it can of `previousText`, which is empty for a new file. The result
+   * is parsed again, and is refused unless it gives `value` back.
+   */
+  print(value: unknown, previousText: string, context: FormatContext): string
+  /** Whether it can write this `Date`, `NaN` or infinity. Otherwise a date becomes a string, and the others are refused. */
+  holds?(value: unknown): boolean
+  /** The default for option `maxBytes`, in place of 64 MiB. */
+  readonly maxBytes?: number | undefined
+}

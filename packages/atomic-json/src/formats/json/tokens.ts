@@ -1,0 +1,51 @@
+// Where the tokens of JSON with comments end. Each function takes the offset at which one starts.
+
+const COMMENT = /\/\/[^\r\n]*|\/\*[\s\S]*?\*\//y
+const BARE = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y
+/** Bounded, because each repeat takes room on the engine's stack. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a string may not hold them
+const STRING_PART = /(?:[^"\\\x00-\x1f]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4}){0,1000}/y
+
+/** The end of the match at `at`, or `at` itself if there is none. */
+export function matchEnd(sticky: RegExp, text: string, at: number): number {
+  sticky.lastIndex = at
+  return sticky.test(text) ? sticky.lastIndex : at
+}
+
+export function spaceEnd(text: string, start: number): number {
+  for (let at = start; ; at++) {
+    const code = text.charCodeAt(at)
+    if (code !== 32 && code !== 10 && code !== 13 && code !== 9) return at
+  }
+}
+
+/** `at` itself if no whole comment starts there. */
+export const commentEnd = (text: string, at: number): number =>
+  text[at] === '/' ? matchEnd(COMMENT, text, at) : at
+
+/** Steps over white space and comments. */
+export function triviaEnd(text: string, start: number): number {
+  let at = spaceEnd(text, start)
+  for (let end = commentEnd(text, at); end > at; end = commentEnd(text, at)) at = spaceEnd(text, end)
+  return at
+}
+
+/** The offset of a string's closing quote, or of the first character that may not be in it. */
+export function stringStop(text: string, quote: number): number {
+  for (let at = quote + 1; ; ) {
+    const end = matchEnd(STRING_PART, text, at)
+    if (end === at || text[end] === '"') return end
+    at = end
+  }
+}
+
+/** The end of a number, `true`, `false` or `null`, or `at` itself if none starts there. */
+export const bareEnd = (text: string, at: number): number => matchEnd(BARE, text, at)
+
+/** The end of any token of a valid text. */
+export function tokenEnd(text: string, at: number): number {
+  return text[at] === '"' ? stringStop(text, at) + 1 : Math.max(bareEnd(text, at), at + 1)
+}
+
+export const opens = (char: string | undefined): boolean => char === '{' || char === '['
+export const closes = (char: string | undefined): boolean => char === '}' || char === ']'
