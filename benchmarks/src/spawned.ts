@@ -19,8 +19,11 @@ export class Spawned {
   private answer: ((reply: { value?: unknown; error?: string }) => void) | undefined
 
   /** With a `prefix`, such as unshare(1), it leads a process group, so that signals reach the worker too. */
-  constructor(private readonly prefix: string[] = []) {
-    const [command = '', ...args] = [...prefix, process.execPath, program]
+  constructor(
+    private readonly prefix: string[] = [],
+    runtime: string[] = [process.execPath],
+  ) {
+    const [command = '', ...args] = [...prefix, ...runtime, program]
     this.child = spawn(command, args, {
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
       detached: prefix.length > 0,

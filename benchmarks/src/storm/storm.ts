@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { Spawned } from '../spawned.js'
 import { progress } from '../terminal.js'
+import type { Kind } from './kinds.js'
 import { Ledger } from './ledger.js'
 import { ACCOUNTS, LEASES, type News, TOTAL } from './tasks.js'
 
@@ -19,10 +20,12 @@ interface Slot {
   onUpdate?: () => void
 }
 
-/** One backend's time under fire. Every third worker is PID 1 of a namespace of its own. */
+/** One backend's time under fire. The kinds of worker take turns, and two workers are PID 1 of a namespace. */
 export class Storm {
   readonly ledger = new Ledger()
   readonly counts = { kills: 0, stops: 0, deletions: 0, disconnections: 0 }
+  /** How many updates each kind of worker got through. */
+  readonly updatesBy: Record<string, number> = {}
   private readonly slots: Slot[] = []
   private born = 0
 
@@ -30,6 +33,7 @@ export class Storm {
   constructor(
     private readonly name: string,
     private readonly dir: string,
+    private readonly kinds: Kind[],
     private readonly random: (below: number) => number,
   ) {}
 
@@ -58,13 +62,20 @@ export class Storm {
   }
 
   private start(place: number): void {
-    const slot: Slot = { worker: new Spawned(hasContainers && place % 3 === 0 ? CONTAINER : []) }
+    const kind = this.kinds[place % this.kinds.length] as Kind
+    const slot: Slot = {
+      worker: new Spawned(hasContainers && place >= WORKERS - 2 ? CONTAINER : [], kind.runtime),
+    }
     this.slots[place] = slot
     slot.worker.onNews = (news: News): void => {
       this.ledger.record(news)
-      if (news.kind === 'added' || news.kind === 'moved') slot.onUpdate?.()
+      if (news.kind === 'refused' || news.kind === 'fault') return
+      this.updatesBy[kind.name] = (this.updatesBy[kind.name] ?? 0) + 1
+      slot.onUpdate?.()
     }
-    slot.worker.run('storm', this.name, this.dir, this.born++).catch(() => {})
+    slot.worker.run('storm', this.name, this.dir, this.born++, kind.packages).catch(({ message }: Error) => {
+      if (!/the worker died|EPIPE|closed/i.test(message)) this.ledger.faults.add(`${kind.name}: ${message}`)
+    })
   }
 
   /** With no more faults, every worker must get an update through. */

@@ -1,9 +1,9 @@
 // What a worker does in a storm: it adds members to a set, moves money, and reads without a lock.
 import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { mutate, transaction } from '@x/atomic-json'
 import type { Backend } from '@x/lock'
-import { type Edit, loadBackend, loadContender } from '../contenders.js'
+import { type Edit, loadContender } from '../contenders.js'
 
 export const TOTAL = 1000
 export const ACCOUNTS = ['checking.json', 'savings/account.json']
@@ -37,13 +37,15 @@ const noLock: Backend = {
   attempt: () => ({ release: () => {} }),
 }
 
-export async function storeFor(name: string): Promise<Store> {
-  if (name === 'naive') return naiveStore()
-  const lease = LEASES[name]
-  const backend =
-    name === 'no lock'
-      ? noLock
-      : await loadBackend(name, lease ? { [name === 'advisory' ? 'stale' : 'lease']: lease } : undefined)
+/** With `packages`, it uses those of that directory, and properly even in the control. */
+export async function storeFor(backendName: string, packages?: string): Promise<Store> {
+  if (backendName === 'naive' && !packages) return naiveStore()
+  const load = (entry: string) =>
+    packages ? createRequire(join(packages, 'index.js'))(entry) : import(entry)
+  const { mutate, transaction }: typeof import('@x/atomic-json') = await load('@x/atomic-json')
+  const name = backendName === 'naive' ? 'lockfile' : backendName
+  const options = name in LEASES ? { [name === 'advisory' ? 'stale' : 'lease']: LEASES[name] } : undefined
+  const backend: Backend = name === 'no lock' ? noLock : (await load(`@x/lock/${name}`))[name](options)
   return {
     add: (path, edit) => mutate(path, edit, { initial: [], lock: { backend, name: 'set' } }),
     both: (paths, edit) => transaction(paths, edit, { lock: { backend, name: 'money' } }),
@@ -88,8 +90,8 @@ function readPlainly(path: string): void {
 
 export const stormTasks = {
   /** Never ends. `id` makes this worker's members unique. */
-  async storm(name: string, dir: string, id: number): Promise<void> {
-    const store = await storeFor(name)
+  async storm(name: string, dir: string, id: number, packages?: string | null): Promise<void> {
+    const store = await storeFor(name, packages ?? undefined)
     const accounts = ACCOUNTS.map((file) => join(dir, file))
     for (let count = id; ; count++) {
       const [member, set, moving] = [`${id}.${count}`, join(dir, currentSet()), count % 8 === 0]

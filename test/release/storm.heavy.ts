@@ -1,0 +1,12 @@
+import { posix } from '../support/needs.js'
+import { mixedStorm } from './mixed-storm.js'
+import { releaseTest } from './versions.js'
+
+/** Under the gate every backend is installed. */
+const optional = process.env.NO_SKIPS ? ['flock', 'postgres'] : []
+
+for (const backend of ['lockfile', 'fcntl', 'advisory', 'no lock', ...optional]) {
+  releaseTest(posix)(`old and new processes lose nothing: ${backend}`, () => {
+    mixedStorm(['released'], backend, 8)
+  })
+}
