@@ -1,5 +1,7 @@
-import { Io } from './io.js'
+import { codeOf } from './errors.js'
+import { Io, NOT_PERMITTED } from './io.js'
 import { platform } from './platform/index.js'
+import { isRefusal } from './probe.js'
 import type { Steps } from './steps.js'
 import { clock } from './time.js'
 
@@ -15,7 +17,13 @@ const known = new Map<string, { local: boolean; until: number }>()
 export function* isLocal(directory: string, sync: boolean): Steps<boolean> {
   const remembered = known.get(directory)
   if (remembered && clock() < remembered.until) return remembered.local
-  const local = yield* platform().isLocal(new Io(sync, false), directory)
+  let local = false
+  try {
+    local = yield* platform().isLocal(new Io(sync, false), directory)
+  } catch (error) {
+    // Where the question may not be asked, what is safe on a network disk is safe on any.
+    if (!isRefusal(error) && !NOT_PERMITTED.includes(codeOf(error) ?? '')) throw error
+  }
   if (known.size >= MOST_REMEMBERED) known.clear()
   known.set(directory, { local, until: clock() + REMEMBER_MS })
   return local

@@ -11,8 +11,8 @@ export {
   traceToCaller,
 } from './errors.js'
 export { atExit } from './exit.js'
-export { fs } from './fs.js'
-export { INLINE_BYTES, Io, NOT_PERMITTED, READ_PLAINLY } from './io.js'
+export { fs, READ_PLAINLY } from './fs.js'
+export { INLINE_BYTES, Io, NOT_PERMITTED } from './io.js'
 export { isPlanted, locate, makeDirectories, type Place, STICKY } from './locate.js'
 export {
   aBoolean,
@@ -29,20 +29,16 @@ export {
   refuse,
 } from './options.js'
 export { HeldFile } from './owner/held-file.js'
-export {
-  DEFAULT_LEASE_MS,
-  isOver,
-  LONGEST_LEASE_MS,
-  type OwnedFile,
-  type OwnerState,
-  ownClock,
-  stateOf,
-} from './owner/lease.js'
 export { liveness } from './owner/liveness.js'
+export { DEFAULT_LEASE_MS, LONGEST_LEASE_MS, type OwnedFile } from './owner/owned-file.js'
 export { nonce, type Owner, parseOwner, self } from './owner/owner.js'
+export { watchOwner } from './owner/socket.js'
+export { holderState, isOver, type OwnerState, ownClock, stateOf } from './owner/state.js'
 export { absolute, inside, type PathLike, paths, sidecar } from './paths.js'
-export { platform } from './platform/index.js'
+export { patiently } from './patiently.js'
+export { platform, usePlatform } from './platform/index.js'
 export type { Platform } from './platform/platform.js'
+export { euid, probe } from './probe.js'
 export { shared } from './registry.js'
 export { Entry } from './side/entry.js'
 export { evict, SHARED_DIRECTORY_ADVICE } from './side/evict.js'
@@ -61,5 +57,5 @@ export {
   tolerate,
 } from './steps.js'
 export { giveToSudoUser, sudoOwner } from './sudo.js'
-export { clock, LONGEST_TIMER_MS, sleep, timers, yieldToEventLoop } from './time.js'
+export { clock, LONGEST_TIMER_MS, sleep, timers, wallClock, yieldToEventLoop } from './time.js'
 export { Turns } from './turns.js'

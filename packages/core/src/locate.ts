@@ -3,7 +3,9 @@ import { isLocal } from './disk.js'
 import { codeOf, systemError } from './errors.js'
 import { Io } from './io.js'
 import { against, inside, paths } from './paths.js'
-import { type Steps, tolerate } from './steps.js'
+import { platform } from './platform/index.js'
+import { euid } from './probe.js'
+import { quietly, type Steps, tolerate } from './steps.js'
 import { giveToSudoUser } from './sudo.js'
 import { yieldToEventLoop } from './time.js'
 import { Turns } from './turns.js'
@@ -63,7 +65,9 @@ function* resolve(path: string, sync: boolean, follow: boolean, seen: { links: n
 
   const real = inside(directory, name)
   const stats = follow ? yield* io.lstat(real) : undefined
-  if (!stats?.isSymbolicLink()) return { path: real, io, hasDirectory }
+  if (!stats?.isSymbolicLink()) {
+    return { path: stats && platform().foldsNames ? yield* asStored(io, real) : real, io, hasDirectory }
+  }
 
   if (++seen.links > MOST_LINKS)
     throw systemError('ELOOP', path, 'leads through a loop of symlinks. Remove one of them.')
@@ -78,10 +82,17 @@ function* resolve(path: string, sync: boolean, follow: boolean, seen: { links: n
   return yield* resolve(link === undefined ? real : against(directory, link), sync, true, seen)
 }
 
+/** The spelling that an existing file has on the disk, so that all of its spellings share one lock. */
+function* asStored(io: Io, path: string): Steps<string> {
+  const stored = yield* quietly(io.realpath(path))
+  // A file that is being replaced is reported wherever the system keeps deleted ones.
+  return stored && paths.dirname(stored) === paths.dirname(path) ? stored : path
+}
+
 /** Whether an entry of a sticky directory, such as /tmp, belongs to neither us nor the directory's owner. */
 export function isPlanted(entry: Stats, directory: Stats | undefined): boolean {
   if (!directory || !(directory.mode & STICKY)) return false
-  return entry.uid !== directory.uid && entry.uid !== process.geteuid?.()
+  return entry.uid !== directory.uid && entry.uid !== euid()
 }
 
 /** Creates a directory and its missing parents. Gives those that were missing, outermost first. */

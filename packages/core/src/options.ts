@@ -12,10 +12,7 @@ export const aSignal: Rule = [
   (value) =>
     isObject(value) && typeof value.aborted === 'boolean' && typeof value.addEventListener === 'function',
 ]
-export const aPath: Rule = [
-  'a non-empty path or a file: URL',
-  (value) => aName[1](value) || value instanceof URL,
-]
+export const aPath: Rule = ['a non-empty path or a file: URL', (value) => aName[1](value) || isFileUrl(value)]
 
 export function anInteger(least: number, most = Number.MAX_SAFE_INTEGER): Rule {
   const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`
@@ -23,6 +20,11 @@ export function anInteger(least: number, most = Number.MAX_SAFE_INTEGER): Rule {
     `an integer ${range}`,
     (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
   ]
+}
+
+/** By its shape, since a test runner or a `vm` context can have a `URL` class of its own. */
+export function isFileUrl(value: unknown): value is URL {
+  return isObject(value) && value.protocol === 'file:' && typeof value.href === 'string'
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

@@ -1,4 +1,4 @@
-import { refuse } from './options.js'
+import { isFileUrl, refuse } from './options.js'
 import { platform } from './platform/index.js'
 
 export const paths = process.getBuiltinModule('node:path')
@@ -19,8 +19,8 @@ export function inside(directory: string, name: string): string {
 /** Checks a caller's path, and fixes its meaning against a later change of directory. */
 export function absolute(path: unknown, name = 'path'): string {
   if (typeof path === 'string' && path !== '' && !path.includes('\0')) return against(process.cwd(), path)
-  if (path instanceof URL && path.protocol === 'file:') {
-    return absolute(process.getBuiltinModule('node:url').fileURLToPath(path), name)
+  if (isFileUrl(path)) {
+    return absolute(process.getBuiltinModule('node:url').fileURLToPath(path.href), name)
   }
   return refuse(name, 'a non-empty path or a file: URL', path)
 }

@@ -36,6 +36,15 @@ export function clock(): number {
   return process.uptime() * 1000
 }
 
+const findRealNow = () => (/^function now\(\) \{\s+\[native/.test(String(Date.now)) ? Date.now : undefined)
+let realNow = /* @__PURE__ */ findRealNow()
+
+/** `Date.now`, to compare with the times of files: the real one, if it has been in place since we were loaded. */
+export function wallClock(): number {
+  realNow ??= findRealNow()
+  return (realNow ?? Date.now)()
+}
+
 let cell: Int32Array | undefined
 
 export function* sleep(ms: number, sync: boolean): Steps<void> {

@@ -1,27 +1,22 @@
 import { codeOf } from '../errors.js'
-import { readTask } from '../platform/proc.js'
-import { clock } from '../time.js'
+import { platform } from '../platform/index.js'
+import { probe } from '../probe.js'
+import { clock, wallClock } from '../time.js'
 import { NO_PROC, type Owner, self } from './owner.js'
 
-/** What can be proved about an owner. A stopped one is alive. */
+/** What an owner's pid proves. A stopped owner is alive. */
 export type Liveness = 'running' | 'stopped' | 'dead' | 'unknown'
 
 /** `local` says that the owner's file was found on a local disk. */
-export function liveness(owner: Owner, local: boolean): Liveness {
-  if (owner.token === self().token) return 'running'
-  if (!sharesPids(owner, local)) return 'unknown'
-  if (owner.namespace === NO_PROC) return exists(owner.pid) ? 'unknown' : 'dead'
-
-  const task = readTask(owner.pid, owner.thread)
-  if (!task) {
-    // /proc can hide other users' processes, so a thread is only missing if its process can be seen.
-    if (!exists(owner.pid)) return 'dead'
-    return owner.thread !== owner.pid && readTask(owner.pid, owner.pid) ? 'dead' : 'unknown'
-  }
-  if (task.start !== owner.start) return 'dead'
-  // A zombie's other threads may still be finishing a write.
-  if ((task.state === 'Z' || task.state === 'X') && task.threads <= 1) return 'dead'
-  return task.state === 'T' ? 'stopped' : 'running'
+export function liveness(owner: Owner | undefined, local: boolean): Liveness {
+  if (owner?.token === self().token) return 'running'
+  if (!owner || !sharesPids(owner, local)) return 'unknown'
+  const { pid, thread, start } = owner
+  const task = platform().describe?.(pid, thread)
+  if (task) return task.start === start ? task.state : 'dead'
+  if (!exists(pid)) return 'dead'
+  // /proc can hide other users' processes, so a thread is only missing if its process can be seen.
+  return thread !== pid && platform().describe?.(pid, pid) ? 'dead' : 'unknown'
 }
 
 /** Whether the owner's pid means here what it meant there. */
@@ -30,8 +25,7 @@ function sharesPids(owner: Owner, local: boolean): boolean {
   if (owner.boot !== me.boot || owner.namespace !== me.namespace) return false
   // Machines restored from one snapshot have one boot id, and can meet on a network disk.
   if (me.namespace !== NO_PROC) return local || owner.host === me.host
-  // Linux without /proc could be any container.
-  return local && owner.host === me.host && (me.boot === 'darwin' || me.boot === 'win32')
+  return local && owner.host === me.host && platform().hasOnePidSpace
 }
 
 function exists(pid: number): boolean {
@@ -50,28 +44,17 @@ export function predatesBoot(owner: Owner, local: boolean, heardAt: number): boo
   const me = self()
   if (!local || owner.host !== me.host || owner.boot === me.boot) return false
   if (owner.namespace === NO_PROC || me.namespace === NO_PROC) return false
-  return heardAt < Date.now() - process.getBuiltinModule('node:os').uptime() * 1000
+  return probe(() => heardAt < wallClock() - process.getBuiltinModule('node:os').uptime() * 1000) ?? false
 }
 
 const VOUCH_MS = 1000
 let vouched: { token: string; until: number } | undefined
 
-/**
- * Without /proc, asks ps(1) whether the process with the owner's pid is old enough to be the owner.
- * That takes a fork, so it is asked only of an owner whose lease has run out.
- */
-export function psVouchesFor(owner: Owner, local: boolean): boolean {
-  if (owner.boot !== 'darwin' || owner.thread !== 0 || !sharesPids(owner, local)) return false
+/** Whether the process with the owner's pid is old enough to be the owner. Slow, so it is asked last. */
+export function isVouchedFor(owner: Owner, local: boolean): boolean {
+  if (owner.thread !== 0 || !sharesPids(owner, local)) return false
   if (vouched?.token === owner.token && clock() < vouched.until) return true
-  const { stdout } = process
-    .getBuiltinModule('node:child_process')
-    .spawnSync('/bin/ps', ['-o', 'state=', '-o', 'etime=', '-p', String(owner.pid)], { encoding: 'utf8' })
-  const match = /^\s*[^Z\s]\S*\s+(?:(?:(\d+)-)?(\d+):)?(\d+):(\d+)\s*$/.exec(stdout ?? '')
-  if (!match) return false
-  const [days = 0, hours = 0, minutes = 0, seconds = 0] = match.slice(1).map((part) => Number(part ?? 0))
-  const age = (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000
-  // ps counts whole seconds.
-  if (Date.now() - age > Number(owner.start) + 2000) return false
+  if (!probe(() => platform().wasRunningAt?.(owner.pid, Number(owner.start)))) return false
   vouched = { token: owner.token, until: clock() + VOUCH_MS }
   return true
 }

@@ -1,4 +1,7 @@
 import { platform } from '../platform/index.js'
+import { probe } from '../probe.js'
+import { shared } from '../registry.js'
+import { wallClock } from '../time.js'
 
 /** One thread of one process, told apart from every other that ever used the directory. */
 export interface Owner {
@@ -29,34 +32,39 @@ export function parseOwner(token: unknown): Owner | undefined {
   return { token: whole, host, boot, namespace, pid: Number(pid), thread: Number(thread), start }
 }
 
-let me: (Owner & { hostName: string }) | undefined
+type Self = Owner & { hostName: string }
+let me: Self | undefined
 
-export function self(): Owner & { hostName: string } {
-  if (me) return me
-  const found = platform().identify()
-  const hostName = found?.host ?? process.getBuiltinModule('node:os').hostname()
+/** This thread. Every copy of the package gives the same answer. */
+export function self(): Self {
+  me ??= shared('self', identify)
+  return me
+}
+
+function identify(): Self {
+  const found = platform().identify?.()
+  const hostName = found?.host ?? probe(() => process.getBuiltinModule('node:os').hostname()) ?? 'unknown'
   const { boot, namespace, thread, start } = found ?? {
     boot: platform().name,
     namespace: NO_PROC,
     thread: process.getBuiltinModule('node:worker_threads').threadId,
-    start: String(Date.now()),
+    start: String(wallClock()),
   }
-  const host = fnv1a(hostName)
+  const host = fnv1a(hostName).toString(16).padStart(8, '0')
   const token = [host, boot, namespace, process.pid, thread, start].join('-')
-  me = { token, host, boot, namespace, pid: process.pid, thread, start, hostName }
-  return me
+  return { token, host, boot, namespace, pid: process.pid, thread, start, hostName }
 }
 
-function fnv1a(text: string): string {
+export function fnv1a(text: string): number {
   let hash = 0x811c9dc5
   for (const byte of Buffer.from(text)) hash = Math.imul(hash ^ byte, 0x01000193)
-  return (hash >>> 0).toString(16).padStart(8, '0')
+  return hash >>> 0
 }
 
-const salt = Math.random().toString(36).slice(2, 10)
-let count = 0
+let names: { salt: string; count: number } | undefined
 
 /** With the owner's token, makes a name that is never used again. */
 export function nonce(): string {
-  return salt + (count++).toString(36)
+  names ??= shared('nonce', () => ({ salt: Math.random().toString(36).slice(2, 10), count: 0 }))
+  return names.salt + (names.count++).toString(36)
 }

@@ -1,6 +1,7 @@
+import { wallClock } from '../time.js'
 import type { Platform } from './platform.js'
 import { posix } from './posix.js'
-import { readSelf } from './proc.js'
+import { ancestors, describe, hasOpen, identify } from './proc.js'
 
 /** statfs(2) types of Linux file systems that only this kernel writes to. */
 const LOCAL_TYPES = new Set([
@@ -15,11 +16,25 @@ const LOCAL_TYPES = new Set([
   0xca451a4e, // bcachefs
 ])
 
+/** A holder renews its file every second. Only one that has missed a beat is worth a search of /proc. */
+const SILENT_MS = 1250
+
 export const linux: Platform = {
   ...posix,
-  hasLockTable: true,
   *isLocal(io, directory) {
     return LOCAL_TYPES.has((yield* io.statfs(directory)).type >>> 0)
   },
-  identify: readSelf,
+  watchesDirectoryItself: true,
+  hasLockTable: true,
+  ancestors,
+  identify,
+  describe,
+  // biome-ignore lint/correctness/useYield: other systems ask the disk
+  *isHeld(_, { stats, inode, pid }) {
+    if (inode && inode !== String(stats.ino)) return false
+    // A file that was moved, linked or restored can have the inode that it names, and outlast its hold.
+    const isSuspect = stats.size === 0n || Math.abs(wallClock() - Number(stats.mtimeMs)) > SILENT_MS
+    return pid && isSuspect ? hasOpen(pid, stats.ino) : undefined
+  },
+  pathOf: (fd) => `/proc/self/fd/${fd}`,
 }

@@ -1,4 +1,4 @@
-import { LONGEST_LEASE_MS, type OwnedFile } from '../owner/lease.js'
+import { LONGEST_LEASE_MS, type OwnedFile } from '../owner/owned-file.js'
 import { nonce, type Owner, parseOwner, self } from '../owner/owner.js'
 import { inside } from '../paths.js'
 
@@ -8,7 +8,8 @@ import { inside } from '../paths.js'
  */
 export class Entry<Kind extends string = string> implements OwnedFile {
   private constructor(
-    private readonly directory: string,
+    /** The directory that it is in. */
+    readonly side: string,
     readonly name: string,
     readonly kind: Kind,
     /** A ticket's place, or a permit's limit; otherwise 0. */
@@ -47,7 +48,7 @@ export class Entry<Kind extends string = string> implements OwnedFile {
   }
 
   get path(): string {
-    return inside(this.directory, this.name)
+    return inside(this.side, this.name)
   }
 
   get owner(): Owner | undefined {
@@ -59,7 +60,7 @@ export class Entry<Kind extends string = string> implements OwnedFile {
   }
 
   /** The entry that differs from this one only in kind, and perhaps in directory. */
-  sibling<Other extends string>(kind: Other, directory = this.directory): Entry<Other> {
+  sibling<Other extends string>(kind: Other, directory = this.side): Entry<Other> {
     return new Entry(
       directory,
       kind + this.name.slice(this.kind.length),

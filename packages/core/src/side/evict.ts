@@ -1,6 +1,8 @@
 import { codeOf, explain } from '../errors.js'
 import type { Io } from '../io.js'
 import { liveness } from '../owner/liveness.js'
+import { patiently } from '../patiently.js'
+import { platform } from '../platform/index.js'
 import type { Steps } from '../steps.js'
 import type { Entry } from './entry.js'
 
@@ -10,12 +12,21 @@ import type { Entry } from './entry.js'
  */
 export function* evict(io: Io, entry: Entry): Steps<boolean> {
   try {
-    return yield* io.unlink(entry.path)
+    return yield* patiently(io.sync, () => evictOnce(io, entry))
   } catch (error) {
     if (codeOf(error) !== 'EPERM' && codeOf(error) !== 'EACCES') throw error
-    const { owner } = entry
-    if (owner && liveness(owner, io.local) === 'dead') return false
+    if (liveness(entry.owner, io.local) === 'dead') return false
     throw explain(error, SHARED_DIRECTORY_ADVICE)
+  }
+}
+
+function* evictOnce(io: Io, { kind, path }: Entry): Steps<boolean> {
+  try {
+    return yield* platform().evict(io, path)
+  } catch (error) {
+    // Where an open file cannot be replaced, a claim is no threat to a holder, and can be left to its owner.
+    if (kind === 'claim' && !platform().replacesOpenFiles && platform().isPassing(error)) return false
+    throw error
   }
 }
 

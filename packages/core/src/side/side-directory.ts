@@ -1,8 +1,9 @@
 import type { Stats } from 'node:fs'
 import { codeOf, explain } from '../errors.js'
-import { fs } from '../fs.js'
-import { type Io, NOT_PERMITTED, READ_PLAINLY } from '../io.js'
+import { fs, READ_PLAINLY } from '../fs.js'
+import { type Io, NOT_PERMITTED } from '../io.js'
 import { paths } from '../paths.js'
+import { euid } from '../probe.js'
 import { quietly, retryOnce, type Steps, tolerate } from '../steps.js'
 import { sleep } from '../time.js'
 
@@ -81,13 +82,13 @@ export abstract class SideDirectory {
       found ??= yield* io.lstat(this.path)
       if (!found || !parent) return false
       yield* this.vet(io, found)
-      const euid = process.geteuid?.()
+      const me = euid()
       const alike =
-        (found.mode & 0o3777) === mode && found.gid === parent.gid && (euid !== 0 || found.uid === parent.uid)
-      if (!alike && found.uid === euid) yield* tolerate(this.liken(io, parent, mode), 'ENOENT')
+        (found.mode & 0o3777) === mode && found.gid === parent.gid && (me !== 0 || found.uid === parent.uid)
+      if (!alike && found.uid === me) yield* tolerate(this.liken(io, parent, mode), 'ENOENT')
       return true
     } catch (error) {
-      if (!found || found.uid === process.geteuid?.()) yield* this.tidy(io)
+      if (!found || found.uid === euid()) yield* this.tidy(io)
       throw error
     }
   }
@@ -97,10 +98,7 @@ export abstract class SideDirectory {
     try {
       // One with entries is either done, or some other directory that was moved here to be given away.
       if ((yield* io.readdir(this.path)).length > 0) return
-      yield* tolerate(
-        io.fchown(fd, process.geteuid?.() === 0 ? parent.uid : -1, parent.gid),
-        ...NOT_PERMITTED,
-      )
+      yield* tolerate(io.fchown(fd, euid() === 0 ? parent.uid : -1, parent.gid), ...NOT_PERMITTED)
       yield* tolerate(io.fchmod(fd, mode), ...NOT_PERMITTED)
     } finally {
       yield* io.close(fd)
