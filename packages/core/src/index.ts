@@ -37,6 +37,7 @@ export { holderState, isOver, type OwnerState, ownClock, stateOf } from './owner
 export { absolute, inside, type PathLike, paths, sidecar } from './paths.js'
 export { patiently } from './patiently.js'
 export { platform, usePlatform } from './platform/index.js'
+export { kernelLocks } from './platform/kernel-locks.js'
 export type { Platform } from './platform/platform.js'
 export { euid, probe } from './probe.js'
 export { shared } from './registry.js'
