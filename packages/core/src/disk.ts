@@ -1,7 +1,7 @@
 import { codeOf } from './errors.js'
 import { Io, NOT_PERMITTED } from './io.js'
 import { platform } from './platform/index.js'
-import { isRefusal } from './probe.js'
+import { isGranted, isRefusal } from './probe.js'
 import type { Steps } from './steps.js'
 import { clock } from './time.js'
 
@@ -19,7 +19,8 @@ export function* isLocal(directory: string, sync: boolean): Steps<boolean> {
   if (remembered && clock() < remembered.until) return remembered.local
   let local = false
   try {
-    local = yield* platform().isLocal(new Io(sync, false), directory)
+    if (isGranted({ name: 'sys', kind: 'statfs' }))
+      local = yield* platform().isLocal(new Io(sync, false), directory)
   } catch (error) {
     // Where the question may not be asked, what is safe on a network disk is safe on any.
     if (!isRefusal(error) && !NOT_PERMITTED.includes(codeOf(error) ?? '')) throw error

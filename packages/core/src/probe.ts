@@ -17,7 +17,22 @@ export function probe<T>(ask: () => T): T | undefined {
   }
 }
 
+interface DenoGlobal {
+  Deno?: { permissions: { querySync(permission: object): { state: string } } }
+}
+
+/** Deno would stop at a terminal to ask for a permission that it was not given. */
+export function isGranted(permission: { name: string; kind?: string; variable?: string }): boolean {
+  const { Deno } = globalThis as DenoGlobal
+  return !Deno || probe(() => Deno.permissions.querySync(permission).state) === 'granted'
+}
+
 /** The effective user id; `undefined` where there is none, or we may not know it. */
 export function euid(): number | undefined {
-  return probe(() => process.geteuid?.())
+  return isGranted({ name: 'sys', kind: 'uid' }) ? probe(() => process.geteuid?.()) : undefined
+}
+
+/** An environment variable; `undefined` if it is not set, or we may not read it. */
+export function variable(name: string): string | undefined {
+  return isGranted({ name: 'env', variable: name }) ? process.env[name] : undefined
 }

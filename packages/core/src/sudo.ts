@@ -1,6 +1,6 @@
 import { type Io, NOT_PERMITTED } from './io.js'
 import { paths } from './paths.js'
-import { euid, probe } from './probe.js'
+import { euid, variable } from './probe.js'
 import { type Steps, tolerate } from './steps.js'
 
 const SETGID = 0o2000
@@ -10,12 +10,12 @@ const SETGID = 0o2000
  * to root, a private file or directory would lock them out of their own home.
  */
 export function* sudoOwner(io: Io, directory: string): Steps<{ uid: number; gid: number } | undefined> {
-  if (euid() !== 0 || !probe(() => process.env.SUDO_UID)) return undefined
+  if (euid() !== 0 || !variable('SUDO_UID')) return undefined
   const found = yield* io.lstat(directory)
   if (!found || found.uid === 0 || found.uid !== Number(process.env.SUDO_UID)) return undefined
   return {
     uid: found.uid,
-    gid: found.mode & SETGID ? found.gid : Number(probe(() => process.env.SUDO_GID) ?? found.gid),
+    gid: found.mode & SETGID ? found.gid : Number(variable('SUDO_GID') ?? found.gid),
   }
 }
 

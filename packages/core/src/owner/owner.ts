@@ -1,5 +1,5 @@
 import { platform } from '../platform/index.js'
-import { probe } from '../probe.js'
+import { isGranted, probe } from '../probe.js'
 import { shared } from '../registry.js'
 import { wallClock } from '../time.js'
 
@@ -43,7 +43,7 @@ export function self(): Self {
 
 function identify(): Self {
   const found = platform().identify?.()
-  const hostName = found?.host ?? probe(() => process.getBuiltinModule('node:os').hostname()) ?? 'unknown'
+  const hostName = found?.host ?? nameOfHost()
   const { boot, namespace, thread, start } = found ?? {
     boot: platform().name,
     namespace: NO_PROC,
@@ -53,6 +53,11 @@ function identify(): Self {
   const host = fnv1a(hostName).toString(16).padStart(8, '0')
   const token = [host, boot, namespace, process.pid, thread, start].join('-')
   return { token, host, boot, namespace, pid: process.pid, thread, start, hostName }
+}
+
+function nameOfHost(): string {
+  const mayAsk = isGranted({ name: 'sys', kind: 'hostname' })
+  return (mayAsk && probe(() => process.getBuiltinModule('node:os').hostname())) || 'unknown'
 }
 
 export function fnv1a(text: string): number {

@@ -15,6 +15,7 @@ export const darwin: Platform = {
   *isLocal(io, directory) {
     return (yield* io.statfs(directory)).type === (yield* io.statfs('/')).type
   },
+  copyAttributes: ['/bin/cp', '-p', '--'],
   foldsNames: true,
   hasOnePidSpace: true,
   wasRunningAt,

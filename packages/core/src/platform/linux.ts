@@ -25,6 +25,7 @@ export const linux: Platform = {
     return LOCAL_TYPES.has((yield* io.statfs(directory)).type >>> 0)
   },
   watchesDirectoryItself: true,
+  copyAttributes: ['/bin/cp', '--attributes-only', '--preserve=mode,xattr', '--'],
   hasLockTable: true,
   ancestors,
   identify,

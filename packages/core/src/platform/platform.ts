@@ -26,6 +26,8 @@ export interface Platform {
   readonly switchesLinks: boolean
   /** A watch on a directory reports a change to the directory itself, and disturbs no other watch. */
   readonly watchesDirectoryItself: boolean
+  /** The command that, given two paths, gives the second the ACL and extended attributes of the first. */
+  readonly copyAttributes?: readonly string[] | undefined
 
   // Names
 
