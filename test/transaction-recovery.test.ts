@@ -7,6 +7,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs'
 import { join } from 'node:path'
@@ -101,15 +102,84 @@ describe('a stage that is cleaned away', () => {
     expect([await next(a), await next(b)]).toEqual([0, 0])
   })
 
-  test('at the very commit is not acknowledged', async () => {
-    const result = (await actor()).run((x, { a, b, stage }) => {
-      x.intercept(({ name, args }, proceed) => {
-        if (name === 'rename' && args[1].includes('committed')) x.fs.rmSync(stage, { recursive: true })
-        return proceed()
-      })
-      x.json.transactionSync([a, b], (documents) => documents.forEach((document) => void document.n++))
-    }, pair())
-    expect(await failure(result)).toMatchObject({ code: 'ETRANSACTION', committed: true })
+  /** Removes the stages, and runs `meanwhile`, just after the commit point. */
+  const cleaned = async (files, stages, meanwhile = '') =>
+    (await actor()).run(
+      (x, { a, b }, stages, meanwhile) => {
+        x.intercept(({ name, args }, proceed) => {
+          const result = proceed()
+          if (name !== 'rename' || !args[1].includes('committed')) return result
+          for (const stage of stages) x.fs.rmSync(stage, { recursive: true })
+          if (meanwhile) x.fs.writeFileSync(b, meanwhile)
+        })
+        x.json.transactionSync([a, b], (documents) => documents.forEach((document) => void document.n++))
+      },
+      files,
+      stages.map((stage) => join(files.dir, stage)),
+      meanwhile,
+    )
+
+  test.each([['.a.stage'], ['data/.b.stage'], ['.a.stage', 'data/.b.stage']])(
+    'just after the commit point loses nothing: %s %s',
+    async (...stages) => {
+      const files = pair()
+      await cleaned(files, stages)
+      expect([await next(files.a), await next(files.b)]).toEqual([1, 1])
+    },
+  )
+
+  test('is not acknowledged where its file has changed too', async () => {
+    const files = pair()
+    const error = await failure(cleaned(files, ['data/.b.stage'], '{"n":77}'))
+    expect(error).toMatchObject({ code: 'ETRANSACTION', committed: 'unknown', path: files.b })
+    expect([await next(files.a), await next(files.b)]).toEqual([1, 77])
+  })
+})
+
+describe('a file that was changed after its transaction was killed', () => {
+  const writers = {
+    'a mutate of the other file': ({ a }) => next(a),
+    'a mutate of this one': ({ b }) => next(b),
+    'a plain write': ({ a }) => writeFile(a, '{"n":1}'),
+  }
+
+  test.each(Object.keys(writers))('is kept beside the part by %s, which says so', async (writer) => {
+    const files = await halfDone()
+    // Of the same size, and with the old time: only the content tells.
+    const { mtime } = statSync(files.b)
+    writeFileSync(files.b, '{"n":7}')
+    utimesSync(files.b, mtime, mtime)
+    const error = await failure(writers[writer](files))
+    const kept = join(
+      files.dir,
+      'data',
+      readdirSync(join(files.dir, 'data')).find((name) => name.includes('unapplied')),
+    )
+    expect(error).toMatchObject({
+      code: 'ETRANSACTION',
+      path: files.b,
+      message: expect.stringContaining(kept),
+    })
+    expect([await next(files.a), await next(files.b), readFileSync(kept, 'utf8')]).toEqual([1, 7, '{"n":1}'])
+  })
+
+  test('is not brought back if it was deleted', async () => {
+    const { a, b } = await halfDone()
+    rmSync(b)
+    await expect(next(a)).rejects.toMatchObject({ code: 'ETRANSACTION', path: b })
+    await expect(next(b)).rejects.toMatchObject({ code: 'ENOENT' })
+  })
+
+  test('is told by its time where the pointer has no digest, as in release 0.1', async () => {
+    const { a, b, stage } = await halfDone()
+    const pointer = join(
+      stage,
+      readdirSync(stage).find((name) => name.startsWith('pointer')),
+    )
+    writeFileSync(pointer, JSON.stringify({ ...JSON.parse(readFileSync(pointer, 'utf8')), prior: undefined }))
+    writeFileSync(b, '{"n":7}')
+    await expect(next(a)).rejects.toMatchObject({ code: 'ETRANSACTION', path: b })
+    expect(await next(b)).toBe(7)
   })
 })
 

@@ -1,7 +1,8 @@
 // write-file-atomic's interface, on our writer. It reads arguments as loosely as that package does.
 import { absolute, aFunction, badArgument, check, runAsync, runSync, type Steps } from '@x/core'
-import { bytesOf, COMMIT_RULES, writeContent } from './internal.js'
-import type { WriteSettings } from './write-file.js'
+import { bytesOf } from './content.js'
+import { COMMIT_RULES, type CommitSettings } from './options.js'
+import { writeContent } from './queue/requests.js'
 
 export interface Options {
   /** By default the file keeps its owner; with `false` it becomes ours. A refusal is an error only for root. */
@@ -73,7 +74,7 @@ function* writing(
   const path = absolute(Buffer.isBuffer(filename) ? filename.toString() : filename, 'filename')
   const options: Options = typeof given === 'string' ? { encoding: given } : (given ?? {})
   const { chown, tmpfileCreated } = options
-  const settings: WriteSettings = {
+  const settings: CommitSettings = {
     mode: modeFrom(options.mode, path),
     chown: chown ? ownerFrom(chown, path) : undefined,
     fsync: options.fsync !== false,
@@ -94,7 +95,7 @@ function* writing(
 }
 
 /** Anything but bytes is turned into a string, and an encoding that Node does not know means UTF-8. */
-function bytesFrom(data: unknown, encoding: string, path: string): Uint8Array {
+function bytesFrom(data: unknown, encoding: string, path: string): Buffer {
   if (ArrayBuffer.isView(data)) return bytesOf(data)
   const text = String(data ?? '')
   if (encoding.toLowerCase() === 'hex' && text.length % 2 === 1) {
@@ -111,7 +112,7 @@ function modeFrom(mode: Options['mode'], path: string): number | undefined {
   return bits as number
 }
 
-function ownerFrom(chown: { uid: number; gid: number }, path: string): WriteSettings['chown'] {
+function ownerFrom(chown: { uid: number; gid: number }, path: string): CommitSettings['chown'] {
   check('Option "chown"', chown, COMMIT_RULES.chown, path)
   return { uid: chown.uid, gid: chown.gid }
 }

@@ -1,4 +1,5 @@
-import { badArgument, isObject, quietly, type Steps, settle, yieldToEventLoop } from '@x/core'
+import { badArgument, isObject, isPromise, quietly, type Steps, settle, yieldToEventLoop } from '@x/core'
+import { throwIfAborted, untilAborted } from './queue/signals.js'
 
 export type Chunk = string | ArrayBufferView
 export type DataSync = Chunk | Iterable<Chunk>
@@ -6,15 +7,15 @@ export type DataSync = Chunk | Iterable<Chunk>
 export type Data = DataSync | AsyncIterable<Chunk>
 
 /** New content for a file: its bytes, or steps that hand them over piece by piece. */
-export type Content = Uint8Array | ((append: (bytes: Uint8Array) => Steps<void>) => Steps<void>)
+export type Content = Buffer | ((append: (bytes: Uint8Array) => Steps<void>) => Steps<void>)
 
 export function isChunk(data: unknown): data is Chunk {
   return typeof data === 'string' || ArrayBuffer.isView(data)
 }
 
-export function bytesOf(chunk: Chunk, encoding?: BufferEncoding): Uint8Array {
+export function bytesOf(chunk: Chunk, encoding?: BufferEncoding): Buffer {
   if (typeof chunk === 'string') return Buffer.from(chunk, encoding)
-  return new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength)
+  return Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength)
 }
 
 /** Names the kind of a value and never the value, which may be a secret. */
@@ -24,7 +25,7 @@ export function kindOf(value: unknown): string {
 
 export function contentOf(
   data: Data,
-  encoding: BufferEncoding | undefined,
+  { encoding, signal }: { encoding?: BufferEncoding | undefined; signal?: AbortSignal | undefined },
   sync: boolean,
   path: string,
 ): Content {
@@ -40,8 +41,13 @@ export function contentOf(
 
   return function* (append) {
     const iterator = Reflect.apply(iterate, source, []) as Iterator<unknown>
-    for (let next = yield* settle(iterator.next()); !next.done; next = yield* settle(iterator.next())) {
+    const pull = (): Steps<IteratorResult<unknown>> => {
+      const next = iterator.next()
+      return settle(signal && isPromise(next) ? (untilAborted(next, signal) as never) : next)
+    }
+    for (let next = yield* pull(); !next.done; next = yield* pull()) {
       try {
+        throwIfAborted(signal)
         if (!isChunk(next.value)) {
           throw badArgument(
             `Each piece of data must be a string or a typed array; got ${kindOf(next.value)}`,

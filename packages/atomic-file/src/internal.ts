@@ -1,21 +1,8 @@
-// The one bundle that holds @x/atomic-file's commit protocols and their state. The package's other entry
-// points and @x/atomic-json build on it. It is not public: anything here may change.
-//
-// A transaction, for a sync or an async caller (see Session):
-//
-//   runAsync(transact([path], { lock, newMode: 0o600 }, false, function* (session) {
-//     const [bytes] = yield* session.read()
-//     const next = yield* session.await(callback(bytes))
-//     yield* session.finish([next])
-//   }))
-export * from './commit/directory.js'
-export type { Change } from './commit/fence.js'
-export * from './commit/outcome.js'
-export * from './commit/replace.js'
-export { readVersion } from './commit/target.js'
-export * from './content.js'
-export * from './options.js'
-export * from './session.js'
-export * from './transact.js'
-export * from './transform-file.js'
-export * from './write-file.js'
+// What @x/atomic-json builds on. It is not public: that package depends on an exact version of this one.
+export { backupPathOf } from './commit/backup.js'
+export { readVersion } from './commit/version.js'
+export { appendRecord } from './log/append.js'
+export { aFileLock, COMMIT_RULES, type CommitOptions, type CommitSettings, type FileLock } from './options.js'
+export type { Edit, EditContext } from './queue/edit.js'
+export type { FileRequest } from './queue/job.js'
+export { editFile, editFiles, removeFile, writeContent } from './queue/requests.js'

@@ -1,22 +1,37 @@
-import { aBoolean, anInteger, isObject, type Rule } from '@x/core'
+import { aBoolean, anInteger, aSignal, isObject, type Rule } from '@x/core'
 import type { Lock, LockOptions, LockSync } from '@x/lock'
 
-/** How to take the file's lock, or an exclusive lock that the caller already holds. */
-export type FileLock = Omit<LockOptions, 'mode' | 'permits'> | Lock | LockSync
+/** How to take the file's lock (`true` for the defaults), or an exclusive lock that the caller already holds. */
+export type FileLock = true | Omit<LockOptions, 'mode' | 'permits'> | Lock | LockSync
 
+/** What every writer takes. */
 export interface CommitOptions {
   /** The file's exact mode. By default it keeps its own, and a new file gets 0666 less the umask. */
-  mode?: number
+  mode?: number | undefined
   /** The file's owner and group; -1 leaves one as it is. By default it keeps both, where we may. */
-  chown?: { uid: number; gid: number }
-  /** With `false` the write is still atomic, but a power cut can lose it or leave the file empty. */
-  fsync?: boolean
+  chown?: { uid: number; gid: number } | undefined
+  /**
+   * With `'file'` a power cut can undo the write, and leaves the old version whole. With `false` it can also
+   * leave the file empty. The write is atomic either way.
+   */
+  fsync?: boolean | 'file' | undefined
   /** Overwrites a file that is a mount point, and so cannot be replaced. That write is not atomic. */
-  inPlace?: boolean
+  inPlace?: boolean | undefined
+  /** Keeps the file's ACL and extended attributes, by running the system's `cp`. `'try'` goes on if that fails. */
+  preserve?: boolean | 'try' | undefined
+  /** Refuses a file that is read-only, is another user's, has other hard links or is reached by a symlink. */
+  strict?: boolean | undefined
+  /** Calls the write off, with the signal's reason, at any time before its commit. */
+  signal?: AbortSignal | undefined
 }
 
-/** What this package's other entry points, and its siblings, can ask for besides. */
+/** A call's checked options, and what this package's other entry points and its siblings can ask for besides. */
 export interface CommitSettings extends CommitOptions {
+  /** Without one the write is plain. */
+  lock?: FileLock | false | undefined
+  flag?: 'w' | 'wx' | undefined
+  /** Keeps a copy of each committed version beside the file. */
+  backup?: boolean | undefined
   /** The mode of a file that does not exist yet, less the umask. */
   newMode?: number
   /** The mode of parent directories that do not exist yet, less the umask. */
@@ -31,22 +46,36 @@ export interface CommitSettings extends CommitOptions {
   chownIfPermitted?: boolean
   /** Called with a file's size before it is read; throws to refuse it. */
   checkSize?: (size: number, path: string) => void
+  /** Whether the caller would take these bytes for no file at all. */
+  isBlank?: (bytes: Buffer) => boolean
   /** Called, and awaited, once a plain write's temporary file exists. */
   onStaged?: (path: string) => unknown
-  /** Called just before each try to replace the file; throws to call that off. */
-  beforeCommit?: () => void
+  /** The content may never end, so this thread's later calls on the file do not wait for it. */
+  openEnded?: boolean
 }
 
 const [, isId] = anInteger(-1, 2 ** 32 - 1)
 
+const aBooleanOr = (word: string): Rule => [
+  `true, false or "${word}"`,
+  (value) => typeof value === 'boolean' || value === word,
+]
+
 export const COMMIT_RULES: Record<keyof CommitOptions, Rule> = {
   mode: ['permission bits, such as 0o600', anInteger(0, 0o177777)[1]],
   chown: ['{ uid, gid }, both integers', (value) => isObject(value) && isId(value.uid) && isId(value.gid)],
-  fsync: aBoolean,
+  fsync: aBooleanOr('file'),
   inPlace: aBoolean,
+  preserve: aBooleanOr('try'),
+  strict: aBoolean,
+  signal: aSignal,
 }
 
-export const aFileLock: Rule = ["@x/lock's options, or a lock that is held", isObject]
+export const aFileLock: Rule = [
+  "true, @x/lock's options, or a lock that is held",
+  (value) => value === true || isObject(value),
+]
+
 export const anEncoding: Rule = [
   'an encoding such as "utf8"',
   (value) => typeof value === 'string' && Buffer.isEncoding(value),

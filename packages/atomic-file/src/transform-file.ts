@@ -2,6 +2,7 @@ import {
   type Awaitable,
   absolute,
   aFunction,
+  badReturn,
   check,
   checkOptions,
   type PathLike,
@@ -10,35 +11,44 @@ import {
   runSync,
   type Steps,
 } from '@x/core'
-import type { Change } from './commit/fence.js'
 import { bytesOf, type Chunk, isChunk, kindOf } from './content.js'
 import { aFileLock, anEncoding, COMMIT_RULES, type CommitOptions, type FileLock } from './options.js'
-import type { Session } from './session.js'
+import type { Edit, EditContext } from './queue/edit.js'
+import { editFile } from './queue/requests.js'
 import { decodeExactly, encodeExactly } from './text.js'
-import { transact } from './transact.js'
 
 export interface TransformOptions<Encoding extends BufferEncoding | null = BufferEncoding>
   extends CommitOptions {
   /** 'utf8' by default. With `null` the callback gets a Buffer. */
-  encoding?: Encoding
+  encoding?: Encoding | undefined
   /** The lock's options, or a lock that the caller holds. */
-  lock?: FileLock
+  lock?: FileLock | undefined
+}
+
+declare const removal: unique symbol
+
+/** What `remove()` gives. */
+export interface Removal {
+  readonly [removal]: true
 }
 
 export interface TransformContext {
-  /** Aborts if the lock is lost, after which nothing will be written. */
+  /** Aborts if the lock is lost or the call's own signal aborts, after which nothing will be written. */
   readonly signal: AbortSignal
   readonly exists: boolean
+  /** Deletes the file once the callback has ended. Return what it gives, or nothing. */
+  remove(): Removal
 }
 
 export interface TransformResult {
   changed: boolean
 }
 
-/** The next content; `null` deletes the file, and `undefined` leaves it. */
+/** The next content, `context.remove()`, or nothing to leave the file as it is. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a callback with no return statement is welcome
-type Next = Chunk | null | undefined | void
+type Next = Chunk | Removal | undefined | void
 type Current<Encoding> = (Encoding extends null ? Buffer : string) | undefined
+type Transform<Encoding, Returned> = (current: Current<Encoding>, context: TransformContext) => Returned
 
 const RULES: Record<keyof TransformOptions, Rule> = {
   ...COMMIT_RULES,
@@ -52,71 +62,91 @@ const RULES: Record<keyof TransformOptions, Rule> = {
  */
 export function transformFile<Encoding extends BufferEncoding | null = 'utf8'>(
   path: PathLike,
-  transform: (current: Current<Encoding>, context: TransformContext) => Awaitable<Next>,
+  transform: Transform<Encoding, Awaitable<Next>>,
   options?: TransformOptions<Encoding>,
+): Promise<TransformResult>
+/** @deprecated Returning `null` deletes the file, and a failed match is `null` too. Return `context.remove()`. */
+export function transformFile<Encoding extends BufferEncoding | null = 'utf8'>(
+  path: PathLike,
+  transform: Transform<Encoding, Awaitable<Next | null>>,
+  options?: TransformOptions<Encoding>,
+): Promise<TransformResult>
+export function transformFile(
+  path: PathLike,
+  transform: Callback,
+  options?: Options,
 ): Promise<TransformResult> {
   return runAsync(transforming(path, transform, options, false))
 }
 
 export function transformFileSync<Encoding extends BufferEncoding | null = 'utf8'>(
   path: PathLike,
-  transform: (current: Current<Encoding>, context: TransformContext) => Next,
+  transform: Transform<Encoding, Next>,
   options?: TransformOptions<Encoding>,
-): TransformResult {
+): TransformResult
+/** @deprecated Returning `null` deletes the file, and a failed match is `null` too. Return `context.remove()`. */
+export function transformFileSync<Encoding extends BufferEncoding | null = 'utf8'>(
+  path: PathLike,
+  transform: Transform<Encoding, Next | null>,
+  options?: TransformOptions<Encoding>,
+): TransformResult
+export function transformFileSync(path: PathLike, transform: Callback, options?: Options): TransformResult {
   return runSync(transforming(path, transform, options, true))
 }
 
-function* transforming<Encoding extends BufferEncoding | null>(
-  path: PathLike,
-  transform: (current: Current<Encoding>, context: TransformContext) => Awaitable<Next>,
-  options: TransformOptions<Encoding> | undefined,
+type Callback = (current: never, context: TransformContext) => unknown
+type Options = TransformOptions<BufferEncoding | null>
+
+function* transforming(
+  location: PathLike,
+  transform: Callback,
+  options: Options | undefined,
   sync: boolean,
 ): Steps<TransformResult> {
-  const file = absolute(path)
-  check('transform', transform, aFunction, file)
-  checkOptions(options, RULES, file)
+  const path = absolute(location)
+  check('transform', transform, aFunction, path)
+  checkOptions(options, RULES, path)
   const encoding = options?.encoding === undefined ? 'utf8' : options.encoding
-
-  return yield* transact([file], options ?? {}, sync, (session) => edit(session, file, transform, encoding))
+  const edit: Edit<TransformResult> = ([bytes], context) => editing(path, transform, encoding, bytes, context)
+  return yield* editFile({ path, settings: { ...options } }, edit, sync)
 }
 
-function* edit<Encoding extends BufferEncoding | null>(
-  session: Session,
-  file: string,
-  transform: (current: Current<Encoding>, context: TransformContext) => Awaitable<Next>,
+const REMOVAL = {} as Removal
+
+function* editing(
+  path: string,
+  transform: Callback,
   encoding: BufferEncoding | null,
-): Steps<TransformResult> {
-  const [bytes] = yield* session.read()
+  before: Buffer | undefined,
+  call: EditContext,
+): ReturnType<Edit<TransformResult>> {
+  let isRemoving = false
   const context: TransformContext = {
     get signal() {
-      return session.signal
+      return call.signal
     },
-    exists: bytes !== undefined,
+    exists: before !== undefined,
+    remove() {
+      isRemoving = true
+      return REMOVAL
+    },
   }
-  const current = bytes && decode(bytes, encoding, file)
-  const next = yield* session.await(transform(current as Current<Encoding>, context))
-  const change = changeFor(next, bytes, encoding ?? 'utf8', file)
-  yield* session.finish([change])
-  return { changed: change !== undefined }
-}
-
-/** Bytes are copied, so that a callback can edit them and still be compared with the original. */
-function decode(bytes: Buffer, encoding: BufferEncoding | null, path: string): string | Buffer {
-  return encoding === null ? Buffer.from(new Uint8Array(bytes).buffer) : decodeExactly(bytes, encoding, path)
-}
-
-function changeFor(
-  next: unknown,
-  before: Buffer | undefined,
-  encoding: BufferEncoding,
-  path: string,
-): Change {
-  if (next === undefined) return undefined
-  if (next === null) return before && null
+  // Bytes are copied, so that a callback can edit them and still be compared with the original.
+  const current =
+    before && (encoding ? decodeExactly(before, encoding, path) : Buffer.from(new Uint8Array(before).buffer))
+  const next = yield* call.await(transform(current as never, context), 'The callback', path)
+  if (next === null || next === REMOVAL || (next === undefined && isRemoving)) {
+    return [[before && null], { changed: before !== undefined }]
+  }
+  if (next === undefined) return [[undefined], { changed: false }]
+  if (isRemoving)
+    throw badReturn('The callback called remove() and also returned a value. Do one or the other.', path)
   if (!isChunk(next)) {
-    const message = `The callback must return a string, a typed array, null or undefined; got ${kindOf(next)}`
-    throw Object.assign(new TypeError(message), { code: 'ERR_INVALID_RETURN_VALUE', path })
+    throw badReturn(
+      `The callback must return a string, a typed array, remove() or undefined; got ${kindOf(next)}`,
+      path,
+    )
   }
-  const bytes = typeof next === 'string' ? encodeExactly(next, encoding, path) : bytesOf(next)
-  return before?.equals(bytes) ? undefined : bytes
+  const bytes = typeof next === 'string' ? encodeExactly(next, encoding ?? 'utf8', path) : bytesOf(next)
+  return [[bytes], { changed: !before?.equals(bytes) }]
 }

@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream'
 import {
+  AtomicError,
   absolute,
   anInteger,
   checkOptions,
@@ -10,20 +11,18 @@ import {
   type Steps,
   yieldToEventLoop,
 } from '@x/core'
-import { markCommitted, WRITE_RULES, writeContent } from './internal.js'
-import type { WriteOptions } from './write-file.js'
+import { markCommitted } from './commit/errors.js'
+import { writeContent } from './queue/requests.js'
+import { WRITE_RULES, type WriteOptions } from './write-file.js'
 
 export interface WriteStreamOptions extends WriteOptions {
   /** How many bytes are buffered before `write()` returns false. */
-  highWaterMark?: number
-  /** Destroys the stream when it aborts. */
-  signal?: AbortSignal
+  highWaterMark?: number | undefined
 }
 
 const RULES: Record<keyof WriteStreamOptions, Rule> = {
   ...WRITE_RULES,
   highWaterMark: anInteger(0),
-  signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 }
 
 /**
@@ -34,7 +33,7 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
   const file = absolute(path)
   const options = typeof given === 'string' ? { encoding: given } : given
   checkOptions(options, RULES, file)
-  const { highWaterMark, signal, encoding, lock, ...settings } = options ?? {}
+  const { highWaterMark, signal, encoding, ...settings } = options ?? {}
   const feed = new Feed()
   const destroyed = new AbortController()
 
@@ -42,12 +41,7 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
     writeContent(
       file,
       (append) => feed.drain(append, destroyed.signal),
-      {
-        ...settings,
-        lock: abortable(lock, destroyed.signal),
-        openEnded: true,
-        beforeCommit: () => destroyed.signal.throwIfAborted(),
-      },
+      { ...settings, openEnded: true, signal: destroyed.signal },
       false,
     ),
   )
@@ -78,20 +72,9 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
   return stream
 }
 
-/** Lets a destroy end the wait for the lock. */
-function abortable(lock: WriteOptions['lock'], signal: AbortSignal): WriteOptions['lock'] {
-  if (lock === true) return { signal }
-  if (!lock || 'assertHeld' in lock) return lock
-  if (lock.signal === undefined) return { ...lock, signal }
-  // A bad one is left for the lock to refuse.
-  return lock.signal instanceof AbortSignal
-    ? { ...lock, signal: AbortSignal.any([lock.signal, signal]) }
-    : lock
-}
-
 function destroyedError(path: string): Error {
   const message = `The stream to ${path} was destroyed, so nothing was published. Call end() to publish.`
-  return Object.assign(new Error(message), { code: 'ERR_STREAM_DESTROYED', path })
+  return new AtomicError('ERR_STREAM_DESTROYED', path, message)
 }
 
 interface Piece {

@@ -1,7 +1,7 @@
 import { readVersion } from '@x/atomic-file/internal'
 import { type Awaitable, aFunction, check, type PathLike, runAsync, runSync, type Steps } from '@x/core'
 import { type Change, initialOf, type MutateContext, mutation, replacement } from './changes.js'
-import { commit, commitSync } from './commit.js'
+import { commit } from './commit.js'
 import { documentOf, sourceOf } from './formats/json/draft.js'
 import { type JsonOptions, type Settings, settingsOf, sizeCheck, type Untyped } from './options.js'
 import { parseWith } from './schema.js'
@@ -33,7 +33,7 @@ export async function write<Doc = Untyped>(
   options?: JsonOptions<Doc, unknown>,
 ): Promise<void> {
   const settings = settingsOf(path, options)
-  return commit(settings, replacement(value, settings))
+  return runAsync(commit(settings, replacement(value, settings), false))
 }
 
 export function writeSync<Doc = Untyped>(
@@ -42,7 +42,7 @@ export function writeSync<Doc = Untyped>(
   options?: JsonOptions<Doc, unknown>,
 ): void {
   const settings = settingsOf(path, options)
-  commitSync(settings, replacement(value, settings))
+  runSync(commit(settings, replacement(value, settings), true))
 }
 
 /**
@@ -55,7 +55,7 @@ export async function mutate<Doc = Untyped>(
   options?: JsonOptions<Doc, unknown>,
 ): Promise<Doc> {
   const settings = settingsOf(path, options)
-  return commit(settings, changeBy(callback, settings))
+  return runAsync(commit(settings, changeBy(callback, settings), false))
 }
 
 /** As `mutate`, blocking the thread. The callback must not return a promise. */
@@ -65,7 +65,7 @@ export function mutateSync<Doc = Untyped>(
   options?: JsonOptions<Doc, unknown>,
 ): Doc {
   const settings = settingsOf(path, options)
-  return commitSync(settings, changeBy(callback, settings))
+  return runSync(commit(settings, changeBy(callback, settings), true))
 }
 
 function changeBy<Doc>(callback: Mutator<Doc>, settings: Settings): Change<Doc> {

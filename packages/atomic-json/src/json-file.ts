@@ -1,4 +1,4 @@
-import { absolute, type PathLike } from '@x/core'
+import { absolute, type PathLike, runAsync, runSync } from '@x/core'
 import {
   type Mutator,
   type MutatorSync,
@@ -10,7 +10,7 @@ import {
   writeSync,
 } from './api.js'
 import { initialOf } from './changes.js'
-import { commit, commitSync } from './commit.js'
+import { remove } from './commit.js'
 import { type JsonOptions, settingsOf, type Untyped, withOverrides } from './options.js'
 import { type WatchOptions, watchFile } from './watch.js'
 
@@ -57,8 +57,8 @@ export function jsonFile<Doc = Untyped, Output = Doc>(
     writeSync: (value, call) => writeSync(path, value, merged(call)),
     mutate: async (callback, call) => mutate(path, callback, merged(call)),
     mutateSync: (callback, call) => mutateSync(path, callback, merged(call)),
-    remove: async (call) => commit<void>(settingsOf(path, merged(call)), null),
-    removeSync: (call) => commitSync<void>(settingsOf(path, merged(call)), null),
+    remove: async (call) => runAsync(remove(settingsOf(path, merged(call)), false)),
+    removeSync: (call) => runSync(remove(settingsOf(path, merged(call)), true)),
     watch: (listener, how) => watchFile(settings, listener as (doc: unknown) => void, how),
   }
   optionsOfFile.set(file, own)

@@ -1,4 +1,4 @@
-import { aFileLock, COMMIT_RULES, type CommitSettings, type FileLock } from '@x/atomic-file/internal'
+import { aFileLock, COMMIT_RULES, type CommitOptions, type FileLock } from '@x/atomic-file/internal'
 import { aBoolean, absolute, anInteger, checkOptions, type PathLike, type Rule } from '@x/core'
 import { sizeError } from './errors.js'
 import type { TextSettings } from './formats/json/draft.js'
@@ -9,7 +9,7 @@ import type { Schema } from './schema.js'
 export type Untyped = any
 
 /** Every function takes them all, and uses those that concern it. */
-export interface JsonOptions<Doc = Untyped, Output = Doc> {
+export interface JsonOptions<Doc = Untyped, Output = Doc> extends Omit<CommitOptions, 'chown'> {
   /** Stands in for a missing or blank file, and is copied each time. Without it such a file is `ENOENT`. */
   initial?: NoInfer<Doc>
   /** Any Standard Schema. It checks what is written, and `read` gives its output, which is never written. */
@@ -22,10 +22,6 @@ export interface JsonOptions<Doc = Untyped, Output = Doc> {
   bigint?: boolean
   /** The largest file to read or write. 64 MiB by default. */
   maxBytes?: number
-  /** With `false` a change is still atomic, but a power cut can lose it or leave the file empty. */
-  fsync?: boolean
-  /** Overwrites a file that is a mount point, and so cannot be replaced. That write is not atomic. */
-  inPlace?: boolean
   /** The lock's options, or a lock that the caller holds. */
   lock?: FileLock
 }
@@ -53,16 +49,18 @@ const RULES: Record<keyof JsonOptions, Rule> = {
   maxBytes: anInteger(1, MOST_BYTES),
   fsync: COMMIT_RULES.fsync,
   inPlace: COMMIT_RULES.inPlace,
+  preserve: COMMIT_RULES.preserve,
+  strict: COMMIT_RULES.strict,
+  signal: COMMIT_RULES.signal,
   lock: aFileLock,
 }
 
 export function settingsOf(file: PathLike, options: JsonOptions | undefined): Settings {
   const path = absolute(file)
   checkOptions(options, RULES, path)
-  const { initial, schema, mode, fsync, inPlace, lock } = options ?? {}
   const { indent = 2, bigint = false, maxBytes = DEFAULT_MAX_BYTES } = options ?? {}
   const unit = typeof indent === 'number' ? ' '.repeat(indent) : indent
-  return { path, initial, schema, mode, indent: unit, bigint, maxBytes, fsync, inPlace, lock }
+  return { ...options, path, indent: unit, bigint, maxBytes }
 }
 
 /** `base` with whatever `overrides` states. */
@@ -77,23 +75,17 @@ export function withOverrides(
   const merged: JsonOptions = { ...base, ...Object.fromEntries(stated) }
   // A call that only sets a timeout must still meet other processes on the file's own backend.
   if (base.lock && overrides.lock && !isHandle(base.lock) && !isHandle(overrides.lock)) {
-    merged.lock = { ...base.lock, ...overrides.lock }
+    merged.lock = { ...Object(base.lock), ...Object(overrides.lock) }
   }
   return merged
 }
 
 export function isHandle(lock: FileLock | undefined): lock is Extract<FileLock, { assertHeld: unknown }> {
-  return lock !== undefined && 'assertHeld' in lock
+  return typeof lock === 'object' && 'assertHeld' in lock
 }
 
 export function sizeCheck({ path, maxBytes }: Pick<Settings, 'path' | 'maxBytes'>): (size: number) => void {
   return (size) => {
     if (size > maxBytes) throw sizeError(path, maxBytes)
   }
-}
-
-/** These files often hold secrets, so what is created for them is private. */
-export function commitSettings(settings: Settings): CommitSettings & { lock?: FileLock } {
-  const { mode, fsync, inPlace, lock } = settings
-  return { mode, fsync, inPlace, lock, newMode: 0o600, directoryMode: 0o700, checkSize: sizeCheck(settings) }
 }

@@ -1,4 +1,4 @@
-import { type FileLock, transact } from '@x/atomic-file/internal'
+import { type Edit, type EditContext, editFiles, type FileLock } from '@x/atomic-file/internal'
 import {
   type Awaitable,
   aFunction,
@@ -12,15 +12,14 @@ import {
 } from '@x/core'
 import type { LockOptions } from '@x/lock'
 import { Context, differsFromInitial, initialOf, validate } from './changes.js'
-import { bytesIfChanged, Draft, sourceOf } from './formats/json/draft.js'
+import { decoded, encoded, fileOf } from './commit.js'
+import { Draft } from './formats/json/draft.js'
 import { type CallOptions, type JsonFile, optionsOfFile } from './json-file.js'
 import {
-  commitSettings,
   isHandle,
   type JsonOptions,
   type Settings,
   settingsOf,
-  sizeCheck,
   type Untyped,
   withOverrides,
 } from './options.js'
@@ -72,44 +71,43 @@ function* transacting<Result>(
   const all = files.map((file) => settingsFor(file, options))
   const first = all[0] as Settings
   check('callback', callback, aFunction, first.path)
-  const shared = commitSettings({
-    ...first,
-    fsync: all.some(({ fsync }) => fsync !== false),
-    lock: sharedLock(all),
-  })
-  // A smaller limit is applied to its own file once that has been read.
-  const maxBytes = Math.max(...all.map((settings) => settings.maxBytes))
-  shared.checkSize = (size, path) => sizeCheck({ path, maxBytes })(size)
+  const fsync =
+    all.some(({ fsync }) => fsync !== false && fsync !== 'file') || (all.some(({ fsync }) => fsync) && 'file')
+  const shared = { fsync, lock: sharedLock(all), signal: all.find(({ signal }) => signal)?.signal } as const
+  const requests = all.map((settings) => fileOf({ ...settings, ...shared }))
+  return yield* editFiles(requests, (contents, call) => editing(all, callback, contents, call), sync)
+}
 
-  const paths = all.map(({ path }) => path)
-  return yield* transact(paths, { ...shared, modes: all.map(({ mode }) => mode) }, sync, function* (session) {
-    const contents = yield* session.read()
-    const opened = all.map((settings, index) => {
-      const source = sourceOf(contents[index], settings)
-      const draft = new Draft(source, settings)
-      const exists = draft.doc !== undefined
-      return { settings, source, draft, exists, doc: exists ? draft.doc : initialOf(settings) }
-    })
-    const drafts = opened.map(({ draft }) => draft)
-    const docs = opened.map(({ doc }) => doc)
-    const context = new Context(
-      session,
-      opened.map(({ exists }) => exists),
-    )
-    const result = yield* session.await(callback(docs, context))
-
-    const changes: (Buffer | undefined)[] = []
-    const written: [unknown, Settings][] = []
-    for (const [index, { settings, source, draft, exists }] of opened.entries()) {
-      const next = draft.check(docs[index], drafts)
-      const wanted = exists || differsFromInitial(next, settings)
-      changes.push(wanted ? bytesIfChanged(source, draft.render(next, drafts)) : undefined)
-      written.push([next.value, settings])
-    }
-    for (const [doc, settings] of written) yield* validate(doc, settings, session, sync)
-    yield* session.finish(changes)
-    return result
+function* editing<Result>(
+  all: readonly Settings[],
+  callback: (docs: Untyped, context: TransactionContext) => Awaitable<Result>,
+  contents: readonly (Buffer | undefined)[],
+  call: EditContext,
+): ReturnType<Edit<Result>> {
+  const opened = all.map((settings, index) => {
+    const source = decoded(contents[index], settings)
+    const draft = new Draft(source, settings)
+    const exists = draft.doc !== undefined
+    return { settings, source, draft, exists, doc: exists ? draft.doc : initialOf(settings) }
   })
+  const drafts = opened.map(({ draft }) => draft)
+  const docs = opened.map(({ doc }) => doc)
+  const context = new Context(
+    call,
+    opened.map(({ exists }) => exists),
+  )
+  const result = yield* call.await(callback(docs, context), 'The callback', (all[0] as Settings).path)
+
+  const changes: (Buffer | undefined)[] = []
+  const written: [unknown, Settings][] = []
+  for (const [index, { settings, source, draft, exists }] of opened.entries()) {
+    const next = draft.check(docs[index], drafts)
+    const wanted = exists || differsFromInitial(next, settings)
+    changes.push(wanted ? encoded(source, draft.render(next, drafts)) : undefined)
+    written.push([next.value, settings])
+  }
+  for (const [doc, settings] of written) yield* validate(doc, settings, call)
+  return [changes, result]
 }
 
 function settingsFor(file: TransactionFile, options: JsonOptions | undefined): Settings {

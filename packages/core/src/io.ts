@@ -114,12 +114,18 @@ export class Io {
     return done
   }
 
-  /** Writes every byte, however short each write turns out. */
-  *write(fd: number, bytes: Uint8Array, position: number): Steps<void> {
+  /** Writes every byte, however short each write turns out. `'end'` is for a file that was opened to append. */
+  *write(fd: number, bytes: Uint8Array, position: number | 'end'): Steps<void> {
     const io = bytes.length > INLINE_BYTES ? this.slow : this
     for (let done = 0; done < bytes.length; ) {
       const length = Math.min(bytes.length - done, 2 ** 30)
-      const count = yield* io.once<number>('write', [fd, bytes, done, length, position + done])
+      const count = yield* io.once<number>('write', [
+        fd,
+        bytes,
+        done,
+        length,
+        position === 'end' ? null : position + done,
+      ])
       if (count === 0)
         throw adopt(Object.assign(new Error('EIO: the disk took no bytes, write'), { code: 'EIO' }))
       done += count

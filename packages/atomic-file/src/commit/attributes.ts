@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs'
-import { type Io, NOT_PERMITTED, type Steps, tolerate } from '@x/core'
+import { type Io, NOT_PERMITTED, type Steps, sudoOwner, tolerate } from '@x/core'
 import type { Target } from './target.js'
 
 /** `undefined` for the mode that a new file gets. */
@@ -14,11 +14,16 @@ export function stagingMode(target: Target): number {
   return target.settings.newMode ?? 0o666
 }
 
+export function differInAttributes(a: Stats | undefined, b: Stats | undefined): boolean {
+  return a?.mode !== b?.mode || a?.uid !== b?.uid || a?.gid !== b?.gid
+}
+
 /** Gives the next version its owner and then its mode, since a change of owner clears set-id bits. */
 export function* applyAttributes(target: Target, fd: number): Steps<void> {
   const { io, prior, settings } = target
   const { chown } = settings
-  const kept = settings.keepOwner === false ? undefined : prior
+  const kept =
+    settings.keepOwner === false ? undefined : (prior ?? (yield* sudoOwner(io, target.stage.parent)))
   let mode = finalMode(target)
   if (mode === undefined && !chown && !kept) return
   const own = yield* io.fstat(fd)

@@ -1,6 +1,6 @@
 import { fs, READ_PLAINLY, type Steps } from '@x/core'
 import { applyAttributes } from './attributes.js'
-import { markCommitted } from './outcome.js'
+import { markCommitted } from './errors.js'
 import type { Target } from './target.js'
 
 export const IN_PLACE_ADVICE = 'Or pass "inPlace: true" to overwrite it, though not atomically.'
@@ -8,13 +8,13 @@ export const IN_PLACE_ADVICE = 'Or pass "inPlace: true" to overwrite it, though 
 const PIECE_BYTES = 1024 * 1024
 
 /** Copies a finished, staged file over a target that cannot be replaced. False if the staged file is gone. */
-export function* overwrite(target: Target, staged: string): Steps<boolean> {
+export function* overwrite(target: Target, staged: string, lastLook: () => Steps<void>): Steps<boolean> {
   const { io } = target
   const from = yield* io.open(staged, READ_PLAINLY)
   let to: number | undefined
   try {
     to = yield* io.open(target.path, fs.constants.O_WRONLY | (fs.constants.O_NOFOLLOW ?? 0))
-    target.settings.beforeCommit?.()
+    yield* lastLook()
     // The last moment at which the fence can be heard.
     if (!(yield* io.unlink(staged))) return false
     try {
@@ -26,7 +26,7 @@ export function* overwrite(target: Target, staged: string): Steps<boolean> {
       }
       yield* io.slow.ftruncate(to, size)
       yield* applyAttributes(target, to)
-      if (target.durable) yield* io.fsync(to)
+      if (target.syncsFile) yield* io.fsync(to)
       return true
     } catch (error) {
       throw markCommitted(error, 'unknown')

@@ -1,22 +1,25 @@
-import { type Io, inside, quietly, retryOnce, type Steps, tolerate } from '@x/core'
-import { markCommitted, overtakenError } from './outcome.js'
+import { inside, quietly, retryOnce, type Steps } from '@x/core'
+import { syncDirectory } from './directory.js'
+import { markCommitted, overtakenError } from './errors.js'
 import { isInDoubt, replace } from './replace.js'
-import type { StageEntry } from './stage.js'
+import { clearRemoval, REMOVED } from './stage.js'
 import type { StagedFile } from './staged-file.js'
-
-const REMOVED = 'file'
+import { sweep } from './sweep.js'
+import type { Target } from './target.js'
 
 /**
  * Deletes the target under the fence. An unlink would go through however late it came, so the file is
  * moved into a directory that any later transaction removes. That directory is a fence of its own, and
- * takes over from the staged file: `sweep` stops whoever began before it existed.
+ * takes over from the staged file: the sweep stops whoever began before it existed.
  */
-export function* removeFenced(staged: StagedFile, sweep: (spared: StageEntry) => Steps<void>): Steps<void> {
-  const { io, path, stage, freeing } = staged.target
+export function* removeFenced(staged: StagedFile, lastLook: () => Steps<void>): Steps<void> {
+  const { target } = staged
+  const { io, path, stage, freeing } = target
   const removal = staged.entry.sibling('removal')
   try {
     yield* stage.add(io, () => io.mkdir(removal.path, 0o777))
-    yield* sweep(removal)
+    yield* sweep(target, removal)
+    yield* lastLook()
     yield* staged.withdraw()
     let moved: boolean
     try {
@@ -24,16 +27,21 @@ export function* removeFenced(staged: StagedFile, sweep: (spared: StageEntry) =>
     } catch (error) {
       throw isInDoubt(io, error) ? markCommitted(error, 'unknown') : error
     }
-    if (!moved) throw overtakenError(path, io)
+    if (!moved) throw overtakenError(path, { isCertain: io.local })
   } finally {
     yield* quietly(retryOnce(() => clearRemoval(freeing, removal)))
   }
 }
 
-/** Afterwards the directory is gone, and its owner can no longer move the file. */
-export function* clearRemoval(io: Io, removal: StageEntry): Steps<void> {
-  if (!(yield* io.lstat(removal.path))?.isDirectory()) return
-  if ((yield* tolerate(io.rmdir(removal.path), 'ENOTEMPTY', 'EEXIST')) !== undefined) return
-  yield* io.unlink(inside(removal.path, REMOVED))
-  yield* io.rmdir(removal.path)
+/** For a disk with no room for a lock or a fence, where deleting is the cure. It still stops other writers. */
+export function* removeWithoutSpace(target: Target): Steps<void> {
+  const { io, path, stage } = target
+  if (yield* stage.exists(io)) yield* sweep(target, stage.newEntry('removal'))
+  yield* target.freeing.unlink(path)
+  yield* stage.tidy(io)
+  try {
+    if (target.syncsDirectory) yield* syncDirectory(io, stage.parent)
+  } catch (error) {
+    throw markCommitted(error)
+  }
 }

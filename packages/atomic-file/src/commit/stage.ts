@@ -3,6 +3,7 @@ import {
   atExit,
   Entry,
   type Io,
+  inside,
   isPlanted,
   paths,
   quietly,
@@ -14,6 +15,7 @@ import {
   sidecar,
   systemError,
   timers,
+  tolerate,
 } from '@x/core'
 
 /**
@@ -42,8 +44,8 @@ export class Stage extends SideDirectory {
     this.parent = paths.dirname(target)
   }
 
-  newEntry(kind: StageKind): StageEntry {
-    return Entry.mine(this.path, kind, ABANDONED_MS)
+  newEntry(kind: StageKind, number = 0): StageEntry {
+    return Entry.mine(this.path, kind, ABANDONED_MS, number)
   }
 
   /** For a caller with an entry here, which shows that the directory has been vetted. */
@@ -85,4 +87,15 @@ export class Stage extends SideDirectory {
     if (found.uid === (yield* io.lstat(this.target))?.uid) return
     throw systemError('EACCES', this.path, `is in use by another user. ${SHARED_DIRECTORY_ADVICE}`)
   }
+}
+
+/** What a deleted file is called in a `removal` directory. */
+export const REMOVED = 'file'
+
+/** Afterwards the directory is gone, and its owner can no longer move the file. */
+export function* clearRemoval(io: Io, removal: StageEntry): Steps<void> {
+  if (!(yield* io.lstat(removal.path))?.isDirectory()) return
+  if ((yield* tolerate(io.rmdir(removal.path), 'ENOTEMPTY', 'EEXIST')) !== undefined) return
+  yield* io.unlink(inside(removal.path, REMOVED))
+  yield* io.rmdir(removal.path)
 }

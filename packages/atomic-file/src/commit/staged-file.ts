@@ -1,4 +1,4 @@
-import type { BigIntStats } from 'node:fs'
+import type { BigIntStats, Stats } from 'node:fs'
 import {
   atExit,
   codeOf,
@@ -9,38 +9,45 @@ import {
   platform,
   quietly,
   type Steps,
+  settle,
   tolerate,
 } from '@x/core'
 import type { Content } from '../content.js'
-import { applyAttributes, stagingMode } from './attributes.js'
+import { applyAttributes, differInAttributes, stagingMode } from './attributes.js'
+import { markCommitted, overtakenError } from './errors.js'
 import { IN_PLACE_ADVICE, overwrite } from './in-place.js'
-import { markCommitted, overtakenError } from './outcome.js'
-import { isInDoubt, replace } from './replace.js'
+import { preserveAttributes } from './preserve.js'
+import { createByLink, isInDoubt, replace } from './replace.js'
 import type { StageEntry } from './stage.js'
 import type { Target } from './target.js'
 
 /**
  * A file's next version.
  *
- * - open: it exists in the stage, and can be filled.
- * - sealed: it is whole, synced and closed, and has its owner and mode.
- * - published: it is the target, though the directory has yet to be synced.
- *
- * `discard` is always called, and after a publish only tidies the stage.
+ * - staged: it is in the stage, and ours to remove.
+ * - entrusted: it belongs to a transaction's record, and outlasts `discard` and an exit.
+ * - gone: it has been published or withdrawn.
+ * - discarded: it is closed, and the stage is tidy. `discard` is always called.
  */
 export class StagedFile {
-  private size = 0
-  private inStage = true
-  private discarded = false
-  private identity: BigIntStats | undefined
-  private readonly cancelExit = atExit(() => this.unstage(this.target.io.as(true)))
+  state: 'staged' | 'entrusted' | 'gone' | 'discarded' = 'staged'
+  #size = 0
+  #fd: number | undefined
+  readonly #mode: number
+  /** The version whose mode and owner it was given. */
+  #modelledOn: Stats | undefined
+  #identity: BigIntStats | undefined
+  readonly #cancelExit = atExit(() => this.#remove(this.target.io.as(true), this.state))
 
   private constructor(
     readonly target: Target,
     readonly entry: StageEntry,
-    private fd: number | undefined,
-    private readonly mode: number,
-  ) {}
+    fd: number,
+    mode: number,
+  ) {
+    this.#fd = fd
+    this.#mode = mode
+  }
 
   static *create(target: Target, entry: StageEntry): Steps<StagedFile> {
     const { io, stage } = target
@@ -48,78 +55,103 @@ export class StagedFile {
     return new StagedFile(target, entry, yield* stage.add(io, () => io.open(entry.path, 'wx', mode)), mode)
   }
 
-  *seal(content: Content): Steps<void> {
-    const { target } = this
-    const { io } = target
-    const fd = this.fd as number
-    // A file can appear after this one was created, when a transaction is finished on the way.
-    if (this.mode & ~stagingMode(target) & 0o077)
-      yield* tolerate(io.fchmod(fd, stagingMode(target)), ...NOT_PERMITTED)
-    if (typeof content === 'function') {
-      yield* content((bytes) => this.append(fd, bytes))
-      yield* target.reexamine()
-    } else yield* this.append(fd, content)
-    yield* applyAttributes(target, fd)
-    if (target.durable) yield* io.fsync(fd)
-    if (!io.local) this.identity = yield* io.fstatExact(fd)
-    this.fd = undefined
-    yield* io.closeWritten(fd)
-  }
-
-  /** `ELOCKLOST` if another writer has deleted this file. */
-  *publish(): Steps<true> {
+  /** Afterwards it is whole and synced, and has its owner and mode. */
+  *fill(content: Content): Steps<void> {
     const { target } = this
     const { io, settings } = target
+    const fd = this.#fd as number
+    if (settings.onStaged) yield* settle(settings.onStaged(this.entry.path))
+    // The target can have appeared since this file was created.
+    if (this.#mode & ~stagingMode(target) & 0o077) {
+      yield* tolerate(io.fchmod(fd, stagingMode(target)), ...NOT_PERMITTED)
+    }
+    if (settings.preserve) yield* preserveAttributes(target, fd)
+    if (typeof content === 'function') {
+      yield* content((bytes) => this.#append(fd, bytes))
+      // Its pieces may have been slow to come.
+      const { prior } = target
+      yield* target.examine()
+      target.prior ??= prior
+    } else yield* this.#append(fd, content)
+    yield* this.#takeAttributes(fd)
+    if (target.syncsFile) yield* io.fsync(fd)
+    if (!io.local) this.#identity = yield* io.fstatExact(fd)
+  }
+
+  /** Closes it, having followed a change of the target's mode or owner that was seen since `fill`. */
+  *seal(): Steps<void> {
+    const fd = this.#fd
+    if (fd === undefined) return
+    if (differInAttributes(this.#modelledOn, this.target.prior)) yield* this.#takeAttributes(fd)
+    this.#fd = undefined
+    yield* this.target.io.closeWritten(fd)
+  }
+
+  /** Makes it the target; `ELOCKLOST` if it has been deleted. `lastLook` comes before each try. */
+  *publish(lastLook: () => Steps<void>): Steps<void> {
+    const { target, entry } = this
+    const { io, settings } = target
+    const ready = (): Steps<void> => this.#ready(lastLook)
     let done: boolean
     try {
-      done = yield* replace(target.freeing, this.entry.path, target.path, settings.beforeCommit)
+      done = yield* (settings.flag === 'wx' ? createByLink : replace)(
+        target.freeing,
+        entry.path,
+        target.path,
+        ready,
+      )
     } catch (error) {
       if (isInDoubt(io, error)) throw markCommitted(error, 'unknown')
       if (codeOf(error) !== 'EBUSY' || platform().isPassing(error)) throw error
       if (!settings.inPlace) throw explain(error, IN_PLACE_ADVICE)
-      done = yield* overwrite(target, this.entry.path)
+      done = yield* overwrite(target, entry.path, lastLook)
     }
     // NFS repeats a request whose answer went astray, and the repeat of a rename finds no source.
-    if (!done && this.identity) done = (yield* quietly(io.sameFile(target.path, this.identity))) ?? false
-    if (!done) throw overtakenError(target.path, io)
-    this.inStage = false
-    return true
+    if (!done && this.#identity) done = (yield* quietly(io.sameFile(target.path, this.#identity))) ?? false
+    if (!done) throw overtakenError(target.path, { isCertain: io.local })
+    if (settings.flag !== 'wx') this.state = 'gone'
   }
 
-  /** While entrusted to a transaction's record, the file outlasts `discard` and an exit. */
-  entrust(entrusted: boolean): void {
-    this.inStage = !entrusted
-  }
-
-  /** Takes the file away unpublished. `ELOCKLOST` if another writer had deleted it. */
+  /** Takes it away unpublished; `ELOCKLOST` if it had been deleted. */
   *withdraw(): Steps<void> {
     const { io, path } = this.target
+    if (this.state === 'gone') return
     if (!(yield* io.unlink(this.entry.path))) throw overtakenError(path)
-    this.inStage = false
+    this.state = 'gone'
   }
 
-  /** With `isFollowed` the stage is left for the next writer. Does nothing the second time. */
-  *discard(isFollowed = false): Steps<void> {
-    const { fd, target } = this
-    if (this.discarded) return
-    this.discarded = true
-    this.cancelExit()
-    if (fd !== undefined) yield* target.io.close(fd)
-    yield* this.unstage(target.io, isFollowed)
+  /** Never fails. `leaveStage` spares the next writer making the directory again. */
+  *discard({ leaveStage = false } = {}): Steps<void> {
+    const { state } = this
+    if (state === 'discarded') return
+    this.state = 'discarded'
+    this.#cancelExit()
+    if (this.#fd !== undefined) yield* this.target.io.close(this.#fd)
+    yield* this.#remove(this.target.io, state, leaveStage)
   }
 
-  private *unstage(io: Io, isFollowed = false): Steps<void> {
+  *#ready(lastLook: () => Steps<void>): Steps<void> {
+    yield* lastLook()
+    yield* this.seal()
+  }
+
+  *#takeAttributes(fd: number): Steps<void> {
+    this.#modelledOn = this.target.prior
+    yield* applyAttributes(this.target, fd)
+  }
+
+  *#remove(io: Io, state: StagedFile['state'], leaveStage = false): Steps<void> {
     const { stage } = this.target
-    if (this.inStage) yield* stage.drop(this.size > INLINE_BYTES ? io.slow : io, this.entry)
-    if (isFollowed) stage.tidyLater(io)
+    if (state === 'staged') yield* stage.drop(this.#size > INLINE_BYTES ? io.slow : io, this.entry)
+    if (leaveStage) stage.tidyLater(io)
     else yield* stage.tidy(io)
   }
 
-  private *append(fd: number, bytes: Uint8Array): Steps<void> {
+  *#append(fd: number, bytes: Uint8Array): Steps<void> {
     const { io } = this.target
-    const at = this.size
-    this.size += bytes.length
+    const at = this.#size
+    this.#size += bytes.length
     // The kernel holds back a writer that has dirtied many pages, even in small pieces.
-    yield* (this.size > 16 * INLINE_BYTES ? io.slow : io).write(fd, bytes, at)
+    yield* (this.#size > 16 * INLINE_BYTES ? io.slow : io).write(fd, bytes, at)
   }
 }

@@ -1,6 +1,6 @@
 import { codeOf, quietly, type Steps, settle } from '@x/core'
 import { inspect } from '@x/lock'
-import { syncDirectory } from '../internal.js'
+import { syncDirectory } from '../commit/directory.js'
 import type { Releases } from './layout.js'
 import { lockAt, whileHeld } from './locks.js'
 import { removeTree } from './tree.js'

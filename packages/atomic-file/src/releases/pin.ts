@@ -17,7 +17,7 @@ import {
   systemError,
 } from '@x/core'
 import { aLabel, type Handle } from '@x/lock/internal'
-import { withPath } from '../internal.js'
+import { withPath } from '../commit/errors.js'
 import { isReleaseName, Releases } from './layout.js'
 import { pin } from './locks.js'
 

@@ -15,7 +15,9 @@ import {
   systemError,
 } from '@x/core'
 import { LockError } from '@x/lock'
-import { createDirectory, isInDoubt, markCommitted, syncDirectory, withPath } from '../internal.js'
+import { createDirectory, syncDirectory } from '../commit/directory.js'
+import { markCommitted, withPath } from '../commit/errors.js'
+import { isInDoubt } from '../commit/replace.js'
 import { clearUp, deleteSetAside, discardBuild, setAsideUnused } from './cleanup.js'
 import { newReleaseName, Releases } from './layout.js'
 import { lockAt, pin, whileHeld } from './locks.js'

@@ -1,7 +1,8 @@
 // Whole trees. Paths are bytes here, since a build may give its files names that are not UTF-8.
 import type { Stats } from 'node:fs'
 import { fs, Io, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/core'
-import { syncOpened, withPath } from '../internal.js'
+import { syncOpened } from '../commit/directory.js'
+import { withPath } from '../commit/errors.js'
 
 const SLASH = Buffer.from('/')
 /** Syncs that overlap share a journal commit. One thread of Node's four is left to the program. */

@@ -1,5 +1,6 @@
 import { readVersion } from '@x/atomic-file/internal'
-import { runSync } from '@x/core'
+import { runAsync, runSync } from '@x/core'
+import type { Change } from '../changes.js'
 import { commit } from '../commit.js'
 import { placeOf } from '../errors.js'
 import { Draft, sourceOf } from '../formats/json/draft.js'
@@ -19,11 +20,12 @@ interface Command {
 /** Commits what `step` makes of the document; `undefined` stands for a missing file, both ways. */
 function update(settings: Settings, step: (doc: unknown) => unknown): Promise<undefined> {
   // biome-ignore lint/correctness/useYield: these changes never wait
-  return commit(settings, function* (source) {
+  const change: Change<undefined> = function* (source) {
     const draft = new Draft(source, settings)
     const next = step(draft.doc)
     return [next === undefined ? source : draft.render(draft.check(next)), undefined]
-  })
+  }
+  return runAsync(commit(settings, change, false))
 }
 
 function readBytes(settings: Settings): Buffer | undefined {

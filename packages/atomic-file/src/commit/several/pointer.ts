@@ -1,11 +1,11 @@
-import { type Io, NOT_PERMITTED, parseObject, paths, type Steps, tolerate } from '@x/core'
-import { overtakenError } from '../commit/outcome.js'
-import { Stage, type StageEntry } from '../commit/stage.js'
-import type { Target } from '../commit/target.js'
+import { type Io, parseObject, paths, type Steps } from '@x/core'
+import { Stage, type StageEntry } from '../stage.js'
 
 export const MOST_FILES = 250
 const LONGEST_POINTER = 1024 * 1024
-const VERSION = 1
+export const POINTER_VERSION = 1
+/** In place of a missing file's digest. */
+export const NO_FILE = '0'.repeat(64)
 
 /** What one file's stage knows of a transaction over several. */
 export interface Pointer {
@@ -15,31 +15,14 @@ export interface Pointer {
   self: number
   /** The inode of the directory that holds the home, to tell it from another at the same relative path. */
   homeInode: string
+  /** Once committed: the SHA-256 of the version that this stage's part replaces. */
+  prior: string | undefined
 }
 
-/**
- * Puts a pointer in the target's stage. Its paths are relative, so that they hold wherever the tree is
- * mounted. It gets its name only once it is whole: a sweeper must be able to tell which transaction to stop.
- */
-export function* writePointer(
-  target: Target,
-  entry: StageEntry,
-  all: readonly Target[],
-  homeInode: string,
-): Steps<void> {
-  const { io, stage } = target
-  const files = all.map(({ path }) => paths.relative(stage.parent, path).split(paths.sep).join('/'))
-  const text = JSON.stringify({ 'x-transaction': VERSION, files, self: all.indexOf(target), homeInode })
-  const draft = entry.sibling('fence')
-  const fd = yield* stage.add(io, () => io.open(draft.path, 'wx', 0o644))
-  try {
-    yield* io.write(fd, Buffer.from(`${text}\n`), 0)
-    yield* tolerate(io.fchmod(fd, 0o644), ...NOT_PERMITTED)
-    if (target.durable || !io.local) yield* io.fsync(fd)
-  } finally {
-    yield* io.close(fd)
-  }
-  if (!(yield* io.rename(draft.path, entry.path))) throw overtakenError(target.path)
+export function digestOf(bytes: Buffer | undefined): string {
+  return bytes
+    ? process.getBuiltinModule('node:crypto').createHash('sha256').update(bytes).digest('hex')
+    : NO_FILE
 }
 
 /** The pointer of the transaction that `id` belongs to; `undefined` if this stage has none. */
@@ -55,13 +38,18 @@ export function* readPointer(io: Io, stage: Stage, id: StageEntry): Steps<Pointe
 
 function parsePointer(text: string, stage: Stage): Pointer | undefined {
   const fields = parseObject(text)
-  if (fields?.['x-transaction'] !== VERSION) return undefined
-  const { files, self, homeInode } = fields
+  if (fields?.['x-transaction'] !== POINTER_VERSION) return undefined
+  const { files, self, homeInode, prior } = fields
   if (!Array.isArray(files) || files.length > MOST_FILES || typeof homeInode !== 'string') return undefined
   if (typeof self !== 'number' || files[self] === undefined) return undefined
   if (!files.every((file) => typeof file === 'string' && !file.includes('\0'))) return undefined
   const stages = files.map((file, i) => (i === self ? stage : new Stage(paths.resolve(stage.parent, file))))
-  return { stages: stages as Pointer['stages'], self, homeInode }
+  return {
+    stages: stages as Pointer['stages'],
+    self,
+    homeInode,
+    prior: typeof prior === 'string' ? prior : undefined,
+  }
 }
 
 export function* inodeOf(io: Io, path: string): Steps<string | undefined> {

@@ -1,17 +1,8 @@
-import {
-  evict,
-  type Io,
-  isOver,
-  ownClock,
-  quietly,
-  type Steps,
-  stateOf,
-  systemError,
-  tolerate,
-} from '@x/core'
-import { syncDirectory } from '../commit/directory.js'
-import { replace } from '../commit/replace.js'
-import type { Stage, StageEntry } from '../commit/stage.js'
+import { evict, type Io, isOver, ownClock, quietly, type Steps, settle, stateOf, tolerate } from '@x/core'
+import { syncDirectory } from '../directory.js'
+import { transactionError } from '../errors.js'
+import type { Stage, StageEntry } from '../stage.js'
+import { type Conflict, conflictError, landPart } from './part.js'
 import { inodeOf, type Pointer, readPointer } from './pointer.js'
 
 /**
@@ -40,17 +31,30 @@ export function* settleTransaction(io: Io, stage: Stage, id: StageEntry, stop: b
   if (stop && atHome) yield* evict(io, id.sibling('pending', home.path))
   const record = id.sibling('committed', home.path)
   const committed = atHome && (yield* io.lstat(record.path)) !== undefined
-  if (!committed && !stop) return
+  if (committed) yield* finish(io, stage, id, pointer)
+  else if (stop) yield* clearAll(io, stage, id, pointer, (other) => takesPart(io, other, id, pointer))
+}
 
-  const others = pointer.stages.filter((other) => other !== stage)
-  if (committed) {
-    yield* tolerate(syncDirectory(io, home.path), 'ENOENT')
-    yield* rollForward(io, stage, id, true)
-    if (!(yield* quietly(rollOthersForward(io, others, id, pointer)))) return
-    if ((yield* quietly(io.unlink(record.path))) === undefined) return
+function* finish(io: Io, stage: Stage, id: StageEntry, pointer: Pointer): Steps<void> {
+  const [home] = pointer.stages
+  const conflicts: Conflict[] = []
+  const rollForward = function* (each: Stage): Steps<boolean> {
+    if (each !== stage && !(yield* takesPart(io, each, id, pointer))) return false
+    const landing = yield* landPart(io, each, id, 'another')
+    if (typeof landing === 'object') conflicts.push(landing)
+    yield* syncDirectory(io, each.parent)
+    return true
   }
-  yield* clear(io, stage, id)
-  for (const other of others) yield* quietly(clearOther(io, other, id, pointer, committed))
+  yield* tolerate(syncDirectory(io, home.path), 'ENOENT')
+  yield* rollForward(stage)
+  let all = true
+  // A stage that is out of our reach may be in sight of another container, which will need the record.
+  for (const other of pointer.stages)
+    if (other !== stage && !(yield* quietly(rollForward(other)))) all = false
+  if (all && (yield* quietly(io.unlink(id.sibling('committed', home.path).path))) !== undefined) {
+    yield* clearAll(io, stage, id, pointer, () => settle(true))
+  }
+  if (conflicts.length > 0) throw conflictError(conflicts)
 }
 
 /** Without the record we cannot tell what was decided, so we go on only if that cannot matter to this file. */
@@ -59,20 +63,7 @@ function* settleBlindly(io: Io, stage: Stage, id: StageEntry, why: string): Step
   if (over && !(yield* io.lstat(id.sibling('part').path))) return yield* clear(io, stage, id)
   const advice =
     "Write once to another of its files, where all can be seen; or remove this directory, and this file's change with it."
-  throw systemError('ETRANSACTION', stage.path, `holds part of an unfinished transaction ${why}. ${advice}`)
-}
-
-/**
- * Renames the stage's part over its file, and says whether it was still there. Anyone may do this at any
- * time: a part can be renamed only once, and no later writer leaves it there.
- */
-export function* rollForward(io: Io, stage: Stage, id: StageEntry, durable: boolean): Steps<boolean> {
-  const part = id.sibling('part', stage.path)
-  const found = yield* io.lstat(part.path)
-  if (found) yield* stage.assertTrusted(io, found)
-  const renamed = found?.isFile() ? yield* replace(io.slow, part.path, stage.target) : false
-  if (durable) yield* syncDirectory(io, stage.parent)
-  return renamed
+  throw transactionError(stage.path, `holds part of an unfinished transaction ${why}. ${advice}`)
 }
 
 /**
@@ -91,20 +82,19 @@ function* takesPart(io: Io, other: Stage, id: StageEntry, ours: Pointer): Steps<
   return true
 }
 
-/** Whether the record is no longer needed. */
-function* rollOthersForward(io: Io, others: Stage[], id: StageEntry, pointer: Pointer): Steps<boolean> {
-  let all = true
-  for (const other of others) {
-    if (yield* takesPart(io, other, id, pointer)) yield* rollForward(io, other, id, true)
-    // It may be in sight of another container, which will need the record.
-    else all = false
+function* clearAll(
+  io: Io,
+  stage: Stage,
+  id: StageEntry,
+  pointer: Pointer,
+  mayClear: (other: Stage) => Steps<boolean>,
+): Steps<void> {
+  yield* clear(io, stage, id)
+  for (const other of pointer.stages) {
+    if (other === stage) continue
+    if (yield* quietly(mayClear(other))) yield* quietly(clear(io, other, id))
+    yield* other.tidy(io)
   }
-  return all
-}
-
-function* clearOther(io: Io, other: Stage, id: StageEntry, pointer: Pointer, vetted: boolean): Steps<void> {
-  if (vetted || (yield* takesPart(io, other, id, pointer))) yield* clear(io, other, id)
-  yield* other.tidy(io)
 }
 
 function* clear(io: Io, stage: Stage, id: StageEntry): Steps<void> {

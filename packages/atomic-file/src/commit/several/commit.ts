@@ -1,0 +1,185 @@
+// The commit for several files, which change together or not at all. Its record is an empty file in the first
+// file's stage, its home, and the record's name is the transaction's state:
+//
+// - pending: each stage has a pointer to the record. A writer that meets one deletes the record.
+// - committed: each new version is whole and synced, as a part. A writer that meets one renames it.
+// - no record: every part has been renamed, or none ever will be.
+import { atExit, codeOf, quietly, type Steps, tolerate } from '@x/core'
+import type { Change, Writer } from '../commit.js'
+import { syncDirectory } from '../directory.js'
+import { changedError, markCommitted, overtakenError } from '../errors.js'
+import { isInDoubt } from '../replace.js'
+import type { StageEntry } from '../stage.js'
+import { sweep } from '../sweep.js'
+import type { Target } from '../target.js'
+import { together } from '../together.js'
+import { Participant } from './participant.js'
+import { inodeOf } from './pointer.js'
+
+export function* commitFiles(targets: readonly Target[], writer: Writer): Steps<void> {
+  const transaction = new Transaction(targets)
+  let changed = false
+  try {
+    // 1. Create the pending record, put a pointer to it in every stage, and sweep each.
+    yield* transaction.begin()
+    // 2. Read the files, and decide on the changes.
+    const changes = yield* writer.decide(yield* transaction.read())
+    if (!changes) return
+    if (changes.some(Boolean)) {
+      // 3. Write each new version as a part, and sync all that a recovery would need.
+      yield* transaction.prepare(changes)
+      // 4. Look at the files again, and rename the record to committed.
+      yield* transaction.commit(writer)
+      changed = true
+      // 5. Rename each part over its file, and sync.
+      yield* transaction.finish()
+    } else yield* transaction.confirmUnchanged(writer)
+    yield* writer.landed()
+  } catch (error) {
+    throw changed && !Object(error).committed ? markCommitted(error) : error
+  } finally {
+    yield* transaction.end()
+  }
+}
+
+class Transaction {
+  readonly #targets: readonly Target[]
+  readonly #home: Target
+  readonly #pending: StageEntry
+  readonly #files: Participant[]
+  /** While `owed`, what is in the stages is needed to finish the transaction, and outlives this thread. */
+  #state: 'pending' | 'owed' | 'over' = 'pending'
+  readonly #cancelExit = atExit(() => this.#unstage(true))
+
+  constructor(targets: readonly Target[]) {
+    this.#targets = targets
+    this.#home = targets[0] as Target
+    this.#pending = this.#home.stage.newEntry('pending')
+    this.#files = targets.map((target) => new Participant(target, this.#pending))
+  }
+
+  *begin(): Steps<void> {
+    const { io, stage } = this.#home
+    yield* io.close(yield* stage.add(io, () => io.open(this.#pending.path, 'wx', 0o644)))
+    const homeInode = (yield* inodeOf(io, stage.parent)) ?? ''
+    for (const file of this.#files) {
+      yield* file.pointer.write(this.#targets, homeInode)
+      yield* sweep(file.target, file.pointer.entry)
+    }
+  }
+
+  /** While the record stands nobody else has changed a file, so the versions are of one moment. */
+  *read(): Steps<Participant['version'][]> {
+    for (const file of this.#files) yield* file.read()
+    yield* this.#assertPending()
+    return this.#files.map(({ version }) => version)
+  }
+
+  *confirmUnchanged(writer: Writer): Steps<void> {
+    const { io, path, syncsDirectory } = this.#home
+    // What was read may be a predecessor's, and not yet synced.
+    if (syncsDirectory) yield* together(this.#parentSyncs(this.#files), io.sync)
+    writer.check()
+    if (!(yield* io.unlink(this.#pending.path))) throw overtakenError(path)
+  }
+
+  /** A part beside a pointer that a power cut has emptied could not be settled, so pointers are synced first. */
+  *prepare(changes: readonly Change[]): Steps<void> {
+    const { io, syncsFile } = this.#home
+    const files = this.#files
+    yield* together(
+      files.map((file) => file.notePrior()),
+      io.sync,
+    )
+    for (const [index, file] of files.entries()) yield* file.createPart(changes[index])
+    const syncs = syncsFile
+      ? [...files.map(({ target }) => syncStage(target)), ...this.#parentSyncs(files)]
+      : []
+    yield* together([...files.map((file) => file.fillPart()), ...syncs], io.sync)
+  }
+
+  *commit(writer: Writer): Steps<void> {
+    const { io, path } = this.#home
+    for (const file of this.#files) {
+      if (yield* file.isReady()) continue
+      yield* this.#assertPending()
+      throw changedError(file.target.path)
+    }
+    writer.check()
+    const record = this.#pending.sibling('committed')
+    // The rename may land even as this thread exits.
+    this.#enter('owed')
+    try {
+      if (yield* io.rename(this.#pending.path, record.path)) return
+      // NFS repeats a request whose answer went astray, and the repeat finds no source.
+      if (!io.local && (yield* quietly(io.lstat(record.path)))) return
+      throw overtakenError(path, { isCertain: io.local })
+    } catch (error) {
+      // Where the disk cannot say, the next writer decides by what it finds.
+      if (isInDoubt(io, error)) throw markCommitted(error, 'unknown')
+      if (io.local || codeOf(error) !== 'ELOCKLOST') this.#enter('pending')
+      throw error
+    }
+  }
+
+  *finish(): Steps<void> {
+    try {
+      yield* this.#rollForward()
+    } catch (error) {
+      // Readers would see the old versions until the next write.
+      yield* quietly(this.#rollForward())
+      throw error
+    }
+    yield* together(
+      this.#files.map((file) => file.ensureLanded()),
+      this.#home.io.sync,
+    )
+  }
+
+  *end(): Steps<void> {
+    this.#cancelExit()
+    for (const file of this.#files) yield* file.close()
+    yield* this.#unstage(this.#home.io.sync)
+  }
+
+  *#rollForward(): Steps<void> {
+    const { io, syncsFile } = this.#home
+    const changed = this.#files.filter(({ part }) => part)
+    if (syncsFile) yield* syncStage(this.#home)
+    for (const file of changed) yield* file.land()
+    if (syncsFile) yield* together(this.#parentSyncs(changed), io.sync)
+    yield* io.unlink(this.#pending.sibling('committed').path)
+    this.#state = 'over'
+  }
+
+  #enter(state: 'pending' | 'owed'): void {
+    this.#state = state
+    for (const { part } of this.#files) if (part) part.state = state === 'owed' ? 'entrusted' : 'staged'
+  }
+
+  *#assertPending(): Steps<void> {
+    if (!(yield* this.#home.io.lstat(this.#pending.path))) throw overtakenError(this.#home.path)
+  }
+
+  #parentSyncs(files: readonly Participant[]): Steps<void>[] {
+    const parents = new Map(files.map(({ target }) => [target.stage.parent, target.io]))
+    return [...parents].map(([parent, io]) => syncDirectory(io, parent))
+  }
+
+  *#unstage(sync: boolean): Steps<void> {
+    if (this.#state === 'owed') return
+    for (const { io: own, stage } of this.#targets) {
+      const io = own.as(sync)
+      if (!(yield* quietly(stage.exists(io)))) continue
+      if (stage === this.#home.stage && this.#state === 'pending') yield* stage.drop(io, this.#pending)
+      for (const kind of ['fence', 'pointer'] as const)
+        yield* stage.drop(io, this.#pending.sibling(kind, stage.path))
+      yield* stage.tidy(io)
+    }
+  }
+}
+
+/** A stage that is gone was cleared by another writer or by a person, and a later step notices. */
+function syncStage({ io, stage }: Target): Steps<unknown> {
+  return tolerate(syncDirectory(io, stage.path), 'ENOENT')
+}

@@ -1,0 +1,56 @@
+// Renaming a committed part over its file. Anyone may do that at any time: a part can be renamed only once,
+// and no later writer leaves it there.
+import type { Stats } from 'node:fs'
+import { type Io, nonce, quietly, type Steps, sidecar } from '@x/core'
+import { type FileError, transactionError } from '../errors.js'
+import { replace } from '../replace.js'
+import type { Stage, StageEntry } from '../stage.js'
+import { readWhole } from '../version.js'
+import { digestOf, inodeOf, readPointer } from './pointer.js'
+
+/** A file that someone changed after its transaction was committed, and where its part was put instead. */
+export interface Conflict {
+  path: string
+  kept: string
+}
+
+export type Landing = 'renamed' | 'gone' | Conflict
+
+/** `id` is any entry of the transaction. The directory is left for the caller to sync. */
+export function* landPart(io: Io, stage: Stage, id: StageEntry, by: 'owner' | 'another'): Steps<Landing> {
+  const part = id.sibling('part', stage.path)
+  const found = yield* io.lstat(part.path)
+  if (!found?.isFile()) return 'gone'
+  yield* stage.assertTrusted(io, found)
+  if (yield* hasChanged(io, stage, part, found)) {
+    const kept = sidecar(stage.target, '', `.unapplied-${nonce()}`)
+    return (yield* io.rename(part.path, kept)) ? { path: stage.target, kept } : 'gone'
+  }
+  // This tells an owner who is still alive that its part did not just vanish.
+  if (by === 'another') yield* quietly(io.touch(part.sibling('pointer').path))
+  return (yield* replace(io.slow, part.path, stage.target)) ? 'renamed' : 'gone'
+}
+
+/** Whether the file is no longer the version that the part was made from. */
+function* hasChanged(io: Io, stage: Stage, part: StageEntry, made: Stats): Steps<boolean> {
+  const pointer = yield* readPointer(io, stage, part)
+  const file = yield* io.lstat(stage.target)
+  if (file && !file.isFile()) return true
+  if (typeof pointer === 'object' && pointer.prior) {
+    const digest = digestOf(yield* readWhole({ io, path: stage.target }))
+    return digest !== pointer.prior && digest !== digestOf(yield* readWhole({ io, path: part.path }))
+  }
+  // Release 0.1 noted no digest. The times tell, except in a copy of the tree, where they are the copying's.
+  const isCopy =
+    typeof pointer === 'object' && (yield* inodeOf(io, pointer.stages[0].parent)) !== pointer.homeInode
+  return !isCopy && file !== undefined && file.mtimeMs > made.mtimeMs
+}
+
+export function conflictError(conflicts: readonly Conflict[]): FileError {
+  const [{ path, kept }, ...more] = conflicts as [Conflict, ...Conflict[]]
+  const others = more.map((each) => ` The same goes for ${each.path} and ${each.kept}.`).join('')
+  const problem = `was changed by another program in the middle of a transaction, so it was left as it is.`
+  const advice =
+    'Take from that what you need, and delete it. The other files have their changes, and can be written again.'
+  return transactionError(path, `${problem} The transaction's version is in ${kept}. ${advice}${others}`)
+}

@@ -1,0 +1,136 @@
+import { clock, type Place, type Steps } from '@x/core'
+import type { Target } from '../commit/target.js'
+import type { CommitSettings } from '../options.js'
+import type { Batch } from './batch.js'
+import { type LockPlan, planLock } from './hold.js'
+
+export interface FileRequest {
+  /** Absolute, as the caller spelled it. */
+  path: string
+  settings: CommitSettings
+}
+
+/** What one call asks for. Its lock and signal are those of its first file. */
+export interface Request<Work = unknown> {
+  files: readonly FileRequest[]
+  /** What only `perform` understands. */
+  work: Work
+  /** Commits a batch that this call leads. Calls share a batch only if they share this function. */
+  perform(batch: Batch<Work>): Steps<void>
+  /** Does the work without a lock, where the disk has no room for one. */
+  whenFull?(target: Target): Steps<void>
+}
+
+/**
+ * - resolving: its real paths are being found.
+ * - waiting: it is in its files' queues.
+ * - joined: it is in a batch that another call leads.
+ * - working, locking, blocked, calling: it leads a batch, which is at work, has asked for the lock, has found
+ *   the lock busy, or awaits a user's callback.
+ * - answered.
+ */
+export type JobState =
+  'resolving' | 'waiting' | 'joined' | 'working' | 'locking' | 'blocked' | 'calling' | 'answered'
+
+export type Outcome = { value: unknown } | { error: unknown }
+
+/** What must be equal for two calls to share a commit. */
+const SHARED_SETTINGS = [
+  ...(['mode', 'chown', 'fsync', 'inPlace', 'preserve', 'strict', 'backup'] as const),
+  ...(['keepMode', 'keepOwner', 'chownIfPermitted', 'createParents'] as const),
+]
+
+/** One call, from when it is made until it is answered. */
+export class Job<Work = unknown> {
+  state: JobState = 'resolving'
+  /** When it entered that state. */
+  since = 0
+  /** One for each of the request's files. */
+  readonly places: Place[] = []
+  readonly path: string
+  readonly settings: CommitSettings
+  /** `undefined` for a plain write. */
+  readonly lock: LockPlan | undefined
+  readonly deadline: number
+  readonly outcome: Promise<Outcome>
+  /** Set with the state 'answered'. */
+  result: Outcome | undefined
+  #answer!: (outcome: Outcome) => void
+  #start!: (work: () => void) => void
+  readonly #started: Promise<void>
+
+  constructor(
+    readonly request: Request<Work>,
+    readonly sync: boolean,
+  ) {
+    ;({ path: this.path, settings: this.settings } = request.files[0] as FileRequest)
+    this.lock = planLock(this.settings.lock, sync, this.path)
+    this.deadline = clock() + (this.lock?.settings.timeout ?? Number.POSITIVE_INFINITY)
+    this.outcome = new Promise((resolve) => {
+      this.#answer = resolve
+    })
+    this.#started = new Promise<() => void>((resolve) => {
+      this.#start = resolve
+    }).then((work) => work())
+  }
+
+  enter(state: JobState): void {
+    this.state = state
+    this.since = clock()
+  }
+
+  answer(outcome: Outcome): void {
+    this.state = 'answered'
+    this.result ??= outcome
+    this.#answer(outcome)
+  }
+
+  /** Answers a job that has yet to start if its caller has given up, and says so. */
+  dropIfAborted(): boolean {
+    const signal = [this.settings.signal, this.lock?.settings.signal].find((each) => each?.aborted)
+    if (signal) this.answer({ error: signal.reason })
+    return signal !== undefined
+  }
+
+  /** Once: runs `work` in the caller's own async context, so that a callback sees its own AsyncLocalStorage. */
+  inContext(work: () => void): Promise<void> {
+    this.#start(work)
+    return this.#started
+  }
+
+  /** Whether it would take the same lock, and commit the same files in the same way, as `leader`. */
+  canJoin(leader: Job): boolean {
+    const { files, perform } = this.request
+    if (perform !== leader.request.perform || files.length !== leader.places.length) return false
+    if (!(this.lock && leader.lock ? this.lock.isSameAs(leader.lock) : this.lock === leader.lock))
+      return false
+    return files.every(({ path, settings }, index) => {
+      const theirs =
+        leader.request.files[leader.places.findIndex((place) => place.path === this.places[index]?.path)]
+      if (!theirs || (settings.strict && path !== theirs.path)) return false
+      return SHARED_SETTINGS.every((key) => settings[key] === theirs.settings[key])
+    })
+  }
+}
+
+/** The jobs that are in one state, in the order in which they were added. A job leaves by changing its state. */
+export class JobList {
+  #jobs: Job[] = []
+  #at = 0
+
+  constructor(private readonly state: JobState) {}
+
+  add(job: Job): void {
+    this.#jobs.push(job)
+  }
+
+  get first(): Job | undefined {
+    while (this.#at < this.#jobs.length && this.#jobs[this.#at]?.state !== this.state) this.#at++
+    if (this.#at * 2 > this.#jobs.length) [this.#jobs, this.#at] = [this.#jobs.slice(this.#at), 0]
+    return this.#jobs[this.#at]
+  }
+
+  get all(): Job[] {
+    return this.#jobs.filter((job) => job.state === this.state)
+  }
+}

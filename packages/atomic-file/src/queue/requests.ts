@@ -1,0 +1,56 @@
+// What a writer can ask of the queue. Paths are absolute, and settings have been checked.
+import { badArgument, type Steps } from '@x/core'
+import { commitFile } from '../commit/commit.js'
+import { removeWithoutSpace } from '../commit/removal.js'
+import { commitFiles } from '../commit/several/commit.js'
+import { MOST_FILES } from '../commit/several/pointer.js'
+import type { Target } from '../commit/target.js'
+import type { Content } from '../content.js'
+import type { CommitSettings } from '../options.js'
+import type { Batch } from './batch.js'
+import { Draft, type Work } from './draft.js'
+import type { Edit } from './edit.js'
+import type { FileRequest } from './job.js'
+import { submit } from './submit.js'
+
+const onOneFile = (batch: Batch<Work>): Steps<void> =>
+  new Draft(batch).commitAll(([target], writer) => commitFile(target as Target, writer))
+
+const onSeveral = (batch: Batch<Work>): Steps<void> => new Draft(batch).commitAll(commitFiles)
+
+const locked = ({ path, settings }: FileRequest): FileRequest =>
+  settings.lock ? { path, settings } : { path, settings: { ...settings, lock: true } }
+
+/** Replaces the file, whatever it holds. Only with a `lock` is that a transaction. */
+export function writeContent(
+  path: string,
+  content: Content,
+  settings: CommitSettings,
+  sync: boolean,
+): Steps<unknown> {
+  return submit({ files: [{ path, settings }], work: { content }, perform: onOneFile }, sync)
+}
+
+/** Deletes the file under its lock, whatever it holds. */
+export function removeFile(file: FileRequest, sync: boolean): Steps<unknown> {
+  const work = { content: null }
+  return submit({ files: [locked(file)], work, perform: onOneFile, whenFull: removeWithoutSpace }, sync)
+}
+
+/** Runs `edit` once, under the file's lock, and gives its result once its change is durable. */
+export function editFile<Result>(file: FileRequest, edit: Edit<Result>, sync: boolean): Steps<Result> {
+  return submit({ files: [locked(file)], work: { edit }, perform: onOneFile }, sync) as Steps<Result>
+}
+
+/** As `editFile`, for files that change together or not at all. The first gives `lock`, `signal` and `fsync`. */
+export function editFiles<Result>(
+  files: readonly FileRequest[],
+  edit: Edit<Result>,
+  sync: boolean,
+): Steps<Result> {
+  if (files.length > MOST_FILES) {
+    throw badArgument(`A transaction takes 1 to ${MOST_FILES} files; got ${files.length}`, files[0]?.path)
+  }
+  const perform = files.length === 1 ? onOneFile : onSeveral
+  return submit({ files: files.map(locked), work: { edit }, perform }, sync) as Steps<Result>
+}
