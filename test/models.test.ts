@@ -41,9 +41,29 @@ const MODELS = {
       NO_REMOVAL_SWEEP: 'current',
     },
   },
-  several: {
-    sound: ['THIRD=SINGLE', 'SECOND=PLAIN', 'SECOND=JOINT', 'POWER_CUT'],
+  chain: {
+    sound: ['', 'OUTSIDER'],
     weakened: {
+      DRAFT_ANY_LENGTH: 'file',
+      SEAL_ANY_LENGTH: 'file',
+      'OUTSIDER GUEST_GOES_ON': 'file',
+      'OUTSIDER NO_LOOK_AT_THE_BASE': 'file',
+      'OUTSIDER ALWAYS_CERTAIN': 'refused',
+    },
+  },
+  append: {
+    sound: [''],
+    weakened: {
+      NO_SWEEP: 'acknowledged',
+      OPEN_BEFORE_SWEEP: 'acknowledged',
+      NO_LOOK_AFTER_WRITING: 'acknowledged',
+      NO_COMPLETION: 'half',
+    },
+  },
+  several: {
+    sound: ['THIRD=SINGLE', 'SECOND=PLAIN', 'SECOND=JOINT', 'POWER_CUT', 'EDITOR'],
+    weakened: {
+      'EDITOR NO_LOOK_AT_THE_FILE': 'file',
       KEEP_PENDING: 'file',
       NO_ROLL_FORWARD: 'file',
       ROLL_ONE_FILE: 'file',

@@ -37,6 +37,8 @@ byte file[2];
 byte staged[6]; /* the version that each process has made of each file */
 #define next(p, f) staged[(p) * 2 + (f)]
 byte acknowledged, refused, decided;
+#define EDITED 8 /* with EDITOR, a person saves a file between the kill and the heir */
+byte kept[2];
 bool halted;
 byte over; /* how many of the three have ended */
 
@@ -75,7 +77,11 @@ inline publish(f, p, kind) {
   fi
 }
 
+/* A part whose file is not the version that it was made from is moved out of the stage, and kept. */
 inline rollForward(f, p) {
+#if defined(EDITOR) && !defined(NO_LOOK_AT_THE_FILE)
+  step(if :: has(f, p, PART) && (file[f] & EDITED) -> unlink(f, p, PART); kept[f] = 1 << p :: else fi);
+#endif
   step(publish(f, p, PART));
 #ifndef NO_SYNC_AFTER_ROLLING
   syncParent(f)
@@ -269,6 +275,9 @@ active proctype heir() {
 #ifdef POWER_CUT
   atomic { cutPower(0); cutPower(1) };
 #endif
+#ifdef EDITOR
+  if :: file[0] = file[0] | EDITED :: file[1] = file[1] | EDITED fi;
+#endif
   atomic {
     if :: at = 0 :: at = 1 fi;
     do
@@ -277,6 +286,7 @@ active proctype heir() {
       assert(!has(at, 0, PART) && !has(at, 1, PART));
       if :: earlier -> break :: else -> earlier = true; at = 1 - at fi
     od;
+    file[0] = file[0] | kept[0]; file[1] = file[1] | kept[1];
     assert((file[0] & JOINTS) == (file[1] & JOINTS));
     assert(!(acknowledged & ~(file[0] | file[1])));
     assert(!(refused & (file[0] | file[1])));

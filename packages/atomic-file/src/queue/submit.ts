@@ -1,5 +1,5 @@
 // The way in for every writer. A call first finds its real paths, and then joins their queues.
-import { badArgument, locate, type Place, paths, runAsync, type Steps, shared, systemError } from '@x/core'
+import { badArgument, drive, locate, type Place, paths, type Steps, shared, systemError } from '@x/core'
 import { runBatch } from './batch.js'
 import { enqueue } from './file-queue.js'
 import { Job, JobList, type Outcome, type Request } from './job.js'
@@ -64,7 +64,8 @@ function resolveInOrder(job: Job): void {
 
 function search(path: string): Promise<Place> {
   const { searches } = resolving()
-  const place = searches.get(path) ?? runAsync(locate(path, false)).finally(() => searches.delete(path))
+  const place =
+    searches.get(path) ?? (async () => drive(locate(path, false)))().finally(() => searches.delete(path))
   searches.set(path, place)
   return place
 }
