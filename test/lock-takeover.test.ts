@@ -32,7 +32,7 @@ describe('a killed holder', () => {
       const holder = await actor()
       await holder.run(hold, target, { mode: was })
       await holder.kill()
-      expect(await inspect(target)).toEqual({ locked: false, holders: [] })
+      expect(await inspect(target)).toEqual({ locked: false, holders: [], waiters: [] })
       const lock = await tryAcquire(target, { mode })
       expect(lock.recovered).toBe(true)
       await lock.release()

@@ -45,13 +45,16 @@ describe('the build guard', () => {
     const { dist, runtimes, build, built } = await guarded((dist, command) =>
       xLock(['run', dist, '--timeout', '0', ...command]),
     )
-    const before = readdirSync(dirname(dist), { recursive: true })
+    // A holder adds its socket in its own time.
+    const listing = () =>
+      readdirSync(dirname(dist), { recursive: true }).filter((name) => !/socket\./.test(name))
+    const before = listing()
     const refused = build()
     expect(refused.status).toBe(75)
     for (const [i, { pid }] of runtimes.entries())
       expect(refused.stderr).toMatch(new RegExp(`pid ${pid} on [^(]*\\("server ${i}", shared`))
     expect(built()).toBe('old')
-    expect(readdirSync(dirname(dist), { recursive: true })).toEqual(before)
+    expect(listing()).toEqual(before)
 
     await Promise.all(runtimes.map((each) => each.kill()))
     expect(build().status).toBe(0)
@@ -230,9 +233,18 @@ describe('status and break', () => {
       async () => {
         const target = newTarget()
         const holder = await actor({ prefix: CONTAINER })
-        await holder.run(hold, target, { mode })
+        // It blocks before it can listen on a socket, which would show it to be alive.
+        const holdBlocked = (x, target, mode) => {
+          const lock = x.lock.acquireSync(target, { mode })
+          x.say('held')
+          x.freeze()
+          lock.assertHeld()
+        }
+        const checked = holder.run(holdBlocked, target, mode)
+        await holder.heard('held')
         expect(xLock(['break', target]).status).toBe(0)
-        await expect(holder.run((x) => x.held.assertHeld())).rejects.toMatchObject({ code: 'ELOCKLOST' })
+        holder.thaw()
+        await expect(checked).rejects.toMatchObject({ code: 'ELOCKLOST' })
       },
     )
   }
@@ -253,7 +265,7 @@ test('--help and --version', () => {
 })
 
 test.each([
-  [[], /Expected run, status or break/],
+  [[], /Expected run, status, break/],
   [['run', 'a'], /needs a command, after --/],
   [['run', '--', 'true'], /needs a TARGET/],
   [['run', 'a', '--timeout', '5s', '--', 'true'], /--timeout must be a number of milliseconds/],

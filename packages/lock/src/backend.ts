@@ -1,4 +1,5 @@
-import type { Awaitable } from '@x/core'
+import type { Awaitable, Owner } from '@x/core'
+import type { LockSide } from './side/lock-side.js'
 
 export type LockMode = 'exclusive' | 'shared'
 
@@ -91,10 +92,17 @@ export interface Backend {
   forceBreak?(address: LockAddress): Awaitable<boolean>
 }
 
-/** What the core has just seen, which spares the default backend a look. Safety never rests on it. */
+/** What the default backend and the queue tell each other, to spare a look. Safety never rests on it. */
 export interface HintedRequest extends LockRequest {
-  /** The side directory had no readers. */
-  noReaders?: boolean
-  /** The last attempt failed. */
-  wasBusy?: boolean
+  /** With the file's owner, whose death the waiter then watches for too. */
+  onBusy?(path: string, owner?: Owner): void
+  readonly queue?: QueueHints | undefined
+}
+
+export interface QueueHints {
+  readonly side: LockSide
+  /** Whether the queue's last look showed any shared holder; `undefined` if it failed. */
+  readonly sawReaders: boolean | undefined
+  /** Set by a backend whose release removes the file that waiters watch, so that it needs no other signal. */
+  isReleaseSeen: boolean
 }

@@ -1,5 +1,5 @@
-import { AtomicError } from '@x/core'
-import type { Holder } from './backend.js'
+import { AtomicError, platform, self } from '@x/core'
+import type { Backend, Holder, LockMode } from './backend.js'
 
 export type LockErrorCode =
   'ELOCKTIMEOUT' | 'ELOCKLOST' | 'ELOCKBACKEND' | 'ELOCKFOREIGN' | 'ELOCKPERMITS' | 'EDEADLK'
@@ -15,7 +15,7 @@ export class LockError extends AtomicError<LockErrorCode> {
     /** The lock's path, or its name on a backend without files. */
     path: string,
     message: string,
-    options: { holders?: Holder[]; cause?: unknown } = {},
+    options: { holders?: Holder[] | undefined; cause?: unknown } = {},
   ) {
     super(code, path, message, options)
     this.holders = options.holders ?? []
@@ -28,22 +28,55 @@ export function foreignError(path: string, what: string): LockError {
 }
 
 export function otherBackendError(path: string, what: string): LockError {
-  const message = `${path} is ${what}. Use the same backend in every process; to switch, stop them all and remove it.`
+  const message = `${path} is ${what}. Use the same backend in every process; if none still uses it, clear it with "x-lock break --force".`
   return new LockError('ELOCKBACKEND', path, message)
 }
 
-/** `isOurs` says that the waiter's own process is among the holders. */
-export function timeoutError(path: string, timeout: number, holders: Holder[], isOurs: boolean): LockError {
-  const state = holders.length > 0 ? `is held by ${holders.map(describeHolder).join(' and ')}` : 'is busy'
-  const advice = isOurs
-    ? 'This very process holds it, and locks are not reentrant: a callback must not wait for its own lock or file.'
-    : 'Try again later, or allow a longer timeout.'
+export function unsupported(
+  { name }: Backend,
+  path: string,
+  feature: string,
+  instead = 'lockfile()',
+): LockError {
   return new LockError(
-    'ELOCKTIMEOUT',
+    'ELOCKBACKEND',
     path,
-    `The lock ${path} ${state}; gave up after ${timeout} ms. ${advice}`,
-    { holders },
+    `The ${name} backend does not support ${feature}. Use ${instead}.`,
   )
+}
+
+export function deadlockError(path: string): LockError {
+  const message = `This thread holds ${path}, so a sync wait for it would never end. Release it first, or hold it in withLock with "reentrant: true".`
+  return new LockError('EDEADLK', path, message)
+}
+
+/** `mode` is what was asked for, and `own` how this thread holds the lock, if it does. */
+export function timeoutError(
+  path: string,
+  timeout: number,
+  holders: Holder[],
+  about: { mode?: LockMode; own?: LockMode | undefined } | boolean = {},
+): LockError {
+  const { mode = 'exclusive', own } = typeof about === 'boolean' ? {} : about
+  const state = holders.length > 0 ? `is held by ${describeHolders(holders)}` : 'is busy'
+  const among = (pids: number[]): LockMode | undefined =>
+    holders.find(({ pid = 0, host }) => pids.includes(pid) && (host ?? self().hostName) === self().hostName)
+      ?.mode
+  const ours = own ?? among([process.pid])
+  const held = ours ?? among(platform().ancestors())
+  const remedy =
+    held === 'shared' && mode === 'exclusive'
+      ? 'An exclusive request never joins a shared hold, even a reentrant one.'
+      : `To let what runs inside a hold join it, take it with ${ours ? 'withLock and "reentrant: true"' : '"x-lock run --reentrant"'}.`
+  const advice = held
+    ? `${ours ? 'This very process' : 'An ancestor of this process'} holds it. ${remedy}`
+    : 'Try again later, or allow a longer timeout.'
+  const message = `The lock ${path} ${state}; gave up after ${timeout} ms. ${advice}`
+  return new LockError('ELOCKTIMEOUT', path, message, { holders })
+}
+
+export function describeHolders(holders: Holder[]): string {
+  return holders.map(describeHolder).join(' and ')
 }
 
 /** One line of text. Other processes wrote the host and the label, so control characters are replaced. */

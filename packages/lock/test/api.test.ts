@@ -192,7 +192,7 @@ describe('the target', () => {
 
   test('gets its missing parents from a lock, but not from inspect', async () => {
     const dir = scratch()
-    expect(await inspect(join(dir, 'a/b/data'))).toEqual({ locked: false, holders: [] })
+    expect(await inspect(join(dir, 'a/b/data'))).toEqual({ locked: false, holders: [], waiters: [] })
     expect(readdirSync(dir)).toEqual([])
     await withLock(join(dir, 'a/b/data'), () => expect(existsSync(join(dir, 'a/b/data.lock'))).toBe(true))
   })

@@ -21,6 +21,8 @@ export interface Address {
   io?: Io
   /** Whether the lock file's directory exists. */
   hasDirectory?: boolean
+  /** The lock that the caller asked for, where this one only gives it a turn inside a hold of that. */
+  standsFor?: string
 }
 
 export function listTargets(target: LockTarget): readonly PathLike[] {

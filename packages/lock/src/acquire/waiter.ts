@@ -16,74 +16,85 @@ const ANSWER_MS = 1000
 /** One listener for each signal, however many wait on it. */
 const listening = new WeakMap<AbortSignal, { waiters: Set<Waiter>; onAbort: () => void }>()
 
-/** One call's patience: its deadline, its signal, and its sleep. */
+/** One call's deadline, its signal, and its sleep. */
 export class Waiter {
-  private readonly deadline: number
-  private woken = false
-  private interrupt: (() => void) | undefined
+  readonly onBlocked: (() => void) | undefined
+  readonly #settings: Settings
+  readonly #deadline: number
+  #limit: number
+  #woken = false
+  #interrupt: (() => void) | undefined
 
-  constructor(private readonly settings: Settings) {
-    this.deadline = clock() + settings.timeout
+  constructor(settings: Settings, onBlocked?: () => void) {
+    this.onBlocked = onBlocked
+    this.#settings = settings
+    this.#deadline = clock() + settings.timeout
+    this.#limit = this.#deadline
+  }
+
+  /** Makes time run out early, at this time on the clock. 0 brings the deadline back. */
+  cutShort(time: number): void {
+    this.#limit = Math.min(time || this.#deadline, this.#deadline)
   }
 
   /** How much longer to wait for the lock, in ms. Throws if the caller has aborted. */
   left(): number {
-    this.settings.signal?.throwIfAborted()
-    return this.deadline - clock()
+    this.#settings.signal?.throwIfAborted()
+    return this.#limit - clock()
   }
 
   /** The time at which to stop waiting for a backend to answer at all. One attempt has no such limit. */
   answerBy(): number {
-    return this.settings.timeout === 0
+    return this.#settings.timeout === 0
       ? Number.POSITIVE_INFINITY
-      : Math.max(this.deadline, clock() + ANSWER_MS)
+      : Math.max(this.#deadline, clock() + ANSWER_MS)
   }
 
   /** Ends the current sleep, or else the next. */
   readonly wake = (): void => {
-    this.woken = true
-    this.interrupt?.()
+    this.#woken = true
+    this.#interrupt?.()
   };
 
   /** Ends early on `wake`, and throws on an abort. */
   *sleep(ms: number): Steps<void> {
-    if (this.settings.sync) yield* sleep(ms, true)
-    else if (!this.woken) yield* this.doze(ms)
-    this.woken = false
-    this.settings.signal?.throwIfAborted()
+    if (this.#settings.sync) yield* sleep(ms, true)
+    else if (!this.#woken) yield* this.#doze(ms)
+    this.#woken = false
+    this.#settings.signal?.throwIfAborted()
   }
 
   /** Waits for an answer until `limit` on the clock or an abort. One that comes later goes to `discard`. */
   *race<T>(answer: Awaitable<T>, limit: number, discard?: (late: T) => void): Steps<T | undefined> {
-    if (!isPromise(answer) || this.settings.sync) return yield* settle(answer)
+    if (!isPromise(answer) || this.#settings.sync) return yield* settle(answer)
     const promise = answer as PromiseLike<T>
     let settled = false
     const onSettled = (): void => {
       settled = true
-      this.interrupt?.()
+      this.#interrupt?.()
     }
     promise.then(onSettled, onSettled)
-    while (!settled && clock() < limit && !this.settings.signal?.aborted) yield* this.doze(limit - clock())
+    while (!settled && clock() < limit && !this.#settings.signal?.aborted) yield* this.#doze(limit - clock())
     if (settled) return yield* settle(promise)
     promise.then(discard, () => {})
-    this.settings.signal?.throwIfAborted()
+    this.#settings.signal?.throwIfAborted()
     return undefined
   }
 
-  private *doze(ms: number): Steps<void> {
-    const { signal } = this.settings
+  *#doze(ms: number): Steps<void> {
+    const { signal } = this.#settings
     if (signal?.aborted) return
-    const stopListening = signal && this.listen(signal)
+    const stopListening = signal && this.#listen(signal)
     let timer: NodeJS.Timeout | undefined
     yield new Promise<void>((resolve) => {
-      this.interrupt = resolve
+      this.#interrupt = resolve
       timer = timers().setTimeout(resolve, Math.min(Math.ceil(Math.max(ms, 1)), LONGEST_TIMER_MS))
     })
     timers().clearTimeout(timer)
     stopListening?.()
   }
 
-  private listen(signal: AbortSignal): () => void {
+  #listen(signal: AbortSignal): () => void {
     const waiters = listening.get(signal)?.waiters ?? new Set<Waiter>()
     const onAbort =
       listening.get(signal)?.onAbort ??

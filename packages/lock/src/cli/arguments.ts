@@ -1,27 +1,35 @@
 import { parseArgs } from 'node:util'
-import { badArgument } from '@x/core'
-import type { LockOptions } from '../acquire/options.js'
+import { badArgument, runAsync } from '@x/core'
+import { type Address, addressesOf } from '../acquire/address.js'
+import { type LockOptions, settingsFrom } from '../acquire/options.js'
 import type { Backend } from '../backend.js'
-import { lockfile } from '../backends/lockfile/backend.js'
+import { loadBackend } from '../load-backend.js'
 
 export const HELP = `Usage:
-  x-lock run TARGET [options] -- COMMAND [ARGUMENT...]
+  x-lock run TARGET... [options] -- COMMAND [ARGUMENT...]
   x-lock status TARGET [--json]
-  x-lock break TARGET
+  x-lock break TARGET [--force]
+  x-lock clean DIR...
 
-run      Holds the lock on TARGET for as long as COMMAND runs, and exits as COMMAND does.
-status   Shows who holds the lock.
-break    Clears a lock whose holder cannot be shown to be alive.
+run      Holds the lock on every TARGET for as long as COMMAND runs, and exits as COMMAND does.
+status   Shows who holds the lock, and who waits for it.
+break    Clears a lock whose holder cannot be shown to be alive. With --force, also what
+         another backend or program left at the lock's path, unless there is a sign of a holder.
+clean    Removes the locks and staged files that dead processes left under DIR.
 
 Options of run:
   --shared          Share the lock with other shared holders.
   --permits N       Share it among at most N holders.
   --timeout MS      Wait this long: 30000 by default, 0 for one attempt, or Infinity.
   --label TEXT      What others are told about this holder; the command's name by default.
+  --reentrant       Let what COMMAND runs join this hold, and not wait for it.
+  --token           Give COMMAND a fencing token in X_LOCK_TOKEN.
 
-Options of all three:
-  --backend NAME    lockfile (the default), flock, fcntl, advisory, or postgres (set PGHOST and so on).
+Options of run, status and break:
+  --backend NAME    lockfile (the default), flock, fcntl, advisory, postgres (set PGHOST and so on),
+                    redis (set REDIS_URL), or the path of a module that exports a backend.
   --lock-path PATH  Keep the lock here, not at TARGET.lock.
+
   -h, --help        Show this text.
   -v, --version     Show the version.
 
@@ -29,19 +37,14 @@ Exit status: 64 bad usage, 69 backend or lock path unusable, 74 lock lost or ano
 75 lock held, 126 COMMAND cannot run, 127 COMMAND not found.
 `
 
-const BACKENDS: Record<string, () => Promise<Backend>> = {
-  lockfile: async () => lockfile(),
-  flock: async () => (await import('../flock.js')).flock(),
-  fcntl: async () => (await import('../fcntl.js')).fcntl(),
-  advisory: async () => (await import('../advisory.js')).advisory(),
-  postgres: async () => (await import('../postgres.js')).postgres(),
-}
-
 const FLAGS = {
   shared: { type: 'boolean' },
   permits: { type: 'string' },
   timeout: { type: 'string' },
   label: { type: 'string' },
+  reentrant: { type: 'boolean' },
+  token: { type: 'boolean' },
+  force: { type: 'boolean' },
   json: { type: 'boolean' },
   backend: { type: 'string' },
   'lock-path': { type: 'string' },
@@ -49,14 +52,25 @@ const FLAGS = {
   version: { type: 'boolean', short: 'v' },
 } as const
 
-const OWN_FLAGS = { run: ['shared', 'permits', 'timeout', 'label'], status: ['json'], break: [] as string[] }
+const FLAGS_OF = {
+  run: ['backend', 'lock-path', 'shared', 'permits', 'timeout', 'label', 'reentrant', 'token'],
+  status: ['backend', 'lock-path', 'json'],
+  break: ['backend', 'lock-path', 'force'],
+  clean: [] as string[],
+}
+
+export type Options = LockOptions & { backend: Backend }
 
 export interface Invocation {
-  action: keyof typeof OWN_FLAGS
-  target: string
+  action: keyof typeof FLAGS_OF
+  targets: [string, ...string[]]
   command: string[]
-  json: boolean
-  options: () => Promise<LockOptions & { backend: Backend }>
+  flags: { json?: boolean; force?: boolean }
+  options: () => Promise<Options>
+}
+
+export async function addressOf(target: string, options: Options): Promise<Address> {
+  return (await runAsync(addressesOf([target], settingsFrom(options, false, target))))[0] as Address
 }
 
 export function parseArguments(argv: string[]): Invocation | 'help' | 'version' {
@@ -72,23 +86,19 @@ export function parseArguments(argv: string[]): Invocation | 'help' | 'version' 
   if (values.help) return 'help'
   if (values.version) return 'version'
 
-  const [action, target, ...extra] = positionals
-  if (action !== 'run' && action !== 'status' && action !== 'break') {
-    throw badArgument(
-      `Expected run, status or break; got ${action === undefined ? 'nothing' : `"${action}"`}`,
-    )
+  const [word, target, ...others] = positionals
+  if (!word || !Object.hasOwn(FLAGS_OF, word)) {
+    throw badArgument(`Expected run, status, break, clean or doctor; got ${word ? `"${word}"` : 'nothing'}`)
   }
-  if (!target) throw badArgument(`${action} needs a TARGET`)
+  const action = word as keyof typeof FLAGS_OF
+  if (!target) throw badArgument(`${action} needs a ${action === 'clean' ? 'DIR' : 'TARGET'}`)
   if (action === 'run' && !command[0]) throw badArgument('run needs a command, after --')
-  if (extra.length > 0) throw badArgument(`${action} takes one TARGET; got "${extra[0]}" as well`)
-  const stray = Object.keys(values).find(
-    (flag) => !['backend', 'lock-path', ...OWN_FLAGS[action]].includes(flag),
-  )
+  if (others.length > 0 && (action === 'status' || action === 'break')) {
+    throw badArgument(`${action} takes one TARGET; got "${others[0]}" as well`)
+  }
+  const stray = Object.keys(values).find((flag) => !FLAGS_OF[action].includes(flag))
   if (stray) throw badArgument(`${action} has no option --${stray}`)
 
-  const name = values.backend ?? 'lockfile'
-  const load = Object.hasOwn(BACKENDS, name) ? BACKENDS[name] : undefined
-  if (!load) throw badArgument(`--backend must be one of ${Object.keys(BACKENDS).join(', ')}; got "${name}"`)
   const options: LockOptions = {
     mode: values.shared ? 'shared' : undefined,
     permits: numberFrom('permits', values.permits, /^0*[1-9]\d*$/, 'a whole number, 1 or more'),
@@ -100,14 +110,16 @@ export function parseArguments(argv: string[]): Invocation | 'help' | 'version' 
     ),
     // Arguments can hold secrets, and anyone can read a label.
     label: values.label ?? command[0]?.split(/[\\/]/).at(-1)?.slice(0, 255),
+    reentrant: values.reentrant,
+    token: values.token,
     lockPath: values['lock-path'],
   }
   return {
     action,
-    target,
+    targets: [target, ...others],
     command,
-    json: values.json ?? false,
-    options: async () => ({ ...options, backend: await load() }),
+    flags: values,
+    options: async () => ({ ...options, backend: await loadBackend(values.backend ?? 'lockfile') }),
   }
 }
 

@@ -11,6 +11,12 @@ export const EXIT = {
   notFound: 127,
 } as const
 
+/** Gives the exit status of a success. */
+export function print(text: string): number {
+  console.log(text)
+  return 0
+}
+
 /** Opening `process.stderr` could make a pipe that the command shares non-blocking. */
 export function say(message: string): void {
   try {

@@ -1,4 +1,4 @@
-import { LONGEST_LEASE_MS, type Owner, parseObject, parseOwner, self } from '@x/core'
+import { LONGEST_LEASE_MS, type Owner, parseObject, parseOwner, self, wallClock } from '@x/core'
 import type { Holder, LockMode } from '../backend.js'
 
 /** Every version of the record begins with these bytes. */
@@ -22,7 +22,7 @@ export function formatRecord(backend: string, mode: LockMode, lease: number, lab
   ownFields ??= `"owner":"${self().token}","pid":${self().pid},"host":${JSON.stringify(self().hostName)}`
   const start = `${RECORD_MAGIC}${RECORD_VERSION},"backend":"${backend}",${ownFields}`
   const labelled = label === undefined ? '' : `,"label":${JSON.stringify(label)}`
-  return Buffer.from(`${start},"lease":${lease},"mode":"${mode}","since":${Date.now()}${labelled}}\n`)
+  return Buffer.from(`${start},"lease":${lease},"mode":"${mode}","since":${wallClock()}${labelled}}\n`)
 }
 
 /** The backend that a record's first bytes name. A kernel lock rewrites the rest in place. */

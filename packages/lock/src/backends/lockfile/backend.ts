@@ -6,26 +6,26 @@ import {
   drive,
   Entry,
   type HeldFile,
+  holderState,
   Io,
   isOver,
   LONGEST_LEASE_MS,
   liveness,
-  type Owner,
   ownClock,
   quietly,
-  runSync,
   type Steps,
   stateOf,
 } from '@x/core'
 import type { Backend, Grant, HintedRequest, Holder, LockAddress, LockRequest } from '../../backend.js'
 import { LockSide } from '../../side/lock-side.js'
 import { formatRecord } from '../../side/record.js'
+import { FileGrant } from './grant.js'
 import { LockFile, MOST_ROUNDS, stepAside } from './lock-file.js'
-import { readOccupant } from './occupant.js'
+import { type FoundLock, readLockFile } from './read.js'
 
 export interface LockfileOptions {
   /** How long a holder that cannot be shown alive or dead may stay silent, in ms. 10,000 by default. */
-  lease?: number
+  lease?: number | undefined
 }
 
 /** The default backend: a file created with `O_EXCL` that names its owner. It needs nothing installed. */
@@ -47,61 +47,82 @@ export function lockfile(options?: LockfileOptions): Backend {
  * so that a hopeless attempt gets in nobody's way.
  */
 function* attempt(request: HintedRequest, lease: number): Steps<Grant | null> {
+  const { key, mode } = request
   const io = new Io(request.sync, request.local)
-  if (request.wasBusy && (yield* isStillHeld(io, request))) return null
-  const file = new LockFile(request.key, lease)
-  const record = formatRecord('lockfile', request.mode, lease, request.label)
+  const seen = lastSeen.get(request)
+  if (seen && (yield* isStillHeld(io, seen))) {
+    request.onBusy?.(key, seen.owner)
+    return null
+  }
+  // A backend that wraps this one may have changed the key.
+  const queue = request.queue?.side.lockPath === key ? request.queue : undefined
+  const file = new LockFile(key, lease, queue?.side)
+  const record = formatRecord('lockfile', mode, lease, request.label)
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const outcome = yield* request.mode === 'shared'
-      ? share(io, file, record, lease)
-      : exclude(io, file, record, round === 0 && request.noReaders)
-    if (outcome === 'busy') break
-    if (outcome !== 'crossed') return keepAsGrant(io, outcome.held, request, outcome.recovered)
-    yield* stepAside(io, round)
+    const mayBeReaders = round > 0 || queue?.sawReaders !== false
+    const readers = mayBeReaders ? yield* file.side.list(io, 'reader') : []
+    const outcome = yield* mode === 'shared'
+      ? share(io, file, record, readers, lease)
+      : exclude(io, file, record, readers)
+    if (outcome === 'crossed') {
+      yield* stepAside(io, round)
+    } else if ('held' in outcome) {
+      const grant = new FileGrant(io, outcome.held, file.side, request, lease)
+      grant.recovered = outcome.recovered
+      if (queue) queue.isReleaseSeen = true
+      return grant
+    } else {
+      if (file.found?.state === 'alive') lastSeen.set(request, { ...file.found, readAt: clock() })
+      request.onBusy?.(outcome.reader?.path ?? key, (outcome.reader ?? file.found)?.owner)
+      break
+    }
   }
   return null
 }
 
 /** Two holders in quick succession can have one mtime, so a record is read again after this long. */
 const REREAD_MS = 1000
-const lastSeen = new WeakMap<LockRequest, { mtimeMs: number; readAt: number; owner: Owner | undefined }>()
+type Seen = FoundLock & { readAt: number }
+const lastSeen = new WeakMap<LockRequest, Seen>()
 
 /** A waiter's poll, at the cost of one stat and one look at the holder. False means only "make an attempt". */
-function* isStillHeld(io: Io, request: LockRequest): Steps<boolean> {
-  const mtimeMs = (yield* io.lstat(request.key))?.mtimeMs
-  if (mtimeMs === undefined) return false
-  let seen = lastSeen.get(request)
-  if (seen?.mtimeMs !== mtimeMs || clock() - seen.readAt > REREAD_MS) {
-    seen = { mtimeMs, readAt: clock(), owner: (yield* readOccupant(io, request.key))?.owner }
-    lastSeen.set(request, seen)
-  }
-  const state = seen.owner && liveness(seen.owner, io.local)
+function* isStillHeld(io: Io, { path, mtimeMs, owner, readAt }: Seen): Steps<boolean> {
+  if (clock() - readAt > REREAD_MS || (yield* io.lstat(path))?.mtimeMs !== mtimeMs) return false
+  const state = liveness(owner, io.local)
   return state === 'running' || state === 'stopped'
 }
 
-type Outcome = { held: HeldFile; recovered: boolean } | 'busy' | 'crossed'
+/** It is ours; or a reader or else the lock file is in the way; or we met another caller, and withdrew. */
+type Outcome = { held: HeldFile; recovered: boolean } | { reader?: Entry } | 'crossed'
 
-function* exclude(io: Io, file: LockFile, record: Buffer, noReaders?: boolean): Steps<Outcome> {
+function* exclude(io: Io, file: LockFile, record: Buffer, readers: Entry<'reader'>[]): Steps<Outcome> {
   const { side } = file
-  const readers = noReaders ? [] : yield* side.list(io, 'reader')
-  if (readers.length > 0 && (yield* side.survivors(io, readers)).length > 0) return 'busy'
+  const [reader] = readers.length > 0 ? yield* side.survivors(io, readers) : []
+  if (reader) return { reader }
   const taken = yield* file.take(io, record)
-  if (!taken) return 'busy'
-  let alone = false
+  if (!taken) return {}
+  const { held, recovered } = taken
+  let isAlone = false
   try {
-    alone = taken.readers.length === 0 || (yield* side.survivors(io, taken.readers)).length === 0
+    isAlone = taken.readers.length === 0 || (yield* side.survivors(io, taken.readers)).length === 0
   } finally {
-    if (!alone) yield* quietly(taken.held.remove(io, taken.recovered))
+    if (!isAlone) yield* quietly(recovered ? held.forfeit(io) : held.remove(io))
   }
-  return alone ? { held: taken.held, recovered: taken.recovered || readers.length > 0 } : 'crossed'
+  return isAlone ? { held, recovered: recovered || readers.length > 0 } : 'crossed'
 }
 
-function* share(io: Io, file: LockFile, record: Buffer, lease: number): Steps<Outcome> {
+function* share(
+  io: Io,
+  file: LockFile,
+  record: Buffer,
+  readers: Entry<'reader'>[],
+  lease: number,
+): Steps<Outcome> {
   const { side } = file
   const state = yield* file.look(io)
-  if (state === 'held') return 'busy'
-  // Readers alone must not let the entries of killed ones pile up.
-  yield* side.survivors(io, yield* side.list(io, 'reader'))
+  if (state === 'held') return {}
+  // Readers alone must not let the entries of killed ones pile up. For that, the cheaper judgement will do.
+  yield* side.survivors(io, readers, stateOf)
 
   const held = yield* side.register(io, Entry.mine(side.path, 'reader', lease), record)
   let outcome: Outcome = 'crossed'
@@ -109,30 +130,20 @@ function* share(io: Io, file: LockFile, record: Buffer, lease: number): Steps<Ou
     const taken = state === 'stale' ? yield* file.take(io, record) : null
     if (taken) yield* taken.held.remove(io)
     // Whoever takes the lock file after ours has gone will see us, and withdraw.
-    const admitted = (taken || !(yield* io.lstat(file.path))) && (yield* held.verify(io))
-    if (admitted) outcome = { held, recovered: taken?.recovered ?? false }
+    const isAdmitted = (taken || !(yield* io.lstat(file.path))) && (yield* held.verify(io))
+    if (isAdmitted) outcome = { held, recovered: taken?.recovered ?? false }
     return outcome
   } finally {
     if (outcome === 'crossed') yield* quietly(side.withdraw(io, held))
   }
 }
 
-export function keepAsGrant(io: Io, held: HeldFile, request: LockRequest, recovered: boolean): Grant {
-  held.keep(io, request.onLost)
-  return {
-    recovered,
-    release: (sync, unused) =>
-      drive(held.remove(io.as(sync), unused && recovered && request.mode === 'exclusive')),
-    verify: () => void runSync(held.verify(io.as(true))),
-  }
-}
-
 function* inspect({ key, sync, local }: LockAddress): Steps<Holder[]> {
   const io = new Io(sync, local)
   const side = new LockSide(key)
-  const occupant = yield* readOccupant(io, key)
+  const found = yield* readLockFile(io, key)
   const readers = yield* side.holders(io, yield* side.list(io, 'reader'))
   // Beside readers, a lock file is only an attempt that is about to withdraw.
-  if (readers.length > 0 || !occupant) return readers
-  return isOver(yield* stateOf(occupant, io, ownClock)) ? [] : [occupant.holder]
+  if (readers.length > 0 || !found) return readers
+  return isOver(yield* holderState(found, io, ownClock)) ? [] : [found.holder]
 }

@@ -1,0 +1,106 @@
+import {
+  badArgument,
+  DEFAULT_LEASE_MS,
+  Entry,
+  evict,
+  fs,
+  type Io,
+  inside,
+  isOver,
+  locate,
+  ownClock,
+  paths,
+  quietly,
+  runSync,
+  type Steps,
+  stateOf,
+  tolerate,
+} from '@x/core'
+import { LockFile } from '../backends/lockfile/lock-file.js'
+import { KINDS, LockSide } from '../side/lock-side.js'
+import { formatRecord } from '../side/record.js'
+import type { Invocation } from './arguments.js'
+import { EXIT, print, say } from './report.js'
+
+/** The entries that @x/atomic-file keeps in `.NAME.stage`: work in progress, and what a recovery needs. */
+const DRAFTS = ['write', 'fence', 'removal'] as const
+const RECOVERABLE = ['pointer', 'part', 'pending', 'committed'] as const
+
+/** `x-lock clean`: removes what dead processes left under some directories. It follows no link below them. */
+export function clean({ targets }: Invocation): number {
+  const wrong = targets.find((target) => !fs.statSync(target, { throwIfNoEntry: false })?.isDirectory())
+  if (wrong) throw badArgument(`clean needs a directory; ${wrong} is none`)
+  const directories = targets.map((target) => fs.realpathSync(target))
+  let status = 0
+  const attempt = (work: () => void): void => {
+    try {
+      work()
+    } catch (error) {
+      say((error as Error).message)
+      status = EXIT.failed
+    }
+  }
+  for (const directory of directories) {
+    attempt(() => {
+      for (const found of fs.existsSync(directory)
+        ? fs.readdirSync(directory, { withFileTypes: true })
+        : []) {
+        const path = inside(directory, found.name)
+        const job = found.isDirectory()
+          ? jobForDirectory(found.name)
+          : found.isFile() && found.name.endsWith('.lock') && cleanLock
+        if (job) attempt(() => runSync(job(runSync(locate(path, true, false)).io, path)))
+        if (found.isDirectory() && found.name !== '.git') directories.push(path)
+      }
+    })
+  }
+  return status
+}
+
+function jobForDirectory(name: string): typeof cleanSide | undefined {
+  if (/^\..+\.stage$/s.test(name)) return cleanStage
+  return /.\.d$/s.test(name) ? cleanSide : undefined
+}
+
+/** A stale lock is taken over and released, since removing it could remove a successor's. */
+function* cleanLock(io: Io, path: string): Steps<void> {
+  const file = new LockFile(path, DEFAULT_LEASE_MS)
+  if ((yield* tolerate(file.look(io), 'ELOCKFOREIGN', 'ELOCKBACKEND')) !== 'stale') return
+  const taken = yield* file.take(io, formatRecord('lockfile', 'exclusive', DEFAULT_LEASE_MS, 'x-lock clean'))
+  if (!taken) return
+  yield* file.side.withdraw(io, taken.held)
+  print(`Removed ${path}`)
+}
+
+function* cleanSide(io: Io, path: string): Steps<void> {
+  const side = new LockSide(path.slice(0, -'.d'.length))
+  const before = yield* side.list(io, ...KINDS)
+  // Other programs have directories that end in .d too.
+  if (before.length === 0 && !side.lockPath.endsWith('.lock')) return
+  yield* cleanLock(io, side.lockPath)
+  yield* side.survivors(io, yield* side.list(io, 'reader', 'note', 'permit'))
+  yield* side.survivors(io, yield* side.list(io, 'claim', 'ticket', 'sharedticket'), stateOf)
+  yield* side.sweepSockets(io)
+  if (yield* side.tidy(io)) print(`Removed ${path}`)
+  else for (const entry of before) if (!(yield* io.lstat(entry.path))) print(`Removed ${entry.path}`)
+}
+
+function* cleanStage(io: Io, path: string): Steps<void> {
+  let needsRecovery = false
+  for (const entry of Entry.parse(path, yield* io.readdir(path), [...DRAFTS, ...RECOVERABLE])) {
+    if (!isOver(yield* stateOf(entry, io, ownClock))) continue
+    // A draft with a number is the record of a torn append.
+    if (entry.number !== 0 || !DRAFTS.some((kind) => kind === entry.kind)) needsRecovery = true
+    else if (yield* removeDraft(io, entry)) print(`Removed ${entry.path}`)
+  }
+  const file = inside(paths.dirname(path), paths.basename(path).slice(1, -'.stage'.length))
+  if (needsRecovery)
+    say(`Left ${path}: it holds an unfinished change, which the next write to ${file} settles.`)
+  else if (yield* quietly(io.rmdir(path))) print(`Removed ${path}`)
+}
+
+function* removeDraft(io: Io, entry: Entry): Steps<boolean> {
+  if (!(yield* io.lstat(entry.path))?.isDirectory()) return yield* evict(io, entry)
+  yield* io.unlink(inside(entry.path, 'file'))
+  return yield* io.rmdir(entry.path)
+}
