@@ -1,4 +1,5 @@
-import type { Awaitable, Owner } from '@x/core'
+import type { Awaitable, Entry, Owner } from '@x/core'
+import type { Relay } from './acquire/relay.js'
 import type { LockSide } from './side/lock-side.js'
 
 export type LockMode = 'exclusive' | 'shared'
@@ -92,7 +93,7 @@ export interface Backend {
   forceBreak?(address: LockAddress): Awaitable<boolean>
 }
 
-/** What the default backend and the queue tell each other, to spare a look. Safety never rests on it. */
+/** What the default backend and the queue tell each other, mostly to spare a look. */
 export interface HintedRequest extends LockRequest {
   /** With the file's owner, whose death the waiter then watches for too. */
   onBusy?(path: string, owner?: Owner): void
@@ -101,6 +102,8 @@ export interface HintedRequest extends LockRequest {
 
 export interface QueueHints {
   readonly side: LockSide
+  readonly ticket: Entry | undefined
+  readonly relay: Relay | undefined
   /** Whether the queue's last look showed any shared holder; `undefined` if it failed. */
   readonly sawReaders: boolean | undefined
   /** Set by a backend whose release removes the file that waiters watch, so that it needs no other signal. */

@@ -15,6 +15,7 @@ import type { Backend, Holder, LockMode } from '../backend.js'
 import { lockfile } from '../backends/lockfile/backend.js'
 import { unsupported } from '../errors.js'
 import { LONGEST_LABEL } from '../side/record.js'
+import type { Relay } from './relay.js'
 
 /** The options that say which lock is meant. */
 export interface InspectOptions {
@@ -51,6 +52,8 @@ export interface Settings extends LockOptions {
   mode: LockMode
   timeout: number
   sync: boolean
+  /** For an exclusive request for one lock. */
+  relay?: Relay | undefined
 }
 
 export function isBackend(value: unknown): value is Backend {

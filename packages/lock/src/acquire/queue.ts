@@ -4,6 +4,7 @@ import { LockSide } from '../side/lock-side.js'
 import { formatRecord } from '../side/record.js'
 import { byPlace, isActive, TOUCH_MS } from '../side/tickets.js'
 import type { Settings } from './options.js'
+import type { Relay } from './relay.js'
 
 /** The nearest waiter that must go first, and how many tickets there are up to it. */
 export interface Ahead {
@@ -22,6 +23,7 @@ const LAST_PLACE = 999_999_999_999_999
  */
 export class Queue implements QueueHints {
   readonly side: LockSide
+  readonly relay: Relay | undefined
   sawReaders: boolean | undefined
   isReleaseSeen = false
   /** After `leave`: someone is known to be waiting still. */
@@ -38,6 +40,7 @@ export class Queue implements QueueHints {
 
   constructor(key: string, io: Io, settings: Settings) {
     this.side = new LockSide(key)
+    this.relay = io.local ? settings.relay : undefined
     this.#io = io
     this.#settings = settings
     this.#kind = settings.mode === 'shared' && !settings.permits ? 'sharedticket' : 'ticket'
@@ -82,7 +85,8 @@ export class Queue implements QueueHints {
     this.sawReaders = undefined
     const entries = yield* this.side.list(io, 'ticket', 'sharedticket', 'reader')
     const tickets = entries.filter(({ kind }) => kind !== 'reader')
-    this.sawReaders = tickets.length < entries.length
+    const readers = entries.filter(({ kind }) => kind === 'reader')
+    this.sawReaders = (this.relay?.sift(readers) ?? readers).length > 0
     if (entries.length === 0 && !this.ticket) return undefined
 
     const before = this.#findPlace(tickets)
@@ -118,7 +122,8 @@ export class Queue implements QueueHints {
     }
     const { backend, mode, permits, label } = this.#settings
     const lease = Math.ceil(Math.max(backend.lease ?? DEFAULT_LEASE_MS, 2 * TOUCH_MS))
-    const ticket = Entry.mine(side.path, this.#kind, lease, Math.min(this.#place, LAST_PLACE))
+    const plain = Entry.mine(side.path, this.#kind, lease, Math.min(this.#place, LAST_PLACE))
+    const ticket = this.relay?.mark(plain) ?? plain
     const fd = yield* side.add(io, () => io.open(ticket.path, 'wx', 0o644))
     this.ticket = ticket
     this.#cancelExit = atExit(() => this.leave(true))

@@ -29,6 +29,9 @@ import { LONGEST_RECORD, parseRecord } from './record.js'
 export const KINDS = ['claim', 'reader', 'note', 'permit', 'ticket', 'sharedticket', 'socket'] as const
 export type EntryKind = (typeof KINDS)[number]
 
+/** A reader's entry that only keeps others out while writers pass the lock among themselves. */
+export const isBaton = ({ kind, number }: Entry): boolean => kind === 'reader' && number > 0
+
 const IGNORE = '.gitignore'
 const IGNORE_ALL = '*\n'
 
@@ -68,7 +71,8 @@ export class LockSide extends SideDirectory {
       throw error
     }
     // At once, since a holder may go straight into a blocking `git stash -u` or `npm pack`.
-    if (entry.kind !== 'claim') yield* this.hide(io)
+    const isBrief = entry.kind === 'claim' || isBaton(entry)
+    if (!isBrief) yield* this.hide(io)
     return held
   }
 

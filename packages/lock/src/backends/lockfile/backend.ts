@@ -16,8 +16,9 @@ import {
   type Steps,
   stateOf,
 } from '@x/core'
+import type { Relay } from '../../acquire/relay.js'
 import type { Backend, Grant, HintedRequest, Holder, LockAddress, LockRequest } from '../../backend.js'
-import { LockSide } from '../../side/lock-side.js'
+import { isBaton, LockSide } from '../../side/lock-side.js'
 import { formatRecord } from '../../side/record.js'
 import { FileGrant } from './grant.js'
 import { LockFile, MOST_ROUNDS, stepAside } from './lock-file.js'
@@ -63,13 +64,14 @@ function* attempt(request: HintedRequest, lease: number): Steps<Grant | null> {
     const readers = mayBeReaders ? yield* file.side.list(io, 'reader') : []
     const outcome = yield* mode === 'shared'
       ? share(io, file, record, readers, lease)
-      : exclude(io, file, record, readers)
+      : exclude(io, file, record, readers, queue?.relay)
     if (outcome === 'crossed') {
       yield* stepAside(io, round)
     } else if ('held' in outcome) {
       const grant = new FileGrant(io, outcome.held, file.side, request, lease)
       grant.recovered = outcome.recovered
       if (queue) queue.isReleaseSeen = true
+      queue?.relay?.granted(io, file.side, queue.ticket)
       return grant
     } else {
       if (file.found?.state === 'alive') lastSeen.set(request, { ...file.found, readAt: clock() })
@@ -95,8 +97,15 @@ function* isStillHeld(io: Io, { path, mtimeMs, owner, readAt }: Seen): Steps<boo
 /** It is ours; or a reader or else the lock file is in the way; or we met another caller, and withdrew. */
 type Outcome = { held: HeldFile; recovered: boolean } | { reader?: Entry } | 'crossed'
 
-function* exclude(io: Io, file: LockFile, record: Buffer, readers: Entry<'reader'>[]): Steps<Outcome> {
+function* exclude(
+  io: Io,
+  file: LockFile,
+  record: Buffer,
+  listed: Entry<'reader'>[],
+  relay: Relay | undefined,
+): Steps<Outcome> {
   const { side } = file
+  const readers = relay?.sift(listed) ?? listed
   const [reader] = readers.length > 0 ? yield* side.survivors(io, readers) : []
   if (reader) return { reader }
   const taken = yield* file.take(io, record)
@@ -104,7 +113,8 @@ function* exclude(io: Io, file: LockFile, record: Buffer, readers: Entry<'reader
   const { held, recovered } = taken
   let isAlone = false
   try {
-    isAlone = taken.readers.length === 0 || (yield* side.survivors(io, taken.readers)).length === 0
+    const crossed = relay?.sift(taken.readers) ?? taken.readers
+    isAlone = crossed.length === 0 || (yield* side.survivors(io, crossed)).length === 0
   } finally {
     if (!isAlone) yield* quietly(recovered ? held.forfeit(io) : held.remove(io))
   }
@@ -142,7 +152,8 @@ function* inspect({ key, sync, local }: LockAddress): Steps<Holder[]> {
   const io = new Io(sync, local)
   const side = new LockSide(key)
   const found = yield* readLockFile(io, key)
-  const readers = yield* side.holders(io, yield* side.list(io, 'reader'))
+  const entries = (yield* side.list(io, 'reader')).filter((entry) => !(found && isBaton(entry)))
+  const readers = yield* side.holders(io, entries)
   // Beside readers, a lock file is only an attempt that is about to withdraw.
   if (readers.length > 0 || !found) return readers
   return isOver(yield* holderState(found, io, ownClock)) ? [] : [found.holder]
