@@ -27,9 +27,9 @@ const OURS = [
 ]
 
 function contentOf(path) {
-  let found
-  transformFileSync(path, (text) => void Object.assign((found = {}), { text }), options)
-  return found.text
+  const found = []
+  transformFileSync(path, (text) => void found.push(text), options)
+  return found[0]
 }
 
 async function problemsOf(name, doomed, weaken = (_, proceed) => proceed()) {
