@@ -14,6 +14,20 @@ afterEach(() => vi.restoreAllMocks())
 
 const push = (item) => (list) => void list.push(item)
 
+test('calls inside a reentrant hold pass those that wait for it', async () => {
+  const { file } = oldFile('[]')
+  const held = gate()
+  const outside = held.opened.then(() => mutate(file, push('outside')))
+  const inside = async () => {
+    held.open()
+    await writeFile(file, '[]')
+    await Promise.all([1, 2].map((n) => mutate(file, push(n))))
+  }
+  await withLock(file, inside, { reentrant: true })
+  await outside
+  expect(readSync(file)).toEqual([1, 2, 'outside'])
+})
+
 test('calls of every kind apply in call order, whatever they wait for', async () => {
   const [{ file }, other] = [oldFile('[]'), oldFile('[]').file]
   const kinds = [

@@ -18,14 +18,17 @@ export type Change = Content | null | undefined
 export interface Writer {
   /**
    * - edit: the change depends on what the files hold.
-   * - replace: it does not, but no other transaction may commit over it unseen.
+   * - guest: an edit without the lock. It gives way to any other transaction, rather than stop it.
+   * - replace: the change does not depend on them, but no other transaction may commit over it unseen.
    * - plain: as replace, but it stops nobody and nobody stops it.
    */
-  readonly kind: 'edit' | 'replace' | 'plain'
+  readonly kind: 'edit' | 'guest' | 'replace' | 'plain'
   /** One change for each file, or `undefined` to call the commit off. Only an edit is given `versions`. */
-  decide(versions: readonly Version[]): Steps<readonly Change[] | undefined>
+  decide(versions: readonly Pick<Version, 'bytes'>[]): Steps<readonly Change[] | undefined>
   /** Throws to call the commit off at the last moment. */
   check(): void
+  /** For one file: its next version is whole and synced. */
+  beforeRename?(staged: StagedFile): Steps<void>
   /** The changes have been made, and the commit no longer needs the lock. */
   landed(): Steps<void>
   /** After `landed`: another writer is waiting for the lock. */
@@ -43,11 +46,15 @@ export function* commitFile(target: Target, writer: Writer): Steps<void> {
   let changed = false
   try {
     // 2. Delete every other transaction's file there.
-    yield* sweep(target, staged.entry)
+    yield* sweep(
+      target,
+      staged.entry,
+      writer.kind === 'plain' ? 'ignore' : writer.kind === 'guest' ? 'yield' : 'stop',
+    )
     // 3. Read the file, and decide on the change. A directory that cannot be synced is found first.
     yield* directory.open()
-    if (writer.kind === 'edit') version = yield* Version.settled(target)
-    else if (writer.kind === 'replace') yield* target.examine()
+    if (writer.kind === 'replace') yield* target.examine()
+    else if (writer.kind !== 'plain') version = yield* Version.settled(target)
     const changes = yield* writer.decide(version ? [version] : [])
     if (!changes) return
     const [change] = changes
@@ -79,6 +86,7 @@ function* apply(
     yield* staged.withdraw()
     return false
   }
+  if (writer.beforeRename) yield* writer.beforeRename(staged)
   const lastLook = (): Steps<void> => lookAgain(staged, version, writer)
   yield* change ? staged.publish(lastLook) : removeFenced(staged, lastLook)
   return true
@@ -103,10 +111,13 @@ function* tidy(staged: StagedFile, version: Version | undefined, writer: Writer)
 }
 
 /** A writer for a commit that is made on the way of another, under that one's lock. */
-export function writerOf(kind: Writer['kind'], decide: (version?: Version) => Change): Writer {
+export function writerOf(
+  kind: Writer['kind'],
+  decide: (version?: Version) => Change = () => undefined,
+): Writer {
   return {
     kind,
-    decide: ([version]) => settle([decide(version)]),
+    decide: ([version]: readonly Version[]) => settle([decide(version)]),
     check: () => {},
     landed: () => settle(undefined),
     isFollowed: false,

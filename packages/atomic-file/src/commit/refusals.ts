@@ -1,5 +1,5 @@
 // What options `strict` and `flag` refuse. Both are about the path as the caller spelled it, too.
-import { type AtomicError, paths, type Steps, systemError } from '@x/core'
+import { type AtomicError, euid, paths, type Steps, systemError } from '@x/core'
 import { existsError } from './errors.js'
 import type { Target } from './target.js'
 
@@ -21,7 +21,7 @@ function* assertLikePlainWrite({ io, prior }: Target, spelled: string): Steps<vo
     }
   }
   if (!prior) return
-  const me = process.geteuid?.()
+  const me = euid()
   if (me && prior.uid !== me) throw refusal('EPERM', spelled, "is another user's, and would become yours")
   if (!(prior.mode & 0o200)) throw refusal('EACCES', spelled, 'is read-only')
   if (prior.nlink > 1) throw refusal('EMLINK', spelled, 'has other hard links, and would be split from them')

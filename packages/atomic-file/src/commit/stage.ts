@@ -2,6 +2,7 @@ import type { Stats } from 'node:fs'
 import {
   atExit,
   Entry,
+  euid,
   type Io,
   inside,
   isPlanted,
@@ -82,7 +83,7 @@ export class Stage extends SideDirectory {
 
   /** A sticky directory lets only a file's owner replace it. Staging must not open that to others. */
   *assertTrusted(io: Io, found: Stats): Steps<void> {
-    if (found.uid === 0 || found.uid === process.geteuid?.()) return
+    if (found.uid === 0 || found.uid === euid()) return
     if (!isPlanted(found, yield* io.lstat(this.parent))) return
     if (found.uid === (yield* io.lstat(this.target))?.uid) return
     throw systemError('EACCES', this.path, `is in use by another user. ${SHARED_DIRECTORY_ADVICE}`)

@@ -20,6 +20,7 @@ import { preserveAttributes } from './preserve.js'
 import { createByLink, isInDoubt, replace } from './replace.js'
 import type { StageEntry } from './stage.js'
 import type { Target } from './target.js'
+import { stampOf } from './version.js'
 
 /**
  * A file's next version.
@@ -76,6 +77,11 @@ export class StagedFile {
     yield* this.#takeAttributes(fd)
     if (target.syncsFile) yield* io.fsync(fd)
     if (!io.local) this.#identity = yield* io.fstatExact(fd)
+  }
+
+  /** Between `fill` and `seal`. */
+  *stamp(): Steps<string> {
+    return stampOf(yield* this.target.io.fstat(this.#fd as number))
   }
 
   /** Closes it, having followed a change of the target's mode or owner that was seen since `fill`. */

@@ -1,24 +1,32 @@
 import { evict, isOver, ownClock, quietly, type Steps, stateOf } from '@x/core'
 import { completeAppend, isAppend } from './append-entry.js'
+import { overtakenError } from './errors.js'
 import { settleTransaction } from './several/recovery.js'
 import { clearRemoval, type StageEntry } from './stage.js'
 import type { Target } from './target.js'
 
 /**
- * Clears the stage of what killed writers left, and finishes what they had committed. Unless `mine` is a plain
- * write, it also stops every other transaction, living or not: afterwards none that began earlier can change
- * the file. Plain writes that are under way are left to go on.
+ * Clears the stage of what killed writers left, and finishes what they had committed. Plain writes that are
+ * under way go on. `living` says what to do about other transactions that are:
+ *
+ * - stop: afterwards none that began earlier can change the file.
+ * - yield: `ELOCKLOST`. Otherwise the same holds.
+ * - ignore: for a plain write.
  */
-export function* sweep(target: Target, mine: StageEntry): Steps<void> {
+export function* sweep(
+  target: Target,
+  mine: StageEntry,
+  living: 'stop' | 'yield' | 'ignore' = 'stop',
+): Steps<void> {
   const { io, stage } = target
-  const fencing = mine.kind !== 'write'
   for (const entry of yield* stage.list(io)) {
     if (entry.sibling(mine.kind).name === mine.name) continue
-    const stop = (fencing && entry.kind !== 'write') || isOver(yield* stateOf(entry, io, ownClock))
+    const stop = (living === 'stop' && entry.kind !== 'write') || isOver(yield* stateOf(entry, io, ownClock))
+    if (!stop && living === 'yield' && entry.kind !== 'write') throw overtakenError(target.path)
     if (entry.kind === 'write') {
       if (stop) yield* quietly(io.slow.unlink(entry.path))
     } else if (entry.kind === 'fence' || entry.kind === 'removal') {
-      if (stop) yield* fencing ? clear(target, entry) : quietly(clear(target, entry))
+      if (stop) yield* living === 'ignore' ? quietly(clear(target, entry)) : clear(target, entry)
     } else {
       yield* settleTransaction(io, stage, entry, stop)
       // That may have replaced the file, whose owner and mode the next version keeps.

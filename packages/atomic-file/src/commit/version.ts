@@ -8,6 +8,7 @@ import {
   type Steps,
   sleep,
   tolerate,
+  wallClock,
 } from '@x/core'
 import type { CommitSettings } from '../options.js'
 import { assertRegular, type Target } from './target.js'
@@ -40,7 +41,7 @@ export class Version {
     this.bytes = opened?.bytes
     this.#target = target
     this.#stats = opened?.stats
-    this.#age = opened ? Date.now() - opened.stats.mtimeMs : 0
+    this.#age = opened ? wallClock() - opened.stats.mtimeMs : 0
     this.#fd = opened?.fd
   }
 
@@ -63,6 +64,10 @@ export class Version {
     }
   }
 
+  get stamp(): string {
+    return stampOf(this.#stats)
+  }
+
   /** Whether the file still holds these bytes. Notes its mode and owner, which may have changed. */
   *isCurrent(): Steps<boolean> {
     const { io, path } = this.#target
@@ -70,7 +75,7 @@ export class Version {
     if (!then || !now || !this.bytes) return then === now
     if (!now.isFile() || now.size !== this.bytes.length) return false
     this.#target.prior = now
-    if (this.#fd === undefined || !isSameWrite(then, now) || then.ctimeMs !== now.ctimeMs) {
+    if (this.#fd === undefined || stampOf(now) !== this.stamp || then.ctimeMs !== now.ctimeMs) {
       return (yield* readWhole(this.#target))?.equals(this.bytes) ?? false
     }
     if (this.#age > TICK_MS) return true
@@ -80,8 +85,7 @@ export class Version {
 
   /** Whether nobody has written or replaced the file between this reading and the other. */
   isSameAs(other: Version): boolean {
-    if (!this.#stats || !other.#stats) return this.#stats === other.#stats
-    return isSameWrite(this.#stats, other.#stats) && isSameContent(this.bytes, other.bytes)
+    return this.stamp === other.stamp && isSameContent(this.bytes, other.bytes)
   }
 
   *close(): Steps<void> {
@@ -100,8 +104,9 @@ export class Version {
   }
 }
 
-function isSameWrite(a: Stats, b: Stats): boolean {
-  return a.ino === b.ino && a.mtimeMs === b.mtimeMs
+/** Differs once a file has been replaced, or written in a later tick of the disk's clock. A rename keeps it. */
+export function stampOf(stats: Stats | undefined): string {
+  return `${stats?.ino}-${stats?.mtimeMs}`
 }
 
 export function isSameContent(a: Buffer | undefined, b: Uint8Array | undefined): boolean {

@@ -1,6 +1,14 @@
 import { badArgument, clock, type Steps, settle, shared } from '@x/core'
 import { type Backend, type Holder, inspect, type Lock, LockError, type LockOptions } from '@x/lock'
-import { addressesAt, type Handle, type Settings, settingsFrom, take, timeoutError } from '@x/lock/internal'
+import {
+  addressesAt,
+  currentHold,
+  type Handle,
+  type Settings,
+  settingsFrom,
+  take,
+  timeoutError,
+} from '@x/lock/internal'
 import type { Target } from '../commit/target.js'
 import type { CommitSettings } from '../options.js'
 import { anySignal } from './signals.js'
@@ -36,6 +44,8 @@ const IDENTIFYING = ['backend', 'lockPath', 'name', 'label'] as const
 export class LockPlan {
   /** The call's `onWait`, until that has been called. */
   onWait: LockOptions['onWait']
+  /** The reentrant hold inside which the call was made. */
+  readonly scope = currentHold()
 
   constructor(
     readonly settings: Settings,
@@ -46,11 +56,15 @@ export class LockPlan {
 
   /** The caller may hold the lock already, so the call must not stand behind those who wait for it. */
   get isInside(): boolean {
-    return this.lent !== undefined
+    return this.lent !== undefined || this.scope !== undefined
   }
 
   isSameAs(other: LockPlan): boolean {
-    return this.lent === other.lent && IDENTIFYING.every((key) => this.settings[key] === other.settings[key])
+    return (
+      this.lent === other.lent &&
+      this.scope === other.scope &&
+      IDENTIFYING.every((key) => this.settings[key] === other.settings[key])
+    )
   }
 
   /** `onBlocked` is called if it means waiting. */

@@ -1,4 +1,4 @@
-import { codeOf, SHARED_DIRECTORY_ADVICE, STICKY, type Steps, systemError } from '@x/core'
+import { codeOf, euid, SHARED_DIRECTORY_ADVICE, STICKY, type Steps, systemError } from '@x/core'
 import { type Change, commitFile, writerOf } from '../commit.js'
 import { markCommitted, overtakenError, transactionError } from '../errors.js'
 import { MOUNT_POINT_ADVICE } from '../replace.js'
@@ -92,7 +92,7 @@ export class Participant {
 
 /** After the commit there is no way back, so the lasting reasons for a rename to fail are ruled out first. */
 function* assertReplaceable({ io, path, prior, stage }: Target): Steps<void> {
-  const me = process.geteuid?.()
+  const me = euid()
   if (!prior || me === undefined) return
   const directory = yield* io.lstat(stage.parent)
   if (directory && directory.mode & STICKY && ![0, directory.uid, prior.uid].includes(me)) {
