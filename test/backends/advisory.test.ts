@@ -147,6 +147,22 @@ describe('among our own processes', () => {
     expect(readdirSync(dir)).toEqual([])
   })
 
+  testWith(procfs)('so is one whose mkdir drops the sticky bit, as on macOS and Deno', async () => {
+    const { target, path } = place()
+    const { signal } = script(`
+      import fs from 'node:fs'
+      import { acquire } from '@x/lock'
+      import { advisory } from '@x/lock/advisory'
+      const { mkdirSync } = fs
+      fs.mkdirSync = (path, mode) => mkdirSync(path, mode & 0o777)
+      const lock = await acquire(${JSON.stringify(target)}, { backend: advisory() })
+      lock.assertHeld()
+      process.kill(process.pid, 'SIGKILL')`)
+    expect([signal, existsSync(path)]).toEqual(['SIGKILL', true])
+    const options = { backend: advisory({ stale: 600_000 }), timeout: 0 }
+    expect(await withLock(target, (lock) => lock.recovered, options)).toBe(true)
+  })
+
   test('a removed lock aborts the signal, fails assertHeld, and fails withLock', async () => {
     const { dir, target, path } = place()
     const lost = { code: 'ELOCKLOST', path }

@@ -1,150 +1,139 @@
-import type { Stats } from 'node:fs'
-import { codeOf, drive, fs, type Io, isPromise, nonce, STICKY, type Steps, systemError } from '@x/core'
-import type { Callback, Library, LibraryFs, Unlock } from './library.js'
+import {
+  clock,
+  codeOf,
+  drive,
+  type HeldFile,
+  type Io,
+  isPromise,
+  STICKY,
+  type Steps,
+  systemError,
+  timers,
+} from '@x/core'
+import type { Disk, Seen } from './disk.js'
 
 export interface Timing {
   stale: number
   update: number
 }
 
-/** Ours are made sticky, which means nothing for an empty directory, and which proper-lockfile never does. */
-export function isMarked(directory: Stats): boolean {
-  return (directory.mode & STICKY) !== 0
+const RETRY_MS = 1000
+
+/**
+ * Ours are sticky, which means nothing for an empty directory, and which proper-lockfile's never are. A
+ * network disk may show every directory with one mode.
+ */
+export function isMarked(io: Io, directory: Seen): boolean {
+  return io.local && (directory.mode & STICKY) !== 0
 }
 
 /**
- * One hold of proper-lockfile's lock: an empty directory whose mtime is a heartbeat. The library takes,
- * renews and releases it through calls of ours, which touch and remove no directory but the one we made.
+ * One hold of proper-lockfile's lock. It touches and removes no directory but the one that it made.
  *
- * - wanted: `made` is unset, and so nothing can be removed.
- * - held: `made` describes it as of the last heartbeat.
- * - over: released, or reported lost.
+ * - held: `made` describes the directory as of the last renewal.
+ * - lost: that has been reported, and nothing is renewed. The owner file is still ours.
+ * - released: the owner file is gone too.
  */
-export class LeasedDirectory {
-  private made: Stats | undefined
-  private unlock: Unlock | undefined
-  private touching: Promise<void> | undefined
-  private over = false
+export class HeldDirectory {
+  private state: 'held' | 'lost' | 'released' = 'held'
+  private renewedAt = clock()
+  private renewal: Promise<void> | undefined
+  /** A touch has begun, and `made` does not show it yet. */
+  private touching = false
+  private timer: NodeJS.Timeout | undefined
+  /** Is given the error that showed the loss, if there was one. */
+  private onLost: ((cause?: unknown) => void) | undefined
 
   constructor(
-    private readonly path: string,
-    /** How the library's next calls reach the disk. */
-    private io: Io,
-    private readonly onLost: (reason: string, cause?: unknown) => void,
+    readonly path: string,
+    private made: Seen,
+    readonly owner: HeldFile | undefined,
+    readonly recovered: boolean,
   ) {}
 
-  /** False if something stands at the path, or if our directory was removed as we made it. */
-  *take(library: Library, timing: Timing): Steps<boolean> {
-    const { path } = this
-    const onCompromised = (error: Error): void => this.lose(error)
-    const options = { ...timing, realpath: false as const, lockfilePath: path, fs: this.calls, onCompromised }
+  /** Starts the renewals, which keep no process alive. */
+  keep(disk: Disk, timing: Timing, onLost: (cause?: unknown) => void): void {
+    this.onLost = onLost
+    this.schedule(disk, timing, timing.update)
+  }
+
+  /** Whether it is still ours. Reports a loss. */
+  *verify(disk: Disk): Steps<boolean> {
+    const found = yield* disk.look(this.path)
+    return this.isOurs(found) || this.lose(found ? undefined : systemError('ENOENT', this.path, 'is gone.'))
+  }
+
+  /** Gives the lock up if a renewal hangs, and others may by now take it for stale. */
+  loseIfStalled(stale: number): void {
+    if (this.renewal && clock() - this.renewedAt > stale) this.lose()
+  }
+
+  /** After a loss it only frees the owner file, and touches no disk that may hang. */
+  *release(disk: Disk): Steps<void> {
+    const { io } = disk
     try {
-      // The library files its locks by this name, and a lost hold must not be mistaken for the next.
-      this.unlock = yield* called<Unlock>((done) => library.lock(`${path}.${nonce()}`, options, done))
-      return true
-    } catch (error) {
-      if (codeOf(error) === 'ELOCKED' || codeOf(error) === 'ENOENT') return false
-      throw error
+      if (this.renewal && this.state === 'held' && !disk.sync) yield this.renewal
+      timers().clearTimeout(this.timer)
+      if (this.state === 'held' && !((yield* this.mayRemove(disk)) && (yield* disk.remove(this.path))))
+        this.lose()
     } finally {
-      this.io = this.io.as(false)
+      this.state = 'released'
+      if (io && this.owner) yield* this.owner.remove(io)
     }
   }
 
-  /** Reports a loss. */
-  *verify(io: Io): Steps<void> {
-    if (!this.isOurs(yield* io.lstat(this.path))) this.lose()
+  /** A file that came and went has changed the mtime, but nobody else marks a directory while we are the owner. */
+  private *mayRemove({ io, look }: Disk): Steps<boolean> {
+    const found = yield* look(this.path)
+    if (this.isOurs(found)) return true
+    if (!io || !this.owner || !this.isSame(found) || !isMarked(io, found)) return false
+    return yield* this.owner.verify(io)
   }
 
-  *release(io: Io): Steps<void> {
-    if (this.touching && !io.sync) yield this.touching
-    this.io = io
-    try {
-      yield* called((done) => this.unlock?.(done))
-    } catch (error) {
-      // The library has given the lock up, though its directory may still be ours.
-      if (codeOf(error) !== 'ERELEASED') throw error
-      yield* this.remove()
-    } finally {
-      this.over = true
-    }
+  private isSame(found: Seen | undefined): found is Seen {
+    return found !== undefined && found.ino === this.made.ino && found.mode === this.made.mode
   }
 
-  private lose(cause?: Error): void {
-    if (!this.over) this.onLost(`${this.path} was removed or taken over, or could not be renewed`, cause)
-    this.over = true
+  /** Inode numbers are used again at once, so the heartbeat must agree too, unless we are changing it. */
+  private isOurs(found: Seen | undefined): boolean {
+    return this.isSame(found) && (found.mtimeMs === this.made.mtimeMs || this.touching)
   }
 
-  /** Inode numbers are used again at once, so the mode and the heartbeat must agree too. */
-  private isOurs(found: Stats | undefined): boolean {
-    const { made } = this
-    if (!made || found?.ino !== made.ino || found.mode !== made.mode) return false
-    return found.mtimeMs === made.mtimeMs || this.touching !== undefined
+  private lose(cause?: unknown): false {
+    if (this.state !== 'held') return false
+    this.state = 'lost'
+    timers().clearTimeout(this.timer)
+    this.onLost?.(cause)
+    return false
   }
 
-  private readonly calls: LibraryFs = {
-    mkdir: (_, done) => void answer(this.make(), done),
-    stat: (_, done) => void answer(this.look(), done),
-    rmdir: (_, done) => void answer(this.remove(), done),
-    utimes: (_, __, time, done) => {
-      this.touching = answer(this.touch(time), (error) => {
-        this.touching = undefined
-        done(error)
+  private schedule(disk: Disk, timing: Timing, ms: number): void {
+    if (this.state !== 'held') return
+    const start = (): void => {
+      const renewal = drive(this.renew(disk, timing))
+      if (!isPromise(renewal)) return
+      this.renewal = (renewal as Promise<void>).finally(() => {
+        this.renewal = undefined
       })
-    },
+    }
+    this.timer = timers().setTimeout(start, ms).unref()
   }
 
-  private *make(): Steps<void> {
-    const { io, path } = this
-    if (!(yield* io.mkdir(path, STICKY | 0o777))) throw systemError('EEXIST', path, 'is held.')
-    this.made = yield* io.lstat(path)
+  /** A late renewal does no harm: if the directory is still ours, nobody took it for stale. */
+  private *renew(disk: Disk, timing: Timing): Steps<void> {
+    try {
+      if (!(yield* this.verify(disk)) || this.state !== 'held') return
+      this.touching = true
+      yield* disk.touch(this.path)
+      const found = yield* disk.look(this.path)
+      if (this.isSame(found)) this.made = found
+      this.renewedAt = clock()
+      this.schedule(disk, timing, timing.update)
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT' || clock() - this.renewedAt > timing.stale) this.lose(error)
+      else this.schedule(disk, timing, RETRY_MS)
+    } finally {
+      this.touching = false
+    }
   }
-
-  private *look(): Steps<Stats> {
-    const found = yield* this.io.lstat(this.path)
-    if (found && !this.over && (!this.made || this.isOurs(found))) return found
-    throw systemError('ENOENT', this.path, 'is gone.')
-  }
-
-  private *touch(time: Date): Steps<void> {
-    const { io, path } = this
-    if (io.sync || io.local) fs.lutimesSync(path, time, time)
-    else yield fs.promises.lutimes(path, time, time)
-    const found = yield* io.lstat(path)
-    if (found?.ino === this.made?.ino && found?.mode === this.made?.mode) this.made = found
-  }
-
-  private *remove(): Steps<void> {
-    if (!this.made) return
-    const removed = this.isOurs(yield* this.io.lstat(this.path)) && (yield* this.io.rmdir(this.path))
-    if (!removed && this.unlock) this.lose()
-  }
-}
-
-/** Runs steps for a caller that takes a callback. Gives a promise only if they had to wait. */
-function answer<T>(steps: Steps<T>, done: Callback<T>): Promise<void> | undefined {
-  let result: T | Promise<T>
-  try {
-    result = drive(steps)
-  } catch (error) {
-    return void done(error)
-  }
-  if (!isPromise(result)) return void done(null, result)
-  return (result as Promise<T>).then((value) => done(null, value), done)
-}
-
-/** The reverse of `answer`. It waits only if `start` has not called back by the time it returns. */
-function* called<T>(start: (done: Callback<T>) => void): Steps<T | undefined> {
-  let outcome: { error: unknown; value: T | undefined } | undefined
-  let wake: (() => void) | undefined
-  start((error, value) => {
-    outcome = { error, value }
-    wake?.()
-  })
-  if (!outcome) {
-    yield new Promise<void>((resolve) => {
-      wake = resolve
-    })
-  }
-  if (outcome?.error) throw outcome.error
-  return outcome?.value
 }
