@@ -10,16 +10,16 @@ import { inspect } from './inspect.js'
 import { type Kernel, tryLock } from './kernel.js'
 import { Spare } from './spare.js'
 
-const drivers = new Map<string, Driver>()
+const drivers = new WeakMap<Kernel, Driver>()
 
 /** A backend over one kind of kernel lock. `load` is first called when a lock is first used. */
 export function kernelBackend(name: string, load: (path: string) => Kernel): Backend {
+  let loaded: Driver | undefined
   const driver = (path: string): Driver => {
-    let loaded = drivers.get(name)
-    if (!loaded) {
-      loaded = { kernel: load(path), content: new Content(name), spare: new Spare() }
-      drivers.set(name, loaded)
-    }
+    if (loaded) return loaded
+    const kernel = load(path)
+    loaded = drivers.get(kernel) ?? { kernel, content: new Content(name), spare: new Spare() }
+    drivers.set(kernel, loaded)
     return loaded
   }
   return {
@@ -60,6 +60,7 @@ function* lock(io: Io, driver: Driver, file: KernelFile, request: LockRequest): 
   const { kernel, content } = driver
   const forbidden = file.unwritable && kernel.mustWrite && request.mode === 'exclusive'
   if (forbidden || !tryLock(kernel, file, request.mode)) {
+    if ((yield* file.sizeInPlace(io)) === undefined) return 'again'
     // Nobody should wait for a file that would then be refused. Windows lets nobody read a locked one.
     content.stateOf((yield* tolerate(file.readHead(io, HEAD_BYTES), 'EBUSY')) ?? '', file.path)
     if (forbidden) throw file.unwritable
@@ -79,7 +80,7 @@ function* lock(io: Io, driver: Driver, file: KernelFile, request: LockRequest): 
       return grant
     }
   } finally {
-    if (!grant) kernel.unlock(file.fd)
+    if (!grant) kernel.unlock(file)
   }
   yield* file.mark(io, content)
   return 'again'

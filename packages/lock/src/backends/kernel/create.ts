@@ -3,6 +3,7 @@ import {
   codeOf,
   DEFAULT_LEASE_MS,
   Entry,
+  euid,
   type Io,
   NOT_PERMITTED,
   paths,
@@ -21,8 +22,7 @@ export function* createLockFile(io: Io, path: string): Steps<void> {
   // Looking first keeps a refused caller from leaving a file in the default backend's way.
   yield* refuseReaders(io, path)
   const parent = yield* io.lstat(paths.dirname(path))
-  const isPrivate =
-    !parent || !process.geteuid || (parent.uid === process.geteuid() && !(parent.mode & 0o022))
+  const isPrivate = !parent || euid() === undefined || (parent.uid === euid() && !(parent.mode & 0o022))
   if (!isPrivate && (yield* createAside(io, path, parent))) return
   const fd = yield* tolerate(io.open(path, 'wx', modeIn(parent)), 'EEXIST')
   if (fd !== undefined) yield* handOver(io, fd, parent)
@@ -56,8 +56,8 @@ function modeIn(parent: Stats | undefined): number {
 /** Closes the file. */
 function* handOver(io: Io, fd: number, parent: Stats | undefined): Steps<void> {
   try {
-    if (!parent || !process.geteuid) return
-    yield* tolerate(io.fchown(fd, process.geteuid() === 0 ? parent.uid : -1, parent.gid), ...NOT_PERMITTED)
+    if (!parent || euid() === undefined) return
+    yield* tolerate(io.fchown(fd, euid() === 0 ? parent.uid : -1, parent.gid), ...NOT_PERMITTED)
     yield* tolerate(io.fchmod(fd, modeIn(parent)), ...NOT_PERMITTED)
   } finally {
     yield* io.close(fd)

@@ -1,5 +1,5 @@
 import type { BigIntStats } from 'node:fs'
-import { codeOf, explain, fs, type Io, READ_PLAINLY, type Steps, tolerate } from '@x/core'
+import { codeOf, explain, fs, type Io, platform, READ_PLAINLY, type Steps, tolerate } from '@x/core'
 import { LONGEST_RECORD } from '../../side/record.js'
 import { refuseOccupant, refuseReaders } from '../mixing.js'
 import { type Content, HEAD_BYTES } from './content.js'
@@ -16,7 +16,7 @@ export class KernelFile {
   private constructor(
     readonly path: string,
     readonly fd: number,
-    private readonly identity: BigIntStats,
+    readonly identity: BigIntStats,
     /** Why the file is open for reading only, if it is. */
     readonly unwritable: unknown,
   ) {}
@@ -45,10 +45,14 @@ export class KernelFile {
     }
   }
 
+  is(other: BigIntStats): boolean {
+    return isSame(other, this.identity)
+  }
+
   /** The file's size, or `undefined` if the path no longer names it. */
   *sizeInPlace(io: Io): Steps<number | undefined> {
     const found = yield* tolerate(io.lstatExact(this.path), 'ENOTDIR', 'ESTALE')
-    return found && isSame(found, this.identity) ? Number(found.size) : undefined
+    return found && this.is(found) ? Number(found.size) : undefined
   }
 
   /** The first bytes of a file that is known to have `size`. */
@@ -67,7 +71,7 @@ export class KernelFile {
     if (fd === undefined) return
     try {
       const opened = yield* io.fstatExact(fd)
-      if (isSame(opened, this.identity) && opened.size === 0n) {
+      if (this.is(opened) && opened.size === 0n) {
         // Windows lets nobody write to a file that is locked.
         yield* tolerate(append(io, fd, content.mark), 'EBUSY')
       }
@@ -92,5 +96,5 @@ function* append(io: Io, fd: number, bytes: Buffer): Steps<void> {
 }
 
 function isSame(a: BigIntStats, b: BigIntStats): boolean {
-  return a.ino === b.ino && a.dev === b.dev
+  return a.ino === b.ino && (a.dev === b.dev || !platform().hasStableDevices)
 }

@@ -52,9 +52,9 @@ function* holdersOf(io: Io, driver: Driver, file: KernelFile, found: BigIntStats
   return isFree(kernel, file, 'exclusive') ? [] : [{ mode: 'shared' }]
 }
 
-/** Neither addon can ask about a lock, so a free one is taken for the moment between two system calls. */
+/** No call asks about a lock, so a free one is taken for the moment between two system calls. */
 function isFree(kernel: Kernel, file: KernelFile, mode: LockMode): boolean {
   if (!tryLock(kernel, file, mode)) return false
-  kernel.unlock(file.fd)
+  kernel.unlock(file)
   return true
 }

@@ -1,4 +1,4 @@
-import { codeOf } from '@x/core'
+import { adopt, codeOf } from '@x/core'
 import type { LockMode } from '../../backend.js'
 import { LockError } from '../../errors.js'
 import type { KernelFile } from './file.js'
@@ -10,10 +10,12 @@ export interface Kernel {
   /** An exclusive lock needs a descriptor that is open for writing. */
   readonly mustWrite: boolean
   /** An exclusive holder leaves its record even without a label, which doubles the time in system calls. */
-  readonly alwaysSigns: boolean
+  readonly alwaysRecords: boolean
   /** Never waits: false if the lock is held. */
-  tryLock(fd: number, mode: LockMode): boolean
-  unlock(fd: number): void
+  tryLock(file: KernelFile, mode: LockMode): boolean
+  /** Turns an exclusive lock into a shared one, with no gap. False if it was lost instead. */
+  readonly downgrade?: ((file: KernelFile) => boolean) | undefined
+  unlock(file: KernelFile): void
 }
 
 const NO_LOCKS = ['ENOLCK', 'ENOSYS', 'ENOTSUP', 'EOPNOTSUPP', 'EINVAL']
@@ -21,12 +23,12 @@ const NO_LOCKS = ['ENOLCK', 'ENOSYS', 'ENOTSUP', 'EOPNOTSUPP', 'EINVAL']
 /** `kernel.tryLock`, with errors that name the file and say what to do. */
 export function tryLock(kernel: Kernel, file: KernelFile, mode: LockMode): boolean {
   try {
-    return kernel.tryLock(file.fd, mode)
+    return kernel.tryLock(file, mode)
   } catch (cause) {
     const code = codeOf(cause) ?? ''
     // NFS turns flock(2) into a record lock.
     if (code === 'EBADF' && file.unwritable) throw file.unwritable
-    if (!NO_LOCKS.includes(code)) throw Object.assign(cause as Error, { path: file.path })
+    if (!NO_LOCKS.includes(code)) throw adopt(Object.assign(cause as Error, { path: file.path }))
     const message = `The disk of ${file.path} gives no ${kernel.name} locks (${code}). Remove that file, and use lockfile() in every process.`
     throw new LockError('ELOCKBACKEND', file.path, message, { cause })
   }

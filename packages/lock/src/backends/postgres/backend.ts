@@ -1,13 +1,11 @@
 import { DEFAULT_LEASE_MS } from '@x/core'
 import type { Backend, Holder } from '../../backend.js'
-import { AdvisoryLock, isGranted } from './grant.js'
+import { reuse } from '../reuse.js'
+import { AdvisoryLock, hasKey } from './grant.js'
 import { holderFrom, keyOf } from './names.js'
-import { checkPostgresOptions, type PostgresOptions, type PostgresPool } from './options.js'
+import { checkPostgresOptions, type PostgresOptions } from './options.js'
 import { Server } from './server.js'
 import { ownConnections, pooledConnections } from './source.js'
-
-const ofSettings = new Map<string, Backend>()
-const ofPools = new WeakMap<PostgresPool, Map<string, Backend>>()
 
 /**
  * Locks with PostgreSQL's session-level advisory locks, for processes on many hosts. The target is a name,
@@ -15,23 +13,17 @@ const ofPools = new WeakMap<PostgresPool, Map<string, Backend>>()
  */
 export function postgres(options?: PostgresOptions): Backend {
   checkPostgresOptions(options)
-  const { connectionString, pool, lease = DEFAULT_LEASE_MS } = options ?? {}
-  // Equal options give one backend, so that calling this for each lock still shares connections and queues.
-  const known = pool ? (ofPools.get(pool) ?? new Map<string, Backend>()) : ofSettings
-  if (pool) ofPools.set(pool, known)
+  const { connectionString, pool, pg, lease = DEFAULT_LEASE_MS } = options ?? {}
   const variables = pool ? [] : Object.entries(process.env).filter(([name]) => name.startsWith('PG'))
-  const id = JSON.stringify([connectionString, lease, variables])
-  const backend =
-    known.get(id) ??
-    backendOn(new Server(pool ? pooledConnections(pool) : ownConnections(connectionString), lease))
-  known.set(id, backend)
-  return backend
+  return reuse(pool ?? pg, ['postgres', connectionString, lease, variables], () =>
+    backendOn(new Server(pool ? pooledConnections(pool) : ownConnections({ connectionString, pg }), lease)),
+  )
 }
 
 function backendOn(server: Server): Backend {
   return {
     name: 'postgres',
-    supports: { files: false, shared: true, sync: false },
+    supports: { files: false, shared: true, sync: false, token: true },
     attempt: (request) =>
       server.use(request.key, (session, facts) =>
         new AdvisoryLock(server, session, facts, request).tryLock(),
@@ -42,17 +34,18 @@ function backendOn(server: Server): Backend {
         (session, facts) => new AdvisoryLock(server, session, facts, request).lock(signal),
         1,
       ),
-    inspect: ({ key }) => inspect(server, key),
+    inspect: ({ key }) => list(server, key, 'holders'),
+    waiters: ({ key }) => list(server, key, 'waiters'),
   }
 }
 
-const HOLDERS = `select coalesce(json_agg(json_build_array(mode, application_name, host(client_addr))), '[]')
-  from pg_locks left join pg_stat_activity using (pid) where ${isGranted('$1')}`
+const SESSIONS = `select coalesce(json_agg(json_build_array(mode, application_name, host(client_addr)) order by query_start), '[]')
+  from pg_locks left join pg_stat_activity using (pid) where granted = ($2 = 'holders') and ${hasKey('$1')}`
 
-function inspect(server: Server, name: string): Promise<Holder[]> {
+function list(server: Server, name: string, which: 'holders' | 'waiters'): Promise<Holder[]> {
   return server.use(name, async (session) => {
     const rows: [string, string | null, string | null][] = JSON.parse(
-      (await session.ask(HOLDERS, keyOf(name))) ?? '',
+      (await session.ask(SESSIONS, keyOf(name), which)) ?? '',
     )
     session.giveBack()
     return rows.map(([mode, ...who]) => holderFrom(mode === 'ShareLock' ? 'shared' : 'exclusive', ...who))

@@ -1,8 +1,8 @@
 import { timers } from '@x/core'
 import type { Grant, LockRequest } from '../../backend.js'
+import { awake } from '../patience.js'
 import { poolerError, scrubbed } from './failure.js'
 import { describeSelf, keyOf } from './names.js'
-import { awake } from './patience.js'
 import type { Facts, Server } from './server.js'
 import type { Session } from './session.js'
 
@@ -12,9 +12,16 @@ const CURRENT = '(select json_object_agg(key, current_setting(key)) from json_ea
 /** Applies the settings, and gives those that they replace. */
 const SWAP = `${CURRENT}::text || left(${APPLY}::text, 0)`
 
-/** A condition on pg_locks: the advisory lock with this key, in this database, granted. */
-export function isGranted(key: string): string {
-  return `locktype = 'advisory' and granted and objsubid = 1 and (classid::int8 << 32 | objid::int8) = ${key}::int8
+/**
+ * A transaction's id grows with time. After a crash the server would give one out again unless it has reached
+ * the disk, so the transaction writes an empty message to the log, and waits for that to be flushed.
+ */
+const NEXT_TOKEN = `case when set_config('synchronous_commit', 'on', true) = 'on'
+  and pg_logical_emit_message(true, 'x-lock', '') is not null then txid_current() end`
+
+/** A condition on pg_locks: the advisory lock with this key, in this database. */
+export function hasKey(key: string): string {
+  return `locktype = 'advisory' and objsubid = 1 and (classid::int8 << 32 | objid::int8) = ${key}::int8
     and database = (select oid from pg_database where datname = current_database())`
 }
 
@@ -31,8 +38,9 @@ function inOurSession(expression: string): string {
  * - over: released or lost. The session has been given back or destroyed.
  */
 export class AdvisoryLock implements Grant {
+  token: bigint | undefined
   private readonly key: string
-  private readonly suffix: string
+  private suffix: '' | '_shared'
   private before = '{}'
   private timer: NodeJS.Timeout | undefined
   private beating: Promise<void> | undefined
@@ -50,11 +58,11 @@ export class AdvisoryLock implements Grant {
 
   async tryLock(): Promise<this | null> {
     // A session is granted its own lock again, which behind a pooler could be another client's.
-    const taken = `when exists (select from pg_locks where pid = $1 and ${isGranted('$3')}) then null`
+    const taken = `when exists (select from pg_locks where pid = $1 and granted and ${hasKey('$3')}) then null`
     const attempt = `case ${this.facts.proxied ? taken : ''}
       when pg_try_advisory_lock${this.suffix}($3::int8) then ${SWAP} else '' end`
     this.before = await this.ask(attempt, this.settings(), this.key)
-    if (this.before !== '') return this.keep()
+    if (this.before !== '') return (await this.drawToken()).keep()
     this.session.giveBack()
     return null
   }
@@ -67,13 +75,35 @@ export class AdvisoryLock implements Grant {
       throw poolerError(this.request.key)
     }
     await this.ask(APPLY, JSON.stringify({ application_name: describeSelf(this.request.label) }))
+    await this.drawToken()
     signal.throwIfAborted()
     return this.keep()
+  }
+
+  verify(): Promise<void> | undefined {
+    return this.lost ? undefined : awake(this.beat())
+  }
+
+  /** A session never waits for a lock that it holds already, even behind other waiters. */
+  async downgrade(): Promise<void> {
+    await awake(this.beat())
+    if (this.lost) return
+    const swap = `case when pg_advisory_lock_shared($2::int8) is not null then pg_advisory_unlock($2::int8) end`
+    this.beating = this.ask(swap, this.key).then(() => {
+      this.suffix = '_shared'
+      this.beating = undefined
+    }, this.lose)
+    await awake(this.beating)
   }
 
   release(): Promise<void> {
     timers().clearInterval(this.timer)
     return awake(this.unlock())
+  }
+
+  private async drawToken(): Promise<this> {
+    if (this.request.token) this.token = BigInt(await this.ask(NEXT_TOKEN))
+    return this
   }
 
   private settings(): string {
@@ -89,15 +119,17 @@ export class AdvisoryLock implements Grant {
   /** A beat comes within a quarter of the lease and fails within half, so we give up before the server does. */
   private keep(): this {
     this.session.onBroken = this.lose
-    const beat = (): void => {
-      this.beating ??= this.ask('true').then(() => {
-        this.beating = undefined
-      }, this.lose)
-    }
     this.timer = timers()
-      .setInterval(beat, this.server.lease / 4)
+      .setInterval(this.beat, this.server.lease / 4)
       .unref()
     return this
+  }
+
+  private readonly beat = (): Promise<void> => {
+    this.beating ??= this.ask('true').then(() => {
+      this.beating = undefined
+    }, this.lose)
+    return this.beating
   }
 
   private readonly lose = (error: unknown): void => {

@@ -1,4 +1,5 @@
 import { anInteger, badArgument, checkOptions, isObject, type Rule } from '@x/core'
+import { aModule } from '../dependency.js'
 
 /** A `pg.Pool`. */
 export interface PostgresPool {
@@ -8,11 +9,13 @@ export interface PostgresPool {
 
 export interface PostgresOptions {
   /** A `postgres://` URL. Without this or `pool`, the PG* environment variables say where to connect. */
-  connectionString?: string
+  connectionString?: string | undefined
   /** Lends the connections. Each lock that is held or awaited takes one. */
-  pool?: PostgresPool
+  pool?: PostgresPool | undefined
+  /** The `pg` package, for a bundle, where it cannot be looked up. */
+  pg?: object | undefined
   /** How long a connection may stay silent before its lock is given up, in ms. 10,000 by default. */
-  lease?: number
+  lease?: number | undefined
 }
 
 const RULES: Record<keyof PostgresOptions, Rule> = {
@@ -21,6 +24,7 @@ const RULES: Record<keyof PostgresOptions, Rule> = {
     'a pg.Pool, since locks cannot share one client',
     (value) => isObject(value) && typeof value.connect === 'function' && 'totalCount' in value,
   ],
+  pg: aModule,
   lease: anInteger(1000, 3_600_000),
 }
 
@@ -29,7 +33,7 @@ export function checkPostgresOptions(options: unknown): void {
   if (typeof options === 'string') {
     throw badArgument('options must be an object, such as { connectionString }; got a string')
   }
-  for (const name of ['pool', 'lease'] as const) {
+  for (const name of ['pool', 'pg', 'lease'] as const) {
     if (isObject(options) && typeof options[name] === 'string') {
       throw badArgument(`Option "${name}" must be ${RULES[name][0]}; got a string`)
     }

@@ -1,7 +1,7 @@
 import { LockError } from '../../errors.js'
+import { ignore, Silence, within } from '../patience.js'
 import type { Client } from './client.js'
 import { failure, poolerError, standbyError } from './failure.js'
-import { ignore, Silence, within } from './patience.js'
 import { Session } from './session.js'
 import type { Source } from './source.js'
 

@@ -1,6 +1,6 @@
 import { LONGEST_TIMER_MS, timers } from '@x/core'
+import { ignore, within } from '../patience.js'
 import { type Client, cancelQuery } from './client.js'
-import { ignore, within } from './patience.js'
 import type { Source } from './source.js'
 
 const CANCEL_EVERY_MS = 50

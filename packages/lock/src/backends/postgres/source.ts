@@ -1,8 +1,8 @@
 import { timers } from '@x/core'
 import { expectFunctions, lazily } from '../dependency.js'
+import { ignore, within } from '../patience.js'
 import type { Client } from './client.js'
-import type { PostgresPool } from './options.js'
-import { ignore, within } from './patience.js'
+import type { PostgresOptions, PostgresPool } from './options.js'
 
 /** Where connections come from. Each is lent to one lock at a time. */
 export interface Source {
@@ -18,19 +18,23 @@ interface Pg {
   Client: new (config: { connectionString?: string }) => Client
 }
 
-const pg = lazily<Pg>({
+const loadPg = /* @__PURE__ */ lazily<Pg>({
   backend: 'postgres',
-  name: 'pg',
+  names: ['pg'],
   range: '8',
+  option: 'pg',
   instead: 'postgres({ pool })',
-  load: (file, require) => expectFunctions<Pg>(require(file), 'Client'),
+  checkVersion(major) {
+    if (major < 8) throw new Error(`version ${major} is installed`)
+  },
+  adapt: (module) => expectFunctions<Pg>(module, 'Client'),
 })
 
 const IDLE_MS = 1000
 const MOST_IDLE = 4
 
 /** Connections of our own. A pg.Pool would keep the process alive while it connects, and cannot be stopped. */
-export function ownConnections(connectionString: string | undefined): Source {
+export function ownConnections({ connectionString, pg }: PostgresOptions): Source {
   const idle = new Map<Client, NodeJS.Timeout>()
   const passwords = new Set<unknown>()
   const forget = (client: Client): void => {
@@ -47,7 +51,7 @@ export function ownConnections(connectionString: string | undefined): Source {
         forget(client)
         return client
       }
-      const client = new (pg(key).Client)({ connectionString })
+      const client = new (loadPg(key, pg).Client)({ connectionString })
       client.on('error', () => close(client))
       try {
         const connected = client.connect()
