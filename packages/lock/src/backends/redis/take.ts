@@ -1,0 +1,106 @@
+import { timers } from '@x/core'
+import type { Grant } from '../../backend.js'
+import { ignore } from '../patience.js'
+import type { Entry } from './entry.js'
+import { RedisGrant } from './grant.js'
+import type { StoredEntry } from './script.js'
+import type { Listener } from './server.js'
+
+export async function attempt(entry: Entry): Promise<Grant | null> {
+  try {
+    const granted = await entry.send('try')
+    if (!granted) return null
+    // A pause before the answer was read can have used up the lease.
+    if (entry.timeLeft > 0 || ((await entry.send('renew')) && entry.timeLeft > 0)) {
+      return new RedisGrant(entry, granted)
+    }
+    await entry.send('refuse')
+    return null
+  } catch (error) {
+    // The command may have run, or may yet run when the client connects again.
+    entry.send('refuse').catch(ignore)
+    throw error
+  }
+}
+
+/** Waits in the server's queue. Whoever frees the lock grants it to the next in line, and announces that. */
+export async function wait(entry: Entry, signal: AbortSignal): Promise<Grant> {
+  const waiter = new QueuedWaiter(entry, signal)
+  signal.addEventListener('abort', waiter.wake)
+  try {
+    const granted = await entry.server.listen(entry.request.key, entry.id, waiter, waiter.reachFront)
+    return new RedisGrant(entry, granted)
+  } catch (error) {
+    const left = entry.send('refuse').catch(ignore)
+    if (signal.aborted) await left
+    throw error
+  } finally {
+    signal.removeEventListener('abort', waiter.wake)
+  }
+}
+
+class QueuedWaiter implements Listener {
+  private announced: StoredEntry | undefined
+  private failure: Error | undefined
+  private woken = false
+  private interrupt = ignore
+
+  constructor(
+    private readonly entry: Entry,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Ends the sleep, or the one that follows the command now under way. */
+  readonly wake = (): void => {
+    this.woken = true
+    this.interrupt()
+  }
+
+  onOpen(channel: string): void {
+    this.entry.wish.channel = channel
+    this.wake()
+  }
+
+  onFailure(error: Error): void {
+    this.failure = error
+    this.wake()
+  }
+
+  onGrant(grant: StoredEntry): void {
+    this.announced = grant
+    this.wake()
+  }
+
+  /**
+   * Renews its entry, which also clears away those that have expired. It does not wait for the channel before
+   * it takes its place, as a later caller could then pass it.
+   */
+  readonly reachFront = async (): Promise<StoredEntry> => {
+    const { entry, signal } = this
+    for (;;) {
+      signal.throwIfAborted()
+      if (this.failure) throw this.failure
+      this.woken = false
+      const seen = await entry.send('wait').catch((error) => {
+        // Our place outlasts a short outage.
+        if (entry.timeLeft <= 0) throw error
+      })
+      if (seen?.state !== 'held') await this.sleep(Math.min(entry.wish.lease / 4, seen?.patience ?? Infinity))
+      signal.throwIfAborted()
+      // An announcement can be old: about an entry of ours that has expired since, and had another place.
+      const latest = seen && seen.place === this.announced?.place ? this.announced : seen
+      if (latest?.state === 'held' && entry.timeLeft > 0) return latest
+    }
+  }
+
+  private async sleep(ms: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined
+    if (!this.woken) {
+      await new Promise<void>((resolve) => {
+        this.interrupt = resolve
+        timer = timers().setTimeout(resolve, ms + 1)
+      })
+    }
+    timers().clearTimeout(timer)
+  }
+}
