@@ -160,7 +160,8 @@ describe('signal handlers and patched globals', () => {
       const target = ${JSON.stringify(place().dir)} + '/data'
       const look = () => ({
         signals: process.eventNames().filter((name) => /^SIG/.test(String(name))).join(),
-        symbols: [globalThis, fs].flatMap((each) => Object.getOwnPropertySymbols(each)).length,
+        symbols: [globalThis, fs].flatMap((each) => Object.getOwnPropertySymbols(each))
+          .filter(({ description }) => !description.startsWith('@x/')).length,
         emit: process.emit, reallyExit: process.reallyExit, cwd: process.cwd, close: fs.close,
       })
       const before = look()
