@@ -1,8 +1,9 @@
 // A spawned process that runs the tasks it is sent.
+import { redisTasks } from './redis-tasks.js'
 import { stormTasks } from './storm/tasks.js'
 import { tasks } from './tasks.js'
 
-const all = { ...tasks, ...stormTasks }
+const all = { ...tasks, ...stormTasks, ...redisTasks }
 export type Tasks = typeof all
 
 process.on('disconnect', () => process.exit())
