@@ -4,7 +4,8 @@ import { acquire, acquireSync, inspect, tryAcquire, withLock } from '@x/lock'
 import { advisory } from '@x/lock/advisory'
 import { race } from '@x/lock/testing'
 import { describe, expect, test } from 'vitest'
-import { posix, procfs, testWith } from '../support/needs.js'
+import { CONTAINER, actor as driven, until } from '../support/actor.js'
+import { namespaces, posix, procfs, testWith } from '../support/needs.js'
 import { actor, fixture, holder, place, script } from './support.js'
 
 const backend = advisory({ stale: 2000 })
@@ -160,6 +161,24 @@ describe('among our own processes', () => {
       process.kill(process.pid, 'SIGKILL')`)
     expect([signal, existsSync(path)]).toEqual(['SIGKILL', true])
     const options = { backend: advisory({ stale: 600_000 }), timeout: 0 }
+    expect(await withLock(target, (lock) => lock.recovered, options)).toBe(true)
+  })
+
+  testWith(namespaces)('so is one in another container, once it has held the lock for a while', async () => {
+    const { target, path } = place()
+    const other = await driven({ prefix: CONTAINER })
+    await other.run(async (x, target) => {
+      await x.lock.acquire(target, { backend: x.require('@x/lock/advisory').advisory({ stale: 600_000 }) })
+    }, target)
+    await until(
+      () =>
+        existsSync(`${path}.owner.d`) &&
+        readdirSync(`${path}.owner.d`, { withFileTypes: true }).some((entry) => entry.isSocket()),
+    )
+    const options = { backend: advisory({ stale: 600_000 }) }
+    expect((await inspect(target, options)).locked).toBe(true)
+    await other.kill()
+    await until(async () => !(await inspect(target, options)).locked)
     expect(await withLock(target, (lock) => lock.recovered, options)).toBe(true)
   })
 

@@ -78,9 +78,18 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
     }
   })
 
+  check(procfs, peer)('a downgrade admits sharers, no writer, and is not taken for a crash', async () => {
+    const { target, path } = place()
+    await using lock = await acquire(target, { backend, label: 'build' })
+    await lock.downgrade()
+    expect(MODES.map((theirs) => peerGets(path, theirs))).toEqual([false, true])
+    expect((await inspect(target, { backend })).holders).toMatchObject([{ mode: 'shared', label: 'build' }])
+    expect(await holder(name).call('take', target, { mode: 'shared' })).toBe(false)
+  })
+
   check()('keeps one file, which is all that it leaves', async () => {
     const { dir, target, path } = place()
-    expect(await inspect(target, { backend })).toEqual({ locked: false, holders: [] })
+    expect(await inspect(target, { backend })).toMatchObject({ locked: false, holders: [] })
     expect(readdirSync(dir)).toEqual([])
     await withLock(target, () => {}, { backend, label: 'a long label, which the next record must cover' })
     const { ino } = statSync(path)

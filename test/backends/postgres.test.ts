@@ -5,9 +5,10 @@ import { transformFile } from '@x/atomic-file'
 import { acquire, acquireSync, inspect, tryAcquire, withLock } from '@x/lock'
 import { postgres } from '@x/lock/postgres'
 import pg from 'pg'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { failure } from '../support/actor.js'
 import { testWith } from '../support/needs.js'
+import { startPostgres } from '../support/postgres.js'
 import { eventually, poolOf, session, urlOf } from './postgres-support.js'
 import { holder, needs, place, repository, script, sharedServer } from './support.js'
 
@@ -170,4 +171,45 @@ test.each([
 ])('bad options are refused without being quoted: %#', (options, message) => {
   expect(() => postgres(options as never)).toThrow(message)
   expect(() => postgres(options as never)).not.toThrow('hunter2')
+})
+
+check('waiters are listed in order, and a downgrade lets in a sharer but no writer', async () => {
+  const backend = direct()
+  const waiters = async () => (await backend.waiters({ key: 'down' })).map(({ pid }) => pid)
+  const [reader, writer] = [other(), other()]
+  const lock = await acquire('down', { backend })
+  const reading = reader.call('take', 'down', { mode: 'shared' })
+  await eventually(waiters).toEqual([reader.pid])
+  const writing = writer.call('take', 'down')
+  await eventually(waiters).toEqual([reader.pid, writer.pid])
+  await lock.downgrade()
+  await reading
+  await reader.call('release')
+  expect((await inspect('down', { backend })).holders).toMatchObject([{ pid: process.pid, mode: 'shared' }])
+  await lock.release()
+  await writing
+  expect(lock.signal.aborted).toBe(false)
+})
+
+check('tokens grow through a crash of the server, which bare transaction ids do not', async () => {
+  const own = await startPostgres({ synchronous_commit: 'off', wal_writer_delay: '10s' })
+  onTestFinished(() => own.stop())
+  const backend = postgres({ connectionString: own.connectionString })
+  const ask = async (expression) =>
+    (await (await session(own.connectionString))(`select ${expression} as it`))[0].it
+  const acrossCrash = async (draw) => {
+    const pid = await ask('pg_backend_pid()')
+    for (let count = 0; count < 20; count++) await draw()
+    const before = await draw()
+    // The server ends every session, and recovers from its log.
+    const broken = (await session(own.connectionString))('select pg_sleep(600)').catch(() => {})
+    process.kill(pid, 'SIGKILL')
+    await broken
+    await eventually(() => ask('true').catch(() => false)).toBe(true)
+    return (await draw()) > before
+  }
+  expect(await acrossCrash(() => withLock('token', (lock) => lock.token, { backend, token: true }))).toBe(
+    true,
+  )
+  expect(await acrossCrash(async () => BigInt(await ask('txid_current()')))).toBe(false)
 })

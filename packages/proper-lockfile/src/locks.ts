@@ -63,8 +63,6 @@ function* attempt(file: string, path: string, options: LockOptions, sync: boolea
     released: false,
   }
   locks[file] = held
-  // Only the directory says whether the lock is lost, and only as often as `update` asks.
-  if (io) directory.owner?.keep(io, () => {})
   directory.keep(disk, timing, (cause) => compromise(held, cause))
   return held
 }

@@ -2,11 +2,11 @@
 import type { Io, Steps } from '@x/core'
 import { LockError, otherBackendError } from '../errors.js'
 import { LockSide } from '../side/lock-side.js'
-import { readOccupant } from './lockfile/occupant.js'
+import { readLockFile } from './lockfile/read.js'
 
 /** Throws the error for what stands at a lock path and is not the caller's kind. Returns if it has gone. */
-export function* refuseOccupant(io: Io, path: string): Steps<void> {
-  if (yield* readOccupant(io, path)) throw otherBackendError(path, 'a lock of the lockfile backend')
+export function* refuseOtherKind(io: Io, path: string): Steps<void> {
+  if (yield* readLockFile(io, path)) throw otherBackendError(path, 'a lock of the lockfile backend')
 }
 
 /**

@@ -12,7 +12,7 @@ import {
 } from '@x/core'
 import type { Backend, Grant, Holder, LockAddress, LockRequest } from '../../backend.js'
 import { foreignError } from '../../errors.js'
-import { refuseOccupant, refuseReaders } from '../mixing.js'
+import { refuseOtherKind, refuseReaders } from '../mixing.js'
 import type { Timing } from './directory.js'
 import { realDisk, type Seen } from './disk.js'
 import { holderOf, isRecent, ownerPath, takeDirectory } from './take.js'
@@ -62,10 +62,9 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
     if (!granted) yield* quietly(directory.release(realDisk(io)))
   }
   if (!granted) return null
-  owner.keep(io, onLost)
-  directory.keep(realDisk(io.as(false)), timing, (cause) =>
-    onLost(`${key} was removed or taken over, or could not be renewed`, cause),
-  )
+  const lose = (cause?: unknown): void =>
+    onLost(`${key} was removed or taken over, or could not be renewed`, cause)
+  directory.keep(realDisk(io.as(false)), timing, lose, onLost)
   return {
     recovered: directory.recovered,
     release: (sync) => drive(directory.release(realDisk(io.as(sync)))),
@@ -85,7 +84,7 @@ function* readDirectory(io: Io, key: string): Steps<Seen | undefined> {
     }
     return found
   }
-  if (found) yield* refuseOccupant(io, key)
+  if (found) yield* refuseOtherKind(io, key)
   return undefined
 }
 

@@ -10,6 +10,7 @@ import {
   systemError,
   timers,
 } from '@x/core'
+import { LockSide } from '../../side/lock-side.js'
 import type { Disk, Seen } from './disk.js'
 
 export interface Timing {
@@ -51,9 +52,18 @@ export class HeldDirectory {
     readonly recovered: boolean,
   ) {}
 
-  /** Starts the renewals, which keep no process alive. */
-  keep(disk: Disk, timing: Timing, onLost: (cause?: unknown) => void): void {
+  /**
+   * Starts the renewals, which keep no process alive. Whoever takes the owner file from us also removes the
+   * directory, so `onOwnerLost` only hears of that sooner.
+   */
+  keep(
+    disk: Disk,
+    timing: Timing,
+    onLost: (cause?: unknown) => void,
+    onOwnerLost = (_reason: string) => {},
+  ): void {
     this.onLost = onLost
+    if (disk.io) this.owner?.keep(disk.io, onOwnerLost, new LockSide(this.owner.path))
     this.schedule(disk, timing, timing.update)
   }
 

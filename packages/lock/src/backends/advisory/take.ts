@@ -1,11 +1,11 @@
 // proper-lockfile's lock is an empty directory whose mtime is a heartbeat. It names no owner, and two waiters
 // can both take over a stale one. So our processes first take a lock of the default kind beside it, the owner
 // file, and keep that as long as the directory.
-import { isOver, ownClock, quietly, STICKY, type Steps, sidecar, stateOf, wallClock } from '@x/core'
+import { holderState, isOver, ownClock, quietly, STICKY, type Steps, sidecar, wallClock } from '@x/core'
 import type { Holder } from '../../backend.js'
 import { formatRecord } from '../../side/record.js'
 import { LockFile, type Taken } from '../lockfile/lock-file.js'
-import { readOccupant } from '../lockfile/occupant.js'
+import { readLockFile } from '../lockfile/read.js'
 import { HeldDirectory, isMarked } from './directory.js'
 import type { Disk, Seen } from './disk.js'
 
@@ -80,9 +80,9 @@ export function* holderOf(disk: Disk, path: string, stale: number): Steps<Holder
   const { io } = disk
   const found = yield* disk.look(path)
   if (!found) return undefined
-  const owner = io && (yield* readOccupant(io, ownerPath(path)))
+  const owner = io && (yield* readLockFile(io, ownerPath(path)))
   if (io && owner) {
-    if (!isOver(yield* stateOf(owner, io, ownClock))) return owner.holder
+    if (!isOver(yield* holderState(owner, io, ownClock))) return owner.holder
     if (isMarked(io, found)) return undefined
   }
   return isStale(found, stale) ? undefined : { mode: 'exclusive' }

@@ -1,7 +1,7 @@
 import type { BigIntStats } from 'node:fs'
 import { codeOf, explain, fs, type Io, platform, READ_PLAINLY, type Steps, tolerate } from '@x/core'
 import { LONGEST_RECORD } from '../../side/record.js'
-import { refuseOccupant, refuseReaders } from '../mixing.js'
+import { refuseOtherKind, refuseReaders } from '../mixing.js'
 import { type Content, HEAD_BYTES } from './content.js'
 
 const { O_RDWR, O_APPEND } = fs.constants
@@ -23,7 +23,7 @@ export class KernelFile {
 
   /** Opens what `found` describes, or throws if it is no kernel lock. `undefined` if it has been replaced. */
   static *open(io: Io, path: string, found: BigIntStats, content: Content): Steps<KernelFile | undefined> {
-    if (!(yield* couldBeOurs(io, path, found, content))) return void (yield* refuseOccupant(io, path))
+    if (!(yield* couldBeOurs(io, path, found, content))) return void (yield* refuseOtherKind(io, path))
     let fd: number | undefined
     let unwritable: unknown
     try {

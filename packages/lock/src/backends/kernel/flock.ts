@@ -36,7 +36,7 @@ function loadAddon(path: string, given?: object): Kernel {
   const { isMainThread } = process.getBuiltinModule('node:worker_threads')
   if (isMainThread && !deno && !bun) return fsExt(path, given)
   const where = isMainThread ? `on ${deno ? 'Deno' : 'Bun'}` : 'in a worker thread'
-  const message = `The flock backend cannot run ${where}, where fs-ext can crash the process. Lock on Node's main thread, or use ${deno ? '' : 'fcntl() or '}lockfile() in every process.`
+  const message = `The flock backend cannot run ${where}, where fs-ext cannot be used. Lock on Node's main thread, or use ${deno ? '' : 'fcntl() or '}lockfile() in every process.`
   throw new LockError('ELOCKBACKEND', path, message)
 }
 

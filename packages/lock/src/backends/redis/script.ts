@@ -69,6 +69,7 @@ local wish = cjson.decode(ARGV[3])
 if mine and (action == 'leave' or action == 'refuse') then
   drop(mine)
   if action == 'refuse' and mine.recovered then redis.call('HSET', key, 'recovered', 1) end
+  if redis.call('EXISTS', key) == 0 then return stored end
 elseif mine and action == 'evict' then
   if mine.expires ~= wish.expires then return ABSENT end
   mine.expires = 0
