@@ -1,11 +1,10 @@
 import { spawnSync } from 'node:child_process'
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { checkBackend, race } from '@x/lock/testing'
+import { race } from '@x/lock/testing'
 import { describe, expect, test } from 'vitest'
-import { failure } from '../support/actor.js'
 import { testWith } from '../support/needs.js'
-import { scratch } from '../support/scratch.js'
+import { conforms } from './conformance.js'
 import { fixture, needs, place, repository, sharedServer } from './support.js'
 
 const server = sharedServer()
@@ -32,26 +31,13 @@ async function killOne(racers) {
   await first.kill()
 }
 
-const unsupported = { lockfile: 0, flock: 0, fcntl: 0, advisory: 3, postgres: 2 }
+// The suites mostly wait, so they run together.
+describe.concurrent('checkBackend passes', () => {
+  for (const name of Object.keys(needs)) testWith(...needs[name])(name, () => conforms(name, server.env))
+})
 
 describe.each(Object.keys(needs))('%s', (BACKEND) => {
   const check = testWith(...needs[BACKEND])
-
-  check('passes checkBackend', async () => {
-    const directory = scratch()
-    const report = await checkBackend(fixture('backend'), { directory, env: { ...server.env, BACKEND } })
-    expect(report.skipped).toHaveLength(unsupported[BACKEND])
-    expect(report.passed).toHaveLength(15 - unsupported[BACKEND])
-    expect(readdirSync(directory)).toEqual([])
-  })
-
-  if (['flock', 'fcntl', 'advisory'].includes(BACKEND)) {
-    check('passes checkBackend by the route that it takes on a network disk', async () => {
-      const env = { BACKEND, BACKEND_OPTIONS: BACKEND === 'advisory' ? '{"stale":2000}' : '{}' }
-      const report = await checkBackend(fixture('remote'), { env })
-      expect(report.passed).toHaveLength(15 - unsupported[BACKEND])
-    })
-  }
 
   check('is taken by x-lock --backend', async () => {
     const xLock = (action, ...rest) => [
@@ -85,26 +71,4 @@ test('control: without a lock the same stress loses updates', async () => {
   const allRead = (racers) => Promise.all(racers.map((racer) => racer.reached('read')))
   const { acknowledged, stored } = await stress('lockfile', 'bare', allRead)
   expect(stored).toBeLessThan(acknowledged)
-})
-
-// These mostly wait for checks to run out of time.
-test.concurrent.each([
-  ['always grants', 'admits one holder'],
-  ['never frees a dead holder', "gives a killed holder's lock to one waiter"],
-  ['takes shared for exclusive', 'admits shared holders together, and never beside an exclusive one'],
-  ['lets sharers past a writer', 'admits shared holders together, and never beside an exclusive one'],
-  ['keeps the process alive', 'keeps no process alive, and frees its lock when it ends'],
-  ['shows no holders', 'shows who holds the lock'],
-])('checkBackend fails a backend that %s', async (FAULT, check) => {
-  const error = await failure(checkBackend(fixture('broken'), { env: { FAULT }, timeout: 5000 }))
-  expect(error.code).toBe('EBACKENDCHECK')
-  expect(error.failures.map((failure) => failure.check)).toContain(check)
-  expect(error.message).toContain(`- ${check}: `)
-  expect(error.passed).toContain('grants a free lock, and frees it on release')
-})
-
-test('checkBackend says so when the module gives no backend', async () => {
-  await expect(checkBackend(fixture('broken'))).rejects.toThrow('as its default export')
-  await expect(checkBackend(fixture('missing'))).rejects.toMatchObject({ code: 'ERR_MODULE_NOT_FOUND' })
-  await expect(checkBackend(7 as never)).rejects.toThrow('module must be a path or a file: URL; got 7')
 })

@@ -7,7 +7,7 @@ import { fcntl } from '@x/lock/fcntl'
 import { flock } from '@x/lock/flock'
 import { lockfile } from '@x/lock/lockfile'
 import { afterAll, beforeAll, onTestFinished } from 'vitest'
-import { Troop } from '../../packages/lock/src/testing/troop.js'
+import { Children } from '../../packages/lock/src/testing/children.js'
 import { installable, succeeds } from '../support/needs.js'
 import { postgresBin, startPostgres } from '../support/postgres.js'
 import { scratch } from '../support/scratch.js'
@@ -46,9 +46,9 @@ export function place() {
 
 /** A process that runs a fixture's exports on request, until the test ends. */
 export function actor(name, env = {}) {
-  const troop = new Troop()
-  onTestFinished(() => troop.disband())
-  return troop.start(fixture(name), { env })
+  const children = new Children()
+  onTestFinished(() => children.close())
+  return children.start(fixture(name), { env })
 }
 
 export const holder = (backend, options = {}, env = {}) =>

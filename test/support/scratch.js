@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
@@ -8,4 +8,11 @@ export function scratch() {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'x-test-')))
   onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }))
   return dir
+}
+
+/** A path alone in a new directory, with a file there if there is any content. */
+export function fileWith(content, name = 'doc.json') {
+  const path = join(scratch(), name)
+  if (content !== undefined) writeFileSync(path, content)
+  return path
 }

@@ -1,43 +1,85 @@
 // What a child process can do with the backend under test, for `checkBackend`.
-import { readFileSync, writeFileSync } from 'node:fs'
-import { setImmediate as nextTurn } from 'node:timers/promises'
+import { readFileSync, readSync, writeFileSync } from 'node:fs'
+import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises'
 import type { Lock, LockSync } from './acquire/handle.js'
-import { type LockOptions, settingsFrom } from './acquire/options.js'
-import { acquire, acquireSync, inspect, tryAcquire, withLock } from './api.js'
-import type { Backend } from './backend.js'
+import type { LockOptions } from './acquire/options.js'
+import { acquire, acquireSync, inspect, type LockStatus, tryAcquire, withLock } from './api.js'
+import type { Backend, Grant, LockRequest } from './backend.js'
+import { loadBackend } from './load-backend.js'
+import { type Exports, loadModule } from './testing/load.js'
+import { WAKE_FD } from './testing/messages.js'
 
+let module: Exports
 let backend: Backend
-const held: (Lock | LockSync)[] = []
-let waiting: Promise<Lock> | undefined
+const held: { target: string; lock: Lock | LockSync }[] = []
+let waiting: Promise<boolean> | undefined
 let controller = new AbortController()
 
 export interface Traits {
   supports: Backend['supports']
   lease: number | undefined
   inspects: boolean
+  listsWaiters: boolean
+  verifies: boolean
+  downgrades: boolean
+  /** The module can take a lock away from its holder. */
+  revokes: boolean
 }
 
-export async function load(url: string): Promise<Traits> {
-  const { default: exported } = await import(url)
-  backend = typeof exported === 'function' ? await exported() : exported
-  if (!backend)
+/** Takes a module's URL, or anything else that `x-lock --backend` does. */
+export async function load(url: string): Promise<void> {
+  module = url.startsWith('file:') ? await loadModule(url) : { default: await loadBackend(url) }
+  backend = typeof module.default === 'function' ? await module.default() : module.default
+  if (typeof backend?.attempt !== 'function')
     throw new TypeError(`${url} must have a backend, or a function that gives one, as its default export`)
-  settingsFrom({ backend }, false, url)
-  return { supports: { ...backend.supports }, lease: backend.lease, inspects: backend.inspect !== undefined }
+}
+
+/** Takes and releases a free lock, to see the request that the backend gets and the grant that it gives. */
+async function sample(target: string): Promise<{ request?: LockRequest; grant?: Grant | null }> {
+  const seen: Awaited<ReturnType<typeof sample>> = {}
+  const attempt = async (request: LockRequest): Promise<Grant | null> =>
+    Object.assign(seen, { request, grant: await backend.attempt(request) }).grant
+  const lock = await tryAcquire(target, {
+    backend: { name: backend.name, supports: backend.supports, attempt },
+  })
+  await lock?.release()
+  return seen
+}
+
+export async function traits(target: string): Promise<Traits> {
+  // A backend that cannot grant at all is for the checks to report.
+  const grant = (await sample(target).catch(() => undefined))?.grant
+  return {
+    supports: { ...backend.supports },
+    lease: backend.lease,
+    inspects: backend.inspect !== undefined,
+    listsWaiters: backend.waiters !== undefined,
+    verifies: grant?.verify !== undefined,
+    downgrades: grant?.downgrade !== undefined,
+    revokes: typeof module.revoke === 'function',
+  }
+}
+
+export async function keyOf(target: string): Promise<string | undefined> {
+  return (await sample(target)).request?.key
+}
+
+export async function revoke(key: string): Promise<void> {
+  await (module.revoke as (key: string) => unknown)(key)
 }
 
 /** Gives `recovered`. */
 export async function take(target: string, options?: LockOptions): Promise<boolean> {
-  return keep(await acquire(target, { ...options, backend }))
+  return keep(target, await acquire(target, { ...options, backend }))
 }
 
 export function takeSync(target: string, options?: LockOptions): boolean {
-  return keep(acquireSync(target, { ...options, backend }))
+  return keep(target, acquireSync(target, { ...options, backend }))
 }
 
 export async function tryTake(target: string, options?: LockOptions): Promise<boolean> {
   const lock = await tryAcquire(target, { ...options, backend })
-  if (lock) keep(lock)
+  if (lock) keep(target, lock)
   return lock !== null
 }
 
@@ -46,38 +88,59 @@ export function queue(target: string, options?: LockOptions): Promise<boolean> {
   controller = new AbortController()
   return new Promise((resolve, reject) => {
     const { signal } = controller
-    waiting = acquire(target, { timeout: Infinity, ...options, backend, signal, onWait: () => resolve(true) })
+    waiting = take(target, { timeout: Infinity, ...options, signal, onWait: () => resolve(true) })
     waiting.then(() => resolve(false), reject)
   })
 }
 
 /** Answers once the call from `queue` holds the lock. */
-export async function arrive(): Promise<boolean> {
-  return keep(await (waiting as Promise<Lock>))
+export function arrive(): Promise<boolean> | undefined {
+  return waiting
 }
 
-export function abort(): Promise<boolean> {
+export function abort(): Promise<boolean> | undefined {
   controller.abort(new Error('called off'))
-  return arrive()
+  return waiting
 }
 
-export function holders(target: string): Promise<unknown> {
-  return inspect(target, { backend }).then((status) => status.holders)
+/** Makes one attempt after another, until `stopTrying`, which says whether any succeeded. */
+export function startTrying(target: string): void {
+  controller = new AbortController()
+  const { signal } = controller
+  const tryAgain = async (): Promise<boolean> => {
+    for (; !signal.aborted; await nextTurn()) if (await tryTake(target)) return true
+    return false
+  }
+  waiting = tryAgain()
 }
 
-export function assertHeld(): void {
-  for (const lock of held) lock.assertHeld()
+export const stopTrying = abort
+
+export function status(target: string): Promise<LockStatus> {
+  return inspect(target, { backend })
 }
 
-export function lost(): Promise<void> {
-  const { signal } = held[0] as Lock
-  return new Promise((resolve) =>
-    signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
-  )
+export function token(): bigint | undefined {
+  return held[0]?.lock.token
 }
 
-export async function release(): Promise<void> {
-  for (const lock of held.splice(0)) await lock.release()
+export async function downgrade(): Promise<void> {
+  await held[0]?.lock.downgrade()
+}
+
+export async function assertHeld(target?: string): Promise<void> {
+  for (const { lock } of holdsOf(target)) await lock.assertHeld()
+}
+
+export function hearsOfLoss(target: string, ms: number): Promise<boolean> {
+  return delay(ms, false, { signal: holdsOf(target)[0]?.lock.signal }).catch(() => true)
+}
+
+export async function release(target?: string): Promise<void> {
+  for (const hold of holdsOf(target)) {
+    held.splice(held.indexOf(hold), 1)
+    await hold.lock.release()
+  }
 }
 
 /** A read and a write that only the lock keeps together. */
@@ -90,12 +153,22 @@ export async function increment(target: string, file: string, times: number): Pr
   for (let done = 0; done < times; done++) await withLock(target, once, { backend, timeout: Infinity })
 }
 
+/** Stands in for a pause where there are no signals. */
+export function block(): void {
+  readSync(WAKE_FD, Buffer.alloc(1))
+}
+
 /** After this the process ends, unless the backend keeps it alive. */
 export function retire(): void {
   process.channel?.unref()
 }
 
-function keep(lock: Lock | LockSync): boolean {
-  held.push(lock)
+/** All of them, without a target. */
+function holdsOf(target: string | undefined): typeof held {
+  return held.filter((hold) => hold.target === (target ?? hold.target))
+}
+
+function keep(target: string, lock: Lock | LockSync): boolean {
+  held.push({ target, lock })
   return lock.recovered
 }

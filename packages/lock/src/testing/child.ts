@@ -1,10 +1,13 @@
-import { type ChildProcess, fork } from 'node:child_process'
+import { type ChildProcess, type ForkOptions, fork } from 'node:child_process'
+import { EventEmitter } from 'node:events'
 import { createRequire } from 'node:module'
+import type { Writable } from 'node:stream'
 import { pathToFileURL } from 'node:url'
-import { platform } from '@x/core'
-import { type Order, type Report, unpack } from './messages.js'
+import { platform, timers } from '@x/core'
+import { testingError } from './errors.js'
+import { loaderFlags } from './load.js'
+import { type Checkpoint, type LockUse, type Report, type Request, unpack, WAKE_FD } from './messages.js'
 
-export const HAS_GROUPS = platform().hasSignals
 const GOODBYE_MS = 2000
 
 /** One of the package's own programs for child processes. */
@@ -13,53 +16,66 @@ export function ownModule(name: `#${string}`): URL {
 }
 
 export interface ChildOptions {
-  env?: NodeJS.ProcessEnv
+  env?: NodeJS.ProcessEnv | undefined
+  cwd?: string | undefined
   /** An export that the module must have. */
-  needs?: string
+  needs?: string | undefined
+  /** What runs the child, in place of this process's runtime and loader. */
+  runtime?: Pick<ForkOptions, 'execPath' | 'execArgv'> | undefined
 }
 
 /**
- * A process that calls one module's exports for us, one at a time. It leads a process group, and whatever
- * it has started ends with it.
+ * A process that calls one module's exports for us. It leads a process group, and whatever it has started
+ * ends with it.
  */
-export class Child {
+export class Child extends EventEmitter<{
+  checkpoint: [Checkpoint]
+  idle: []
+  locks: []
+  message: [unknown]
+}> {
   /** Resolves once the module is loaded. */
   readonly ready: Promise<unknown>
-  readonly exited: Promise<void>
+  readonly exited: Promise<[exitCode: number | null, signal: NodeJS.Signals | null]>
   alive = true
   killed = false
   /** What ended it between calls, if anything did. */
   crash: Error | undefined
-  /** It waits at each checkpoint until `proceed` is called. */
-  onCheckpoint: (name: string) => void = () => this.proceed()
+  /** As of its last checkpoint, wait or answer. */
+  locks: LockUse[] = []
   private readonly process: ChildProcess
-  private lastWords: Error | undefined
-  private pending: { resolve(value: unknown): void; reject(error: Error): void } | undefined
+  private readonly pending = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>()
+  private calls = 0
+  private uncaught: Error | undefined
 
-  constructor(module: URL, { env, needs }: ChildOptions = {}) {
-    this.process = fork(ownModule('#testing-child'), needs ? [module.href, needs] : [module.href], {
-      detached: HAS_GROUPS,
+  constructor(module: URL, { env, cwd = '', needs = '', runtime }: ChildOptions = {}) {
+    super()
+    this.process = fork(ownModule('#testing-child'), [module.href, cwd, needs], {
+      detached: platform().hasSignals,
       env: { ...process.env, ...env },
-      execArgv: [],
+      execArgv: loaderFlags(process.execArgv),
       serialization: 'advanced',
-      stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+      stdio: ['ignore', 'inherit', 'inherit', 'ipc', 'pipe'],
+      ...runtime,
     })
-    this.ready = this.nextAnswer()
+    this.ready = this.answer(0)
     this.ready.catch(() => {})
+    this.process.stdio[WAKE_FD]?.on('error', () => {})
     this.process.on('message', (report: Report) => this.hear(report))
     this.process.on('error', (error) => this.fail(error))
     this.process.on('exit', () => this.signal('SIGKILL'))
     this.exited = new Promise((resolve) => {
       // Unlike 'close', this pair also comes if we were the side that disconnected.
       const settle = (): void => {
-        const { exitCode, signalCode, connected } = this.process
-        if (connected || (exitCode === null && signalCode === null) || !this.alive) return
+        const { exitCode, signalCode: signal, connected } = this.process
+        if (connected || (exitCode === null && signal === null) || !this.alive) return
         this.alive = false
-        const message = `Process ${this.pid} ended with ${signalCode ?? `status ${exitCode}`} before it answered.`
-        if (this.lastWords) this.fail(this.lastWords)
-        else if (this.pending)
-          this.fail(Object.assign(new Error(message), { code: 'ERACEEXIT', exitCode, signal: signalCode }))
-        resolve()
+        this.locks = []
+        this.process.stdio[WAKE_FD]?.destroy()
+        const message = `Process ${this.pid} ended with ${signal ?? `status ${exitCode}`} before it answered.`
+        if (this.uncaught) this.fail(this.uncaught)
+        else if (this.pending.size > 0) this.fail(testingError('ERACEEXIT', message, { exitCode, signal }))
+        resolve([exitCode, signal])
       }
       this.process.on('exit', settle).on('disconnect', settle).on('close', settle)
     })
@@ -74,73 +90,83 @@ export class Child {
     if (!this.alive) {
       const { crash } = this
       this.crash = undefined
-      throw crash ?? new Error(`Process ${this.pid} has ended.`)
+      throw crash ?? testingError('ERACEEXIT', `Process ${this.pid} has ended.`)
     }
-    this.send({ call: name, args })
-    return this.nextAnswer() as Promise<T>
+    const id = ++this.calls
+    this.send({ type: 'call', id, name, args })
+    return this.answer(id) as Promise<T>
   }
 
-  proceed(): void {
-    this.send({ proceed: true })
+  /** Lets it past a checkpoint at which it waits. */
+  proceed({ sync }: Pick<Checkpoint, 'sync'>): void {
+    if (sync) (this.process.stdio[WAKE_FD] as Writable).write('.')
+    else this.send({ type: 'proceed' })
+  }
+
+  /** An 'idle' event follows, if its event loop turns and has no I/O under way. */
+  ping(): void {
+    this.send({ type: 'ping' })
   }
 
   pause(): void {
-    if (HAS_GROUPS) this.signal('SIGSTOP')
-    else
-      throw Object.assign(new Error('Windows cannot pause a process. Use a checkpoint.'), { code: 'ENOTSUP' })
+    if (!platform().hasSignals)
+      throw testingError('ENOTSUP', 'This system cannot pause a process. Use a checkpoint.')
+    this.signal('SIGSTOP')
   }
 
   resume(): void {
-    if (HAS_GROUPS) this.signal('SIGCONT')
+    if (platform().hasSignals) this.signal('SIGCONT')
   }
 
-  kill(): Promise<void> {
+  async kill(): Promise<void> {
     this.killed ||= this.alive
     this.signal('SIGKILL')
-    return this.exited
+    await this.exited
   }
 
   /** Lets an idle child exit in good order, so that it releases what it holds. */
   async close(): Promise<void> {
-    if (this.pending) return this.kill()
+    if (this.pending.size > 0) return this.kill()
     this.resume()
     if (this.process.connected) this.process.disconnect()
-    const timer = setTimeout(() => this.kill(), GOODBYE_MS)
+    const timer = timers().setTimeout(() => this.kill(), GOODBYE_MS)
     await this.exited
-    clearTimeout(timer)
+    timers().clearTimeout(timer)
   }
 
-  private nextAnswer(): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      this.pending = { resolve, reject }
-    })
+  private answer(id: number): Promise<unknown> {
+    return new Promise((resolve, reject) => this.pending.set(id, { resolve, reject }))
   }
 
   /** A child that cannot be reached is ending, and its exit says how. */
-  private send(order: Order): void {
-    if (this.process.connected) this.process.send(order, () => {})
+  private send(request: Request): void {
+    if (this.process.connected) this.process.send(request, () => {})
   }
 
   private hear(report: Report): void {
-    if ('checkpoint' in report) this.onCheckpoint(report.checkpoint)
-    else if ('error' in report) this.fail(unpack(report.error))
-    else if ('crash' in report) this.lastWords ??= unpack(report.crash)
-    else if ('value' in report || 'ready' in report) {
-      this.pending?.resolve('value' in report ? report.value : undefined)
-      this.pending = undefined
+    if (report.type === 'value') this.pending.get(report.id)?.resolve(report.value)
+    else if (report.type === 'error') this.pending.get(report.id)?.reject(unpack(report.error))
+    else if (report.type === 'crash') this.uncaught ??= unpack(report.error)
+    else if (report.type === 'checkpoint') this.emit('checkpoint', report.checkpoint)
+    else if (report.type === 'message') this.emit('message', report.message)
+    else if (report.type === 'idle') this.emit('idle')
+    else {
+      this.locks = report.locks
+      this.emit('locks')
     }
+    if ('id' in report) this.pending.delete(report.id)
   }
 
   private fail(error: Error): void {
-    if (this.pending) this.pending.reject(error)
-    else this.crash ??= error
-    this.pending = undefined
+    if (this.pending.size === 0) this.crash ??= error
+    for (const { reject } of this.pending.values()) reject(error)
+    this.pending.clear()
   }
 
   private signal(name: NodeJS.Signals): void {
     if (!this.alive || !this.pid) return
     try {
-      if (HAS_GROUPS) process.kill(-this.pid, name)
+      if (platform().hasSignals) process.kill(-this.pid, name)
       else this.process.kill(name)
     } catch {}
   }

@@ -1,14 +1,42 @@
 // What passes between a test and its child processes.
+import type { LockMode } from '../backend.js'
 
-export type Order = { call: string; args: unknown[] } | { proceed: true }
+/** A child that may not use its event loop waits for a byte on this descriptor. */
+export const WAKE_FD = 4
+
+export type Request =
+  | { type: 'call'; id: number; name: string; args: unknown[] }
+  /** Ends the wait at the oldest checkpoint. */
+  | { type: 'proceed' }
+  /** Asks for an 'idle' report, which only a child with no I/O under way sends. */
+  | { type: 'ping' }
 
 export type Report =
-  | { ready: true }
-  | { value: unknown }
-  | { error: PackedError }
-  | { checkpoint: string }
+  /** The answer with id 0 says that the module is loaded. */
+  | { type: 'value'; id: number; value: unknown }
+  | { type: 'error'; id: number; error: PackedError }
+  | { type: 'checkpoint'; checkpoint: Checkpoint }
+  | { type: 'locks'; locks: LockUse[] }
+  | { type: 'idle' }
+  /** What the module itself gave to `process.send`. */
+  | { type: 'message'; message: unknown }
   /** An error that nothing caught, which ends the child. */
-  | { crash: PackedError }
+  | { type: 'crash'; error: PackedError }
+
+export interface Checkpoint {
+  name: string
+  sync: boolean
+}
+
+/** A lock of this package that a child holds or waits for. */
+export interface LockUse {
+  state: 'held' | 'awaited'
+  key: string
+  mode: LockMode
+  permits: number | undefined
+  /** On the machine's monotonic clock, which every process shares. */
+  since: bigint
+}
 
 export type PackedError = Record<string, unknown> & { message: string }
 

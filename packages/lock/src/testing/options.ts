@@ -1,5 +1,6 @@
 import { pathToFileURL } from 'node:url'
-import { aName, isObject, type Rule } from '@x/core'
+import { aFunction, aName, anInteger, isObject, type Rule } from '@x/core'
+import type { ProcessOptions } from './race-types.js'
 
 export const aModule: Rule = ['a path or a file: URL', (value) => aName[1](value) || value instanceof URL]
 export const anEnvironment: Rule = ['an object of environment variables', isObject]
@@ -7,6 +8,16 @@ export const aTimeLimit: Rule = [
   'a number of milliseconds above 0',
   (value) => typeof value === 'number' && value > 0,
 ]
+
+export const PROCESS_RULES: Record<keyof ProcessOptions, Rule> = {
+  processes: anInteger(1, 1000),
+  data: ['anything', () => true],
+  env: anEnvironment,
+  cwd: aModule,
+  timeout: aTimeLimit,
+  patience: aTimeLimit,
+  before: aFunction,
+}
 
 export function moduleUrl(module: string | URL): URL {
   return module instanceof URL || module.startsWith('file:') ? new URL(module) : pathToFileURL(module)

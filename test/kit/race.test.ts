@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { failure } from '../support/actor.js'
 import { posix, procfs, testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
-import { fixture, repository } from './support.js'
+import { fixture } from './bugs.js'
 
 const module = fixture('racer')
 const PATIENT = { timeout: 60_000 }
@@ -116,7 +116,7 @@ testWith(procfs)('nothing is left when the test itself is killed', async () => {
       console.log(JSON.stringify(racers.map((racer) => racer.pid)))
       return new Promise(() => {})
     } })`
-  const parent = spawn(process.execPath, ['--input-type=module', '-e', text], { cwd: repository })
+  const parent = spawn(process.execPath, ['--input-type=module', '-e', text])
   onTestFinished(() => void parent.kill('SIGKILL'))
   const groups = JSON.parse((await once(parent.stdout, 'data'))[0])
   expect(members(groups)).toHaveLength(2)
@@ -166,7 +166,7 @@ test.each([
   [{ module, proceses: 2 }, 'Unknown option "proceses"'],
   [{ module, data: { fn() {} } }, 'could not be cloned'],
   [{ module: fixture('missing'), processes: 1 }, 'Cannot find module'],
-  [{ module: fixture('plain'), processes: 1 }, 'must have a function as its default export'],
+  [{ module: fixture('../../fixtures/naive'), processes: 1 }, 'must have a function as its default export'],
 ])('bad input is refused: %#', async (options, message) => {
   await expect(race(options as never)).rejects.toThrow(message)
 })

@@ -1,0 +1,86 @@
+// What a check is given, and the steps that checks share.
+import { codeOf, timers } from '@x/core'
+import type { Traits } from '../../testing-actor.js'
+import type { Child } from '../child.js'
+
+/** Each check has a target of its own, and three processes that hold nothing. */
+export interface Setup {
+  a: Child
+  b: Child
+  c: Child
+  target: string
+  traits: Traits
+  /** For a `slow` check: a time in ms by which any lease of this backend has run out. */
+  pastLease: number
+  /** Runs a scenario, unless an earlier check has. */
+  once<T>(scenario: (setup: Setup) => Promise<T>): Promise<T>
+}
+
+export interface Check {
+  name: string
+  /** False if the backend does not offer what it checks. */
+  applies?(traits: Traits): boolean
+  /** It waits for a lease to run out. */
+  slow?: true
+  /** Throws if the promise is broken. Gives a reason if it could not be put to the test. */
+  run(setup: Setup): Promise<{ notChecked: string } | undefined> | Promise<void>
+}
+
+export const SHARED = { mode: 'shared' }
+export const FOR_EVER = { timeout: Number.POSITIVE_INFINITY }
+/** How long a waiter is given to get in where it must not. */
+export const WATCH_MS = 200
+
+export const shares = ({ supports }: Traits): boolean => supports.shared
+export const counts = ({ supports }: Traits): boolean =>
+  Boolean(supports.permits) || (supports.shared && supports.files)
+
+export const delay = (ms: number): Promise<void> => new Promise((resolve) => timers().setTimeout(resolve, ms))
+
+export function ensure(condition: unknown, otherwise: string): void {
+  if (!condition) throw new Error(otherwise)
+}
+
+export async function mustFail(call: Promise<unknown>, code: string, what: string): Promise<void> {
+  const got = await call.then(
+    () => 'success',
+    (error) => codeOf(error) ?? error.message,
+  )
+  ensure(got === code, `${what} must end in ${code}; got ${got}`)
+}
+
+/** False if the call fails with this code. */
+export function succeeds(call: Promise<unknown>, code: string): Promise<boolean> {
+  return call.then(
+    () => true,
+    (error) => (codeOf(error) === code ? false : Promise.reject(error)),
+  )
+}
+
+export async function mustGet(child: Child, target: string, what: string, options?: object): Promise<void> {
+  ensure(await child.call('tryTake', target, options), `${what} was refused`)
+}
+
+export async function mustNotGet(
+  child: Child,
+  target: string,
+  what: string,
+  options?: object,
+): Promise<void> {
+  ensure(!(await child.call('tryTake', target, options)), `${what} was granted`)
+}
+
+export async function mustQueue(child: Child, target: string, options?: object): Promise<void> {
+  ensure(await child.call('queue', target, options), 'a lock that is held was granted again')
+}
+
+/** Of two that are queued, one gets in, and the other only after that one's release. */
+export async function mustArriveInTurn(waiters: Child[]): Promise<void> {
+  const arrived: Child[] = []
+  const arrivals = waiters.map(async (child) => arrived.push(await child.call('arrive').then(() => child)))
+  await Promise.race(arrivals)
+  await Promise.race([Promise.all(arrivals), delay(WATCH_MS)])
+  ensure(arrived.length === 1, 'both waiters were granted the lock')
+  await arrived[0]?.call('release')
+  await Promise.all(arrivals)
+}

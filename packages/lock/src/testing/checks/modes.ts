@@ -1,0 +1,94 @@
+// Shared and counted holds, for a backend that offers them.
+import {
+  type Check,
+  counts,
+  ensure,
+  FOR_EVER,
+  mustArriveInTurn,
+  mustFail,
+  mustGet,
+  mustNotGet,
+  mustQueue,
+  SHARED,
+  shares,
+  WATCH_MS,
+} from './check.js'
+
+const [ONE, TWO] = [{ permits: 1 }, { permits: 2 }]
+/** A gap in a downgrade can only be found by trying to get into it. */
+const DOWNGRADES = 25
+
+export const MODE_CHECKS: Check[] = [
+  {
+    name: 'admits shared holders together, and never beside an exclusive one',
+    applies: shares,
+    async run({ a, b, c, target }) {
+      await mustGet(a, target, 'a free lock', SHARED)
+      await mustGet(b, target, 'a second shared hold', SHARED)
+      await mustNotGet(c, target, 'an exclusive hold beside two shared ones')
+      await a.call('release')
+      await mustQueue(c, target)
+      await b.call('release')
+      await c.call('arrive')
+      for (const child of [a, b]) await mustQueue(child, target, SHARED)
+      await c.call('release')
+      await Promise.all([a.call('arrive'), b.call('arrive')])
+    },
+  },
+  {
+    name: "frees a killed sharer's hold, and no other",
+    applies: shares,
+    async run({ a, b, c, target }) {
+      for (const child of [a, b]) await mustGet(child, target, 'a shared hold', SHARED)
+      await a.kill()
+      await mustFail(
+        c.call('take', target, { timeout: WATCH_MS }),
+        'ELOCKTIMEOUT',
+        'A wait behind a live sharer',
+      )
+      await b.call('release')
+      await c.call('take', target, FOR_EVER)
+    },
+  },
+  {
+    name: 'counts permits',
+    applies: counts,
+    async run({ a, b, c, target }) {
+      await mustGet(a, target, 'one of two permits', TWO)
+      await mustNotGet(c, target, 'an exclusive hold beside a permit')
+      await mustFail(c.call('tryTake', target, { permits: 3 }), 'ELOCKPERMITS', 'Asking with another number')
+      await mustGet(b, target, 'the second of two permits', TWO)
+      await mustQueue(c, target, TWO)
+      await a.call('release')
+      await c.call('arrive')
+      await mustNotGet(a, target, 'a third of two permits', TWO)
+    },
+  },
+  {
+    name: "gives a killed holder's permit to one waiter",
+    applies: counts,
+    async run({ a, b, c, target }) {
+      await mustGet(a, target, 'a free permit', ONE)
+      for (const child of [b, c]) await mustQueue(child, target, ONE)
+      await a.kill()
+      await mustArriveInTurn([b, c])
+    },
+  },
+  {
+    name: 'downgrades to a shared hold with no gap',
+    applies: ({ downgrades }) => downgrades,
+    async run({ a, b, c, target }) {
+      for (let round = 0; round < DOWNGRADES; round++) {
+        await mustGet(a, target, 'a free lock')
+        await b.call('startTrying', target)
+        const failure = await a.call('downgrade').catch((error: Error) => error)
+        ensure(!(await b.call('stopTrying')), 'an exclusive hold was granted during a downgrade')
+        if (failure) throw failure
+        await mustGet(c, target, 'a shared hold beside a downgraded one', SHARED)
+        await c.call('release')
+        await mustNotGet(b, target, 'an exclusive hold beside a downgraded one')
+        await a.call('release')
+      }
+    },
+  },
+]
