@@ -3,6 +3,7 @@ import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { cpSync, existsSync } from 'node:fs'
 import { delimiter, join, resolve } from 'node:path'
+import { createInterface } from 'node:readline'
 import { expect, onTestFinished, test } from 'vitest'
 import { posix, procfs, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
@@ -12,6 +13,52 @@ const example = (path, args = [], env = {}) =>
     encoding: 'utf8',
     env: { ...process.env, ...env },
   })
+
+/** Starts an example that runs until its input ends. */
+function running(path, ...args) {
+  const child = spawn(process.execPath, [`examples/${path}`, ...args], { stdio: ['pipe', 'pipe', 'inherit'] })
+  const closed = once(child, 'close')
+  const kill = async () => {
+    child.kill('SIGKILL')
+    await closed
+  }
+  onTestFinished(kill)
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
+  return { pid: child.pid, kill, line: async () => (await lines.next()).value }
+}
+
+test('single-instance runs once, and again after a crash', async () => {
+  const target = join(scratch(), 'app')
+  const first = running('single-instance/app.js', target)
+  expect(await first.line()).toBe('running')
+  const again = () => example('single-instance/app.js', [target])
+  expect(again()).toMatchObject({ status: 1, stdout: `already running as pid ${first.pid}\n` })
+  await first.kill()
+  expect([again().stdout, again().stdout]).toEqual(['running, after a crash\n', 'running\n'])
+})
+
+test('leader fails over in order, with a greater token each time', async () => {
+  const target = join(scratch(), 'leader')
+  const tokenIn = (line) => BigInt(/^leading with token (\d+)$/.exec(line)[1])
+  const members = [running('leader/member.js', target)]
+  const tokens = [tokenIn(await members[0].line())]
+  while (members.length < 3) {
+    members.push(running('leader/member.js', target))
+    expect(await members.at(-1).line()).toBe('standing by')
+  }
+  for (const next of [1, 2]) {
+    await members[next - 1].kill()
+    tokens.push(tokenIn(await members[next].line()))
+    expect(tokens[next]).toBeGreaterThan(tokens[next - 1])
+  }
+})
+
+test('cache-fill fills once in every order', () => {
+  expect(example('cache-fill/run.js')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^filled once in each of \d+ orders\n$/),
+  })
+})
 
 test('env-cli sets, unsets, and refuses what its schema does', () => {
   const env = { ENV_FILE: join(scratch(), 'env.json') }
@@ -52,7 +99,7 @@ test('token-refresh refreshes once', () => {
 testWith(procfs)('own-backend conforms', () => {
   expect(example('own-backend/check.js')).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining('10 checks held'),
+    stdout: expect.stringMatching(/10 checks held.*Not checked: reports a lost lock/s),
   })
 })
 
