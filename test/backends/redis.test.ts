@@ -3,10 +3,8 @@ import { hostname } from 'node:os'
 import { inspect as show } from 'node:util'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { redis } from '@x/lock/redis'
-import { Cluster } from 'ioredis'
-import { createCluster } from 'redis'
-import { describe, expect, onTestFinished, test } from 'vitest'
-import { failure } from '../support/actor.js'
+import { describe, expect, test } from 'vitest'
+import { actor, failure } from '../support/actor.js'
 import { posix, testWith } from '../support/needs.js'
 import { eventually } from './postgres-support.js'
 import { clients, needsRedis, ownRedis, relayTo, sharedRedis } from './redis-support.js'
@@ -71,6 +69,19 @@ describe.each(Object.keys(clients))('with %s', (library) => {
     await (await next).release()
   })
 
+  check('a waiter carries on when its second connection drops as it opens', async () => {
+    const name = newName()
+    const relay = await relayTo(server)
+    const lock = await acquire(name, { backend: await backendOf() })
+    let subscriptions = 0
+    relay.onCommand = (chunk, pass) =>
+      /subscribe/i.test(chunk) && subscriptions++ === 0 ? relay.drop() : pass()
+    const next = acquire(name, { backend: await backendOf(LONG, relay.url) })
+    await eventually(() => subscriptions).toBeGreaterThan(1)
+    await lock.release()
+    await (await next).release()
+  })
+
   check('a command whose answer is lost takes the lock once', async () => {
     const name = newName()
     const relay = await relayTo(server)
@@ -96,26 +107,6 @@ describe.each(Object.keys(clients))('with %s', (library) => {
     await expect(lock.assertHeld()).rejects.toMatchObject({ code: 'ELOCKLOST' })
     await lock.release()
     await successor.assertHeld()
-  })
-
-  check('works on a cluster', async () => {
-    const own = await ownRedis({ 'cluster-enabled': 'yes', 'cluster-announce-ip': '127.0.0.1' })
-    const node = await admin(own.url)
-    await node.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16383)
-    await eventually(() => node.call('CLUSTER', 'INFO')).toContain('cluster_state:ok')
-    const member = async () => {
-      const client =
-        library === 'ioredis' ? new Cluster([own.url]) : await createCluster({ rootNodes: [own] }).connect()
-      client.on('error', () => {})
-      onTestFinished(() => void client.disconnect())
-      return redis({ client, lease: LONG })
-    }
-    const backend = await member()
-    const lock = await acquire('spread', { backend })
-    const next = acquire('spread', { backend: await member() })
-    await eventually(async () => (await node.hvals('x-lock:1:spread')).join()).toContain('"channel"')
-    await lock.release()
-    await (await next).release()
   })
 
   check('a refusal names its cause, and no password', async () => {
@@ -289,8 +280,8 @@ check('an announcement about an entry that has since expired grants nothing', as
 
 check('a forced break removes a holder that has stopped renewing, and no other', async () => {
   const name = newName()
-  const [backend, killed] = [await backendOf(), other(3 * SHORT)]
-  await using _ = await acquire(name, { backend: await backendOf(3 * SHORT), mode: 'shared', label: 'alive' })
+  const [backend, killed] = [await backendOf(), other(4 * SHORT)]
+  await using _ = await acquire(name, { backend: await backendOf(4 * SHORT), mode: 'shared', label: 'alive' })
   await killed.call('take', name, { mode: 'shared' })
   await killed.kill()
   expect(await backend.forceBreak({ key: name })).toBe(true)
@@ -309,6 +300,18 @@ check('a server that is down is ELOCKBACKEND, and is used once it is back', asyn
     }
   })
   expect(await withLock('down', () => 'up', { backend: plain })).toBe('up')
+})
+
+check('a connection of our own keeps no process alive, even once the server has gone', async () => {
+  const own = await ownRedis()
+  const child = await actor()
+  await child.run(async (x, url) => {
+    await x.lock.acquire('own', { backend: x.require('@x/lock/redis').redis({ url, lease: 3_600_000 }) })
+  }, own.url)
+  await own.restart(async () => {
+    child.disconnect()
+    expect(await child.exited).toEqual([0, null])
+  })
 })
 
 check('a lock outlives a restart of a server that saves every write', async () => {

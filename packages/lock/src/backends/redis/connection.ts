@@ -1,15 +1,13 @@
 import { timers } from '@x/core'
 import { type Client, connect, disconnect } from './client.js'
 
-const IDLE_MS = 1000
-
 export interface Opened {
   readonly client: Client
   readonly ready: Promise<void>
   isReady: boolean
 }
 
-/** A connection of our own. It is opened by its first user, and closed a second after its last has done. */
+/** A connection of our own. It is opened by its first user, and closed `idleMs` after its last has done. */
 export class Connection {
   private current: Opened | undefined
   private users = 0
@@ -17,6 +15,7 @@ export class Connection {
 
   constructor(
     private readonly make: (key: string) => Client,
+    private readonly idleMs: number,
     private readonly prepare?: (client: Client) => Promise<unknown>,
   ) {}
 
@@ -28,7 +27,7 @@ export class Connection {
     try {
       return await work(this.current)
     } finally {
-      if (--this.users === 0) this.idle = timers().setTimeout(this.close, IDLE_MS).unref()
+      if (--this.users === 0) this.idle = timers().setTimeout(this.close, this.idleMs).unref()
     }
   }
 
@@ -40,6 +39,8 @@ export class Connection {
     }
     const opened = { client, ready: start(), isReady: false }
     opened.ready.catch(() => this.current === opened && this.close())
+    // Its tries to connect again would keep the process alive.
+    client.on('error', () => this.current === opened && this.users === 0 && this.close())
     return opened
   }
 

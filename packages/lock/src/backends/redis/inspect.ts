@@ -17,10 +17,10 @@ export async function list(server: Server, name: string, state: StoredEntry['sta
   return entries.map(({ mode, since, who }) => ({ ...parseObject(who), mode, since: new Date(since) }))
 }
 
-/** A holder shows that it is alive by renewing, so each is given the time for one renewal, and a margin. */
+/** A holder shows that it is alive by renewing, so each is given the time for two renewals. */
 export async function evictSilent(server: Server, name: string): Promise<boolean> {
   const evict = async (holder: StoredEntry): Promise<boolean> => {
-    await runAsync(sleep(holder.lease / 3, false))
+    await runAsync(sleep(holder.lease / 2, false))
     return (await server.run<Answer>(name, 'evict', holder.id, holder)).state === 'held'
   }
   const holders = await entriesIn(server, name, 'held')

@@ -7,6 +7,7 @@ import { type Action, SCRIPT, type StoredEntry, type Wish } from './script.js'
 
 /** Begins every key and channel. The number is the version of what they hold. */
 const PREFIX = 'x-lock:1:'
+const IDLE_MS = 1000
 const LEAST_PATIENCE_MS = 1000
 
 /** A waiter, as the connection that hears announcements sees it. */
@@ -35,8 +36,9 @@ export class Server {
   ) {
     const make = (key: string): Client =>
       typeof source === 'string' ? create(source, key) : duplicate(source)
-    this.commands = typeof source === 'string' ? new Connection(make) : source
-    this.announcements = new Connection(make, (client) => {
+    // It stays open from one renewal to the next.
+    this.commands = typeof source === 'string' ? new Connection(make, Math.max(lease / 2, IDLE_MS)) : source
+    this.announcements = new Connection(make, IDLE_MS, (client) => {
       // What was announced while the connection was down is lost, so each waiter asks again once it is back.
       client.on('ready', () => {
         for (const listener of this.listeners.values()) listener.wake()

@@ -6,6 +6,8 @@ import { RedisGrant } from './grant.js'
 import type { StoredEntry } from './script.js'
 import type { Listener } from './server.js'
 
+const LISTEN_TRIES = 3
+
 export async function attempt(entry: Entry): Promise<Grant | null> {
   try {
     const granted = await entry.send('try')
@@ -28,8 +30,12 @@ export async function wait(entry: Entry, signal: AbortSignal): Promise<Grant> {
   const waiter = new QueuedWaiter(entry, signal)
   signal.addEventListener('abort', waiter.wake)
   try {
-    const granted = await entry.server.listen(entry.request.key, entry.id, waiter, waiter.reachFront)
-    return new RedisGrant(entry, granted)
+    // A connection can drop while it is being opened. A refusal comes every time.
+    for (let tries = 1; ; tries++) {
+      const outcome = await entry.server.listen(entry.request.key, entry.id, waiter, waiter.reachFront)
+      if (!(outcome instanceof Error)) return new RedisGrant(entry, outcome)
+      if (tries === LISTEN_TRIES) throw outcome
+    }
   } catch (error) {
     const left = entry.send('refuse').catch(ignore)
     if (signal.aborted) await left
@@ -73,18 +79,23 @@ class QueuedWaiter implements Listener {
 
   /**
    * Renews its entry, which also clears away those that have expired. It does not wait for the channel before
-   * it takes its place, as a later caller could then pass it.
+   * it takes its place, as a later caller could then pass it. If the channel fails, it gives that error
+   * once the server has answered again.
    */
-  readonly reachFront = async (): Promise<StoredEntry> => {
+  readonly reachFront = async (): Promise<StoredEntry | Error> => {
     const { entry, signal } = this
     for (;;) {
       signal.throwIfAborted()
-      if (this.failure) throw this.failure
+      const { failure } = this
       this.woken = false
       const seen = await entry.send('wait').catch((error) => {
         // Our place outlasts a short outage.
         if (entry.timeLeft <= 0) throw error
       })
+      if (seen?.state === 'waiting' && failure) {
+        this.failure = undefined
+        return failure
+      }
       if (seen?.state !== 'held') await this.sleep(Math.min(entry.wish.lease / 4, seen?.patience ?? Infinity))
       signal.throwIfAborted()
       // An announcement can be old: about an entry of ours that has expired since, and had another place.
