@@ -192,6 +192,7 @@ describe('among our own processes', () => {
     await watched.release()
     const checked = await acquire(target, { backend })
     rmdirSync(path)
+    expect((await inspect(target, { backend })).locked).toBe(true)
     expect(() => checked.assertHeld()).toThrow(expect.objectContaining(lost))
     await checked.release()
     await expect(withLock(target, () => rmdirSync(path), { backend })).rejects.toMatchObject(lost)

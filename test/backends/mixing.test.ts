@@ -114,3 +114,15 @@ describe.each(['flock', 'fcntl', 'advisory'])('%s', (name) => {
     expect(await tryAcquire(target, { backend: factories[name]() })).toBeNull()
   })
 })
+
+describe.each(names.filter((name) => name !== 'lockfile'))('%s', (name) => {
+  testWith(...needs[name])(
+    'does not call a lock free that is shared through the default backend',
+    async () => {
+      const { target } = place()
+      await using _ = await acquire(target, { mode: 'shared' })
+      const { holders } = await inspect(target, { backend: factories[name]() })
+      expect(holders).toMatchObject([{ pid: process.pid, mode: 'shared' }])
+    },
+  )
+})

@@ -1,5 +1,6 @@
 // The file backends share one lock path, so that each can see that another is in use.
 import type { Io, Steps } from '@x/core'
+import type { Holder } from '../backend.js'
 import { LockError, otherBackendError } from '../errors.js'
 import { LockSide } from '../side/lock-side.js'
 import { readLockFile } from './lockfile/read.js'
@@ -21,4 +22,10 @@ export function* refuseReaders(io: Io, path: string): Steps<void> {
   if (readers.length === 0) return void (yield* side.tidy(io))
   const message = `${path} is shared through the lockfile backend. Use the same backend in every process.`
   throw new LockError('ELOCKBACKEND', path, message, { holders: yield* side.holders(io, readers) })
+}
+
+/** The default backend's shared holders, who keep every other backend out too. Changes nothing. */
+export function* defaultReaders(io: Io, path: string): Steps<Holder[]> {
+  const side = new LockSide(path)
+  return yield* side.holders(io, yield* side.list(io, 'reader'))
 }

@@ -12,7 +12,7 @@ import {
 } from '@x/core'
 import type { Backend, Grant, Holder, LockAddress, LockRequest } from '../../backend.js'
 import { foreignError } from '../../errors.js'
-import { refuseOtherKind, refuseReaders } from '../mixing.js'
+import { defaultReaders, refuseOtherKind, refuseReaders } from '../mixing.js'
 import type { Timing } from './directory.js'
 import { realDisk, type Seen } from './disk.js'
 import { holderOf, isRecent, ownerPath, takeDirectory } from './take.js'
@@ -90,6 +90,7 @@ function* readDirectory(io: Io, key: string): Steps<Seen | undefined> {
 
 function* inspect({ key, sync, local }: LockAddress, stale: number): Steps<Holder[]> {
   const io = new Io(sync, local)
-  const holder = (yield* readDirectory(io, key)) && (yield* holderOf(realDisk(io), key, stale))
-  return holder ? [holder] : []
+  yield* readDirectory(io, key)
+  const holder = yield* holderOf(realDisk(io), key, stale)
+  return holder ? [holder] : yield* defaultReaders(io, key)
 }

@@ -79,11 +79,10 @@ function isStale({ mtimeMs, ctimeMs }: Seen, stale: number, diskTime?: number): 
 export function* holderOf(disk: Disk, path: string, stale: number): Steps<Holder | undefined> {
   const { io } = disk
   const found = yield* disk.look(path)
-  if (!found) return undefined
   const owner = io && (yield* readLockFile(io, ownerPath(path)))
   if (io && owner) {
     if (!isOver(yield* holderState(owner, io, ownClock))) return owner.holder
-    if (isMarked(io, found)) return undefined
+    if (found && isMarked(io, found)) return undefined
   }
-  return isStale(found, stale) ? undefined : { mode: 'exclusive' }
+  return found && !isStale(found, stale) ? { mode: 'exclusive' } : undefined
 }

@@ -3,6 +3,7 @@ import { Io, liveness, type Steps, tolerate } from '@x/core'
 import type { Holder, LockAddress, LockMode } from '../../backend.js'
 import { LONGEST_RECORD, parseRecord } from '../../side/record.js'
 import { MOST_ROUNDS } from '../lockfile/lock-file.js'
+import { defaultReaders } from '../mixing.js'
 import { HELD } from './content.js'
 import { KernelFile } from './file.js'
 import type { Driver } from './grant.js'
@@ -15,7 +16,7 @@ export function* inspect(driver: Driver, { key, sync, local }: LockAddress): Ste
   const io = new Io(sync, local)
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const found = yield* io.lstatExact(key)
-    if (!found) break
+    if (!found) return yield* defaultReaders(io, key)
     const file = yield* KernelFile.open(io, key, found, driver.content)
     if (!file) continue
     try {
