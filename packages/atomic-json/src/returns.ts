@@ -1,5 +1,5 @@
+import { contains, isContainer } from './document/tree.js'
 import { JsonError } from './errors.js'
-import { contains, isContainer } from './formats/json/tree.js'
 
 function kindOf(value: unknown): string {
   if (value === null) return 'null'

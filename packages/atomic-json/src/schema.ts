@@ -1,5 +1,6 @@
 import { isPromise, promiseRefused, type Steps } from '@x/core'
 import { JsonError, placeOf } from './errors.js'
+import { keysOf, reasonOf } from './schema-issues.js'
 
 /** One complaint of a schema, as Standard Schema defines it. */
 export interface SchemaIssue {
@@ -31,23 +32,19 @@ export function* parseWith(
     if (sync) throw promiseRefused(result, 'The schema', path)
     result = (yield result) as SchemaResult
   }
-  return outputOf(result as SchemaResult, path, 'The document in')
+  return outputOf(result as SchemaResult, path, 'The document in', doc)
 }
 
 const MAX_NAMED = 5
 
-/** The schema's output, or `EJSONSCHEMA`. An issue's own message may quote a value, so it is not repeated. */
-export function outputOf(result: SchemaResult, path: string, subject: string): unknown {
+/** The schema's output, or `EJSONSCHEMA`. */
+export function outputOf(result: SchemaResult, path: string, subject: string, doc?: unknown): unknown {
   const { issues } = result
   if (!issues) return result.value
-  const places = issues.slice(0, MAX_NAMED).map(describe)
+  const places = issues
+    .slice(0, MAX_NAMED)
+    .map((issue) => `${placeOf(keysOf(issue))} (${reasonOf(issue, doc)})`)
   if (issues.length > MAX_NAMED) places.push(`and ${issues.length - MAX_NAMED} more`)
-  const message = `${subject} ${path} does not match the schema at ${places.join(', ')}. See the error's \`issues\`.`
+  const message = `${subject} ${path} does not match the schema at ${places.join(', ')}.`
   throw new JsonError('EJSONSCHEMA', path, message, { issues })
-}
-
-function describe(issue: SchemaIssue): string {
-  const place = placeOf((issue.path ?? []).map((step) => (typeof step === 'object' ? step.key : step)))
-  const { expected } = issue as { expected?: unknown }
-  return typeof expected === 'string' ? `${place} (expected ${expected})` : place
 }

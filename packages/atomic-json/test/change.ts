@@ -1,5 +1,6 @@
-import { Draft, documentOf, sourceOf } from '../src/formats/json/draft.js'
-import { encode } from '../src/formats/json/encoding.js'
+import { Draft } from '../src/document/draft.js'
+import { encode } from '../src/document/encoding.js'
+import { documentOf, sourceOf } from '../src/document/source.js'
 import { nextDocument } from '../src/returns.js'
 
 const defaults = { path: 'file.json', indent: '  ', bigint: false, maxBytes: 2 ** 26 }

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { put } from '../src/document/tree.js'
 import { frameOf, stringify } from '../src/formats/json/plain.js'
 import { evidentlyPlain } from '../src/formats/json/plain-proof.js'
-import { put } from '../src/formats/json/tree.js'
 import { change, parse, replace } from './change.js'
 
 const settings = { seed: 20261225, numRuns: Number(process.env.PROPERTY_RUNS ?? 1500) }

@@ -1,5 +1,5 @@
+import { type Container, isContainer, isObject, put } from '../document/tree.js'
 import { placeOf } from '../errors.js'
-import { type Container, isContainer, isObject, put } from '../formats/json/tree.js'
 import { Failure, Status } from './failure.js'
 
 export interface KeyPath {

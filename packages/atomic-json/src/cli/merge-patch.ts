@@ -1,4 +1,4 @@
-import { isObject, put } from '../formats/json/tree.js'
+import { isObject, put } from '../document/tree.js'
 
 /** Applies a JSON Merge Patch (RFC 7386). Objects in `target` are edited in place. */
 export function mergePatch(target: unknown, patch: unknown): unknown {

@@ -1,6 +1,7 @@
 // Values on their way in and out of the command. Numbers pass through as they were spelled.
+
+import { decode } from '../document/encoding.js'
 import { JsonError } from '../errors.js'
-import { decode } from '../formats/json/encoding.js'
 import { asSpelled, isIntegerSpelling } from '../formats/json/numbers.js'
 import { print } from '../formats/json/print.js'
 import { styleOf } from '../formats/json/style.js'

@@ -1,3 +1,5 @@
+import type { Checked } from '../document/check.js'
+
 /** What a format is told about the file. */
 export interface FormatContext {
   /** Absolute. For messages only: a format does no I/O. */
@@ -23,4 +25,22 @@ export interface Format {
   holds?(value: unknown): boolean
   /** The default for option `maxBytes`, in place of 64 MiB. */
   readonly maxBytes?: number | undefined
+  /** Whether a document is one level of strings, as in a .env file. */
+  readonly flat?: boolean | undefined
+  /** @internal Takes the place of `parse` and `print` in a change, for a format that keeps notes between them. */
+  open?(source: Printed, context: FormatContext): Editing
+}
+
+export interface Printed {
+  text: string
+  /** Made by `JSON.stringify`, which spares it the second parse, and the next change a proof. */
+  plain?: boolean | undefined
+}
+
+/** One change of one text. `others` are the rest of its transaction, from which values may have come. */
+export interface Editing {
+  readonly doc: unknown
+  isEdited(): boolean
+  check(value: unknown, others: readonly Editing[]): Checked
+  print(next: Checked, others: readonly Editing[]): Printed
 }

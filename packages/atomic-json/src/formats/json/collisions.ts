@@ -1,8 +1,9 @@
 // Different integers collide when they round to the same double. A callback cannot tell them apart, so a
 // change that drops one and keeps another has no single meaning, unless the objects around them tell.
+
+import { isContainer } from '../../document/tree.js'
 import type { Comparer } from './compare.js'
 import type { Rounded } from './numbers.js'
-import { isContainer } from './tree.js'
 
 /** Whether `pairs` may have given some item the text of the wrong one of two such integers. */
 export function mayConfuseIntegers(

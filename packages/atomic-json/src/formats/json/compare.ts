@@ -1,5 +1,5 @@
+import { type Container, isContainer } from '../../document/tree.js'
 import type { Provenance } from './print.js'
-import { type Container, isContainer } from './tree.js'
 
 /** Compares old values with new ones. It remembers enough that a descent asking at each level is linear. */
 export class Comparer {
@@ -9,7 +9,7 @@ export class Comparer {
   readonly #unequal = new Map<object, object>()
   readonly #hashes = new Map<object, number>()
 
-  constructor({ origins, rounded }: Pick<Provenance, 'origins' | 'rounded'>) {
+  constructor({ origins = new Map(), rounded = new Map() }: Partial<Provenance> = {}) {
     this.#origins = origins
     this.hasCollisions = [...rounded.values()].includes(null)
   }

@@ -1,4 +1,6 @@
 // Rewrites a text to hold a new document, in one pass that copies whatever did not change.
+
+import { type Container, isContainer } from '../../document/tree.js'
 import { Comparer } from './compare.js'
 import { type Editor, type Plan, planArray, planObject } from './entries.js'
 import { isBlank, spaceOf, startsLine } from './layout.js'
@@ -6,7 +8,6 @@ import { type Provenance, print, quote, type Spot } from './print.js'
 import { keptComments, spacingOf, staysShort } from './spacing.js'
 import { styleOf } from './style.js'
 import type { Syntax } from './syntax.js'
-import { type Container, isContainer } from './tree.js'
 
 const PIECES = 4096
 

@@ -1,11 +1,12 @@
 // Decides which members of an old container's text make up the new one, and in what order.
+
+import { type Container, isContainer } from '../../document/tree.js'
 import { mayConfuseIntegers } from './collisions.js'
 import type { Comparer } from './compare.js'
 import { type Layout, layoutOf, type Member } from './layout.js'
 import { pairItems, pairRenamed, UNPAIRED } from './pair-items.js'
 import { ambiguityError, type Printer } from './print.js'
 import type { Syntax } from './syntax.js'
-import { type Container, isContainer } from './tree.js'
 
 export interface Editor extends Printer {
   syntax: Syntax

@@ -1,4 +1,4 @@
-import { Numeral } from './tree.js'
+import { Numeral } from '../../document/tree.js'
 
 /** Gives what a number in the text becomes, or `undefined` for the nearest double. */
 export type NumberReader = (spelling: string) => unknown

@@ -1,5 +1,5 @@
+import { isContainer, isObject } from '../../document/tree.js'
 import type { Comparer } from './compare.js'
-import { isContainer, isObject } from './tree.js'
 
 export const UNPAIRED = -1
 

@@ -1,7 +1,7 @@
+import { type Container, isContainer, Numeral } from '../../document/tree.js'
 import { JsonError } from '../../errors.js'
 import type { Rounded } from './numbers.js'
 import type { Style } from './style.js'
-import { type Container, isContainer, Numeral } from './tree.js'
 
 /** What is known of where a document's parts came from, in this file or in another of its transaction. */
 export interface Provenance {

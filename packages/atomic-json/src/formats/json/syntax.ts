@@ -1,9 +1,10 @@
 // Parses JSON that may have comments and trailing commas. This file only checks the text and takes those
 // out. JSON.parse then builds the value, in a fraction of the memory that JavaScript would need for it.
+
+import { type Container, isContainer, Numeral } from '../../document/tree.js'
 import { depthError, MAX_DEPTH, parseError } from '../../errors.js'
-import { asSpelled, type NumberReader, noteRounded, type Rounded } from './numbers.js'
+import { asSpelled, type NumberReader } from './numbers.js'
 import { bareEnd, closes, opens, spaceEnd, stringStop, tokenEnd, triviaEnd } from './tokens.js'
-import { type Container, isContainer, Numeral } from './tree.js'
 
 /** A text with what the editor must know about it. `value` is never handed to a callback that edits. */
 export interface Syntax {
@@ -14,7 +15,6 @@ export interface Syntax {
   end: number
   /** For the offset of each long container, the offset just past it. */
   ends: Map<number, number>
-  rounded: Rounded
 }
 
 /** A container up to this long is scanned again when its end is wanted. */
@@ -34,7 +34,6 @@ const STRAYS: [RegExp, string][] = [
 /** As in `JSON.parse`, the last of duplicate keys counts. */
 export function parseSyntax(text: string, path: string, readNumber?: NumberReader): Syntax {
   const ends = new Map<number, number>()
-  const rounded: Rounded = new Map()
   /** A number that must not become a double passes through `JSON.parse` as a string that starts with this. */
   const mark = `#${Math.random()}#`
   let marked = false
@@ -70,11 +69,11 @@ export function parseSyntax(text: string, path: string, readNumber?: NumberReade
   function bare(): void {
     const end = bareEnd(text, at)
     if (end === at) fail('expected a value (strings take double quotes)')
-    const spelling = text.slice(at, end)
-    if (spelling < 'a' && readNumber?.(spelling) !== undefined) {
+    const isNumber = text.charAt(at) <= '9'
+    if (isNumber && readNumber?.(text.slice(at, end)) !== undefined) {
       marked = true
-      replaceUpTo(end, `"${mark}${spelling}"`)
-    } else if (spelling < 'a') noteRounded(rounded, Number(spelling), spelling)
+      replaceUpTo(end, `"${mark}${text.slice(at, end)}"`)
+    }
     at = end
   }
 
@@ -112,14 +111,14 @@ export function parseSyntax(text: string, path: string, readNumber?: NumberReade
 
   advance(0)
   const start = at
-  if (start === text.length) return { text, value: undefined, start, end: start, ends, rounded }
+  if (start === text.length) return { text, value: undefined, start, end: start, ends }
   value(0)
   const end = at
   advance(at)
   if (at < text.length) fail('more text follows the document')
   replaceUpTo(at, '')
   const parsed: unknown = JSON.parse(strict.splice(0).join(''))
-  return { text, value: marked ? unmark(parsed, mark, readNumber) : parsed, start, end, ends, rounded }
+  return { text, value: marked ? unmark(parsed, mark, readNumber) : parsed, start, end, ends }
 }
 
 function unmark(value: unknown, mark: string, readNumber: NumberReader | undefined): unknown {

@@ -1,0 +1,38 @@
+import { isContainer, isDate, Numeral } from './tree.js'
+
+type Test = (wanted: unknown, found: unknown) => boolean
+
+/** The keys that lead to the first place where two documents differ, if they do. The order of keys does not count. */
+export function differenceOf(wanted: unknown, found: unknown, agree: Test = areEqual): string[] | undefined {
+  if (!isContainer(wanted) || !isContainer(found)) return agree(wanted, found) ? undefined : []
+  if (Array.isArray(wanted) !== Array.isArray(found)) return []
+  const keysOf = (value: object): Iterable<string | number> =>
+    Array.isArray(value) ? value.keys() : Object.keys(value)
+  for (const key of keysOf(wanted)) {
+    const below = Object.hasOwn(found, key) ? differenceOf(wanted[key], found[key], agree) : []
+    if (below) return [String(key), ...below]
+  }
+  for (const key of keysOf(found)) if (!Object.hasOwn(wanted, key)) return [String(key)]
+  return undefined
+}
+
+function areEqual(a: unknown, b: unknown): boolean {
+  if (a === b || Object.is(a, b)) return true
+  return isDate(a) && isDate(b) && a.getTime() === b.getTime()
+}
+
+/** Whether `found` is what `wanted` reads back as: a long integer may be read rounded, or a double exactly. */
+export function readsBackAs(wanted: unknown, found: unknown): boolean {
+  if (areEqual(wanted, found)) return true
+  const numberOf = (value: unknown): unknown => (typeof value === 'bigint' ? Number(value) : value)
+  if (wanted instanceof Numeral) return Number(wanted.text) === numberOf(found)
+  return typeof wanted !== typeof found && numberOf(wanted) === numberOf(found)
+}
+
+/** A copy to compare with later. A callback can change a `Date` in place too. */
+export function snapshot(value: unknown): unknown {
+  if (isDate(value)) return new Date(value.getTime())
+  if (Array.isArray(value)) return value.map(snapshot)
+  if (!isContainer(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, snapshot(item)]))
+}

@@ -1,0 +1,91 @@
+import { badReturn, codeOf } from '@x/core'
+import { JsonError, placeOf, sizeError } from '../errors.js'
+import type { Editing, Format } from '../formats/format.js'
+import { json } from '../formats/json/json.js'
+import { type Checked, check } from './check.js'
+import { differenceOf, readsBackAs, snapshot } from './difference.js'
+import { exceeds } from './encoding.js'
+import { contextOf, documentOf, type Source, type TextSettings } from './source.js'
+
+/** A file's document, opened for one change. */
+export class Draft {
+  /** The document to hand to a callback, or `undefined` if the source holds none. */
+  readonly doc: unknown
+  readonly #source: Source
+  readonly #settings: TextSettings
+  readonly #editing: Editing
+
+  constructor(source: Source, settings: TextSettings) {
+    const { format = json() } = settings
+    this.#source = source
+    this.#settings = settings
+    this.#editing = format.open?.(source, settings) ?? open(source, settings, format)
+    this.doc = this.#editing.doc
+  }
+
+  /** Whether `doc` has been changed in place. */
+  isEdited(): boolean {
+    return this.#editing.isEdited()
+  }
+
+  /** Checks a value that may hold parts of this document, or of `others` in the same transaction. */
+  check(value: unknown, others: readonly Draft[] = []): Checked {
+    return this.#editing.check(
+      value,
+      others.map((other) => other.#editing),
+    )
+  }
+
+  /** The source that holds `next`: this draft's own, if nothing changed. */
+  render(next: Checked, others: readonly Draft[] = []): Source {
+    const { path, maxBytes } = this.#settings
+    const { encoding } = this.#source
+    const { text, plain } = this.#editing.print(
+      next,
+      others.map((other) => other.#editing),
+    )
+    if (text === this.#source.text) return this.#source
+    if (exceeds(text, encoding, maxBytes)) throw sizeError(path, maxBytes)
+    if (!plain) verify(text, next.value, this.#settings)
+    return { text, encoding, plain }
+  }
+}
+
+/** Editing by `parse` and `print` alone. */
+function open(source: Source, settings: TextSettings, format: Format): Editing {
+  const doc = documentOf(source, settings)
+  const before = snapshot(doc)
+  const checked = (value: unknown): Checked => check(value, settings.path, format)
+  return {
+    doc,
+    check: checked,
+    isEdited: () => differenceOf(checked(doc).value, before) !== undefined,
+    print({ value }) {
+      if (!differenceOf(value, before)) return { text: source.text }
+      const text = format.print(value, source.text, contextOf(settings))
+      if (typeof text !== 'string') throw badReturn(`The format's print must return a string.`, settings.path)
+      // An edit that changed nothing must not pass for one that was not needed.
+      if (text === source.text) verify(text, value, settings)
+      return { text }
+    },
+  }
+}
+
+/** Refuses a text that does not read back as the document that was asked for. */
+function verify(text: string, wanted: unknown, settings: TextSettings): void {
+  let place: string[] | undefined = []
+  try {
+    // In some formats the text of an empty document holds nothing.
+    const found = documentOf({ text }, settings)
+    place = differenceOf(wanted, found === undefined ? {} : found, readsBackAs)
+  } catch (error) {
+    if (codeOf(error) === 'EJSONLIMIT') throw error
+  }
+  if (!place) return
+  const problem = `${settings.path} would not read back as the new document at ${placeOf(place)}`
+  throw new JsonError(
+    'EJSONEDIT',
+    settings.path,
+    `${problem}, so nothing was written. Make this change in an editor.`,
+  )
+}

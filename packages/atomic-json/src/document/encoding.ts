@@ -1,0 +1,50 @@
+import { parseError } from '../errors.js'
+
+/** UTF-16 is recognised by its byte order mark, so those two always carry one. */
+export type Encoding = 'utf8' | 'utf8-bom' | 'utf16le' | 'utf16be'
+
+/** The text of a file, without its byte order mark. `encode` gives the same bytes back. */
+export function decode(bytes: Buffer, path: string, format?: string): { text: string; encoding: Encoding } {
+  const { isAscii, isUtf8 } = process.getBuiltinModule('node:buffer')
+  if (isAscii(bytes)) return { text: bytes.toString('latin1'), encoding: 'utf8' }
+  const refuse = (readable: string, cause: string): never => {
+    throw parseError(path, readable, readable.length, cause, format)
+  }
+  const mark = bytes.toString('hex', 0, 4)
+  if (mark === 'fffe0000' || mark === '0000feff') refuse('', 'it is encoded as UTF-32, not UTF-8')
+  if (mark.startsWith('fffe') || mark.startsWith('feff')) {
+    const encoding = mark.startsWith('fffe') ? 'utf16le' : 'utf16be'
+    const body = bytes.subarray(2, bytes.length & ~1)
+    const text = (encoding === 'utf16be' ? Buffer.from(body).swap16() : body).toString('utf16le')
+    if (bytes.length % 2 === 1) refuse(text, 'it ends in half a UTF-16 character')
+    return { text, encoding }
+  }
+  const marked = mark.startsWith('efbbbf')
+  const body = marked ? bytes.subarray(3) : bytes
+  if (!isUtf8(body)) refuse(readablePart(body), 'these bytes are not UTF-8 (is it in a legacy encoding?)')
+  return { text: body.toString(), encoding: marked ? 'utf8-bom' : 'utf8' }
+}
+
+/** The text before the first character that does not encode back to `bytes`. */
+function readablePart(bytes: Buffer): string {
+  const again = Buffer.from(bytes.toString())
+  let at = 0
+  while (at < bytes.length && bytes[at] === again[at]) at++
+  // A cut-off sequence can begin with the same bytes as the replacement character.
+  while (((again[at] ?? 0) & 0xc0) === 0x80) at--
+  return again.toString('utf8', 0, at)
+}
+
+export function encode(text: string, encoding: Encoding): Buffer {
+  if (encoding === 'utf8') return Buffer.from(text)
+  if (encoding === 'utf8-bom') return Buffer.from(`\ufeff${text}`)
+  const bytes = Buffer.from(`\ufeff${text}`, 'utf16le')
+  return encoding === 'utf16be' ? bytes.swap16() : bytes
+}
+
+/** Whether `encode` would give more than `maxBytes`. Text well below the limit is not measured. */
+export function exceeds(text: string, encoding: Encoding, maxBytes: number): boolean {
+  if ((text.length + 1) * 3 <= maxBytes) return false
+  if (encoding.startsWith('utf16')) return (text.length + 1) * 2 > maxBytes
+  return Buffer.byteLength(text) + (encoding === 'utf8-bom' ? 3 : 0) > maxBytes
+}

@@ -1,0 +1,50 @@
+/** An object or an array of a document, indexed alike. */
+export type Container = Record<string | number, unknown>
+
+/** A number that is written exactly as it was typed. The command line makes them. */
+export class Numeral {
+  readonly text: string
+
+  constructor(text: string) {
+    this.text = text
+  }
+}
+
+/** In a format that has dates they are scalars. One from another realm is no instance of our `Date`. */
+export function isDate(value: unknown): value is Date {
+  return typeof (value as Date | undefined)?.getTime === 'function'
+}
+
+export function isContainer(value: unknown): value is Container {
+  return typeof value === 'object' && value !== null && !(value instanceof Numeral) && !isDate(value)
+}
+
+export function isObject(value: unknown): value is Container {
+  return isContainer(value) && !Array.isArray(value)
+}
+
+/** Sets an own property. Plain assignment to `__proto__` would replace the prototype instead. */
+export function put(container: Container, key: string | number, value: unknown): void {
+  if (key !== '__proto__') container[key] = value
+  else Object.defineProperty(container, key, { value, writable: true, enumerable: true, configurable: true })
+}
+
+/** A deep copy of a checked document. `origins` learns which container each new one was copied from. */
+export function copy(value: unknown, origins?: Map<object, object>): unknown {
+  // A format's own kind of date has fields that a copy would lose.
+  if (!isContainer(value)) return isDate(value) && value.constructor === Date ? new Date(value) : value
+  // A spread is no larger than the original, where an object that is filled key by key has room to spare.
+  const made = Array.isArray(value) ? value.map((item) => copy(item, origins)) : { ...value }
+  if (!Array.isArray(made)) for (const key of Object.keys(made)) made[key] = copy(made[key], origins)
+  origins?.set(made, value)
+  return made
+}
+
+/** Whether `part` is, by identity, somewhere below `whole`. */
+export function contains(whole: Container, part: Container): boolean {
+  // A spread copy shares children with the whole, which no part of a tree can. That spares it the search.
+  if (Object.keys(part).some((key) => isContainer(part[key]) && part[key] === whole[key])) return false
+  const holds = (parent: unknown): boolean =>
+    isContainer(parent) && Object.values(parent).some((item) => item === part || holds(item))
+  return holds(whole)
+}
