@@ -23,8 +23,11 @@ test.each([
   expect(readFileSync(path, 'utf8')).toBe('{"n":2} // comment')
 })
 
-test('types follow from a zod or a valibot schema', () => {
-  const flags = '--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext --types node'.split(' ')
+test('types follow from a schema or from initial', () => {
+  const flags =
+    '--ignoreConfig --noEmit --strict --exactOptionalPropertyTypes --skipLibCheck --module nodenext --types node'.split(
+      ' ',
+    )
   const args = [at('../node_modules/typescript/bin/tsc'), ...flags, at('fixtures/json/types.ts')]
   const { status, stdout } = spawnSync(process.execPath, args, { encoding: 'utf8', cwd: at('..') })
   expect({ status, stdout }).toEqual({ status: 0, stdout: '' })

@@ -1,10 +1,10 @@
-import { readVersion } from '@x/atomic-file/internal'
+import { editFile } from '@x/atomic-file/internal'
 import { type Awaitable, aFunction, check, type PathLike, runAsync, runSync, type Steps } from '@x/core'
-import { type Change, initialOf, type MutateContext, mutation, replacement } from './changes.js'
-import { commit } from './commit.js'
-import { documentOf, sourceOf } from './formats/json/draft.js'
-import { type JsonOptions, type Settings, settingsOf, sizeCheck, type Untyped } from './options.js'
-import { parseWith } from './schema.js'
+import { type MutateContext, mutation, replacement } from './changes.js'
+import { fileOf } from './commit.js'
+import { type JsonOptions, settingsOf, type Untyped } from './options.js'
+import { reading } from './reading.js'
+import type { Inferred, WithInitial } from './types.js'
 
 /** Edits the document and returns nothing, or returns the next one. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a callback with no return statement is the usual one
@@ -12,28 +12,37 @@ export type MutatorSync<Doc> = (doc: Doc, context: MutateContext) => Doc | undef
 export type Mutator<Doc> = (doc: Doc, context: MutateContext) => Awaitable<ReturnType<MutatorSync<Doc>>>
 
 /** Reads one whole version of the file, without locking or waiting. With a schema, gives its output. */
+export function read<Initial, _Doc, _Output>(
+  path: PathLike,
+  options: WithInitial<Initial>,
+): Promise<Inferred<Initial>>
 export function read<Doc = Untyped, Output = Doc>(
   path: PathLike,
   options?: JsonOptions<Doc, Output>,
-): Promise<Output> {
-  return runAsync(reading(path, options, false)) as Promise<Output>
+): Promise<Output>
+export async function read(path: PathLike, options?: JsonOptions): Promise<unknown> {
+  return await runAsync(reading(settingsOf(path, options), false))
 }
 
+export function readSync<Initial, _Doc, _Output>(
+  path: PathLike,
+  options: WithInitial<Initial>,
+): Inferred<Initial>
 export function readSync<Doc = Untyped, Output = Doc>(
   path: PathLike,
   options?: JsonOptions<Doc, Output>,
-): Output {
-  return runSync(reading(path, options, true)) as Output
+): Output
+export function readSync(path: PathLike, options?: JsonOptions): unknown {
+  return runSync(reading(settingsOf(path, options), true))
 }
 
 /** Replaces the document, keeping the text of whatever is equal. A file that does not parse is refused. */
-export async function write<Doc = Untyped>(
+export function write<Doc = Untyped>(
   path: PathLike,
   value: NoInfer<Doc>,
   options?: JsonOptions<Doc, unknown>,
 ): Promise<void> {
-  const settings = settingsOf(path, options)
-  return runAsync(commit(settings, replacement(value, settings), false))
+  return runAsync(writing(path, value, options, false))
 }
 
 export function writeSync<Doc = Untyped>(
@@ -41,41 +50,59 @@ export function writeSync<Doc = Untyped>(
   value: NoInfer<Doc>,
   options?: JsonOptions<Doc, unknown>,
 ): void {
-  const settings = settingsOf(path, options)
-  runSync(commit(settings, replacement(value, settings), true))
+  runSync(writing(path, value, options, true))
 }
 
 /**
  * Locks the file, passes its document to `callback`, and resolves to the new document once that is durable.
  * The callback runs once, and no concurrent transaction's update is lost.
  */
-export async function mutate<Doc = Untyped>(
+export function mutate<Initial, _Doc, _Output>(
+  path: PathLike,
+  callback: NoInfer<Mutator<Inferred<Initial>>>,
+  options: WithInitial<Initial>,
+): Promise<Inferred<Initial>>
+export function mutate<Doc = Untyped>(
   path: PathLike,
   callback: NoInfer<Mutator<Doc>>,
   options?: JsonOptions<Doc, unknown>,
-): Promise<Doc> {
-  const settings = settingsOf(path, options)
-  return runAsync(commit(settings, changeBy(callback, settings), false))
+): Promise<Doc>
+export function mutate(path: PathLike, callback: Mutator<Untyped>, options?: JsonOptions): Promise<unknown> {
+  return runAsync(mutating(path, callback, options, false))
 }
 
 /** As `mutate`, blocking the thread. The callback must not return a promise. */
+export function mutateSync<Initial, _Doc, _Output>(
+  path: PathLike,
+  callback: NoInfer<MutatorSync<Inferred<Initial>>>,
+  options: WithInitial<Initial>,
+): Inferred<Initial>
 export function mutateSync<Doc = Untyped>(
   path: PathLike,
   callback: NoInfer<MutatorSync<Doc>>,
   options?: JsonOptions<Doc, unknown>,
-): Doc {
-  const settings = settingsOf(path, options)
-  return runSync(commit(settings, changeBy(callback, settings), true))
+): Doc
+export function mutateSync(path: PathLike, callback: MutatorSync<Untyped>, options?: JsonOptions): unknown {
+  return runSync(mutating(path, callback, options, true))
 }
 
-function changeBy<Doc>(callback: Mutator<Doc>, settings: Settings): Change<Doc> {
+function* writing(
+  path: PathLike,
+  value: unknown,
+  options: JsonOptions | undefined,
+  sync: boolean,
+): Steps<void> {
+  const settings = settingsOf(path, options)
+  yield* editFile(fileOf(settings), replacement(value, settings), sync)
+}
+
+function* mutating(
+  path: PathLike,
+  callback: Mutator<unknown>,
+  options: JsonOptions | undefined,
+  sync: boolean,
+): Steps<unknown> {
+  const settings = settingsOf(path, options)
   check('callback', callback, aFunction, settings.path)
-  return mutation(callback as Mutator<unknown>, settings) as Change<Doc>
-}
-
-function* reading(path: PathLike, options: JsonOptions | undefined, sync: boolean): Steps<unknown> {
-  const settings = settingsOf(path, options)
-  const bytes = yield* readVersion(settings.path, sync, sizeCheck(settings))
-  const doc = documentOf(sourceOf(bytes, settings), settings)
-  return yield* parseWith(settings.schema, doc === undefined ? initialOf(settings) : doc, settings.path, sync)
+  return yield* editFile(fileOf(settings), mutation(callback, settings), sync)
 }

@@ -1,8 +1,10 @@
-import { codeOf, fs } from '@x/core'
-import { HELP, parseArguments } from './cli/arguments.js'
+import { codeOf, fs, quietly, runSync } from '@x/core'
+import { findBackup } from './backup.js'
+import { type Flags, HELP, parseArguments, timeoutOf } from './cli/arguments.js'
 import { COMMANDS } from './cli/commands.js'
 import { Failure, Status, statusOf } from './cli/failure.js'
-import { settingsOf } from './options.js'
+import { formatOf } from './cli/formats.js'
+import { type Settings, settingsOf } from './options.js'
 
 /** Runs the `atomic-json` command, and gives its exit status. */
 export async function main(argv: string[]): Promise<number> {
@@ -20,9 +22,10 @@ export async function main(argv: string[]): Promise<number> {
 }
 
 async function run(argv: string[]): Promise<string | undefined> {
-  const { words, json, timeout, help, version } = parseArguments(argv)
-  if (help) return HELP.trimEnd()
-  if (version) return JSON.parse(fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8')).version
+  const { words, flags } = parseArguments(argv)
+  if (flags.help) return HELP.trimEnd()
+  if (flags.version)
+    return JSON.parse(fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8')).version
 
   const [name = '', file, ...operands] = words
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
@@ -32,11 +35,34 @@ async function run(argv: string[]): Promise<string | undefined> {
   }
   const least = command.operands.filter((operand) => !operand.startsWith('[')).length
   if (file === undefined || operands.length < least || operands.length > command.operands.length) {
-    throw new Failure(Status.usage, `Expected atomic-json ${name} FILE ${command.operands.join(' ')}.`)
+    throw new Failure(Status.usage, `Expected atomic-json ${[name, 'FILE', ...command.operands].join(' ')}.`)
   }
   if (file === '-')
     throw new Failure(Status.usage, 'FILE cannot be standard input. For a file of that name, write ./-')
-  return command.run(settingsOf(file, { bigint: true, lock: { timeout } }), operands, json)
+  return command.run(await settingsFor(file, flags), operands, flags)
+}
+
+async function settingsFor(file: string, flags: Flags): Promise<Settings> {
+  const settings = settingsOf(file, {
+    bigint: true,
+    format: await formatOf(file, flags.format),
+    strict: flags.strict,
+    inPlace: flags['in-place'],
+    preserve: flags['no-preserve'] ? false : 'try',
+    lock: {
+      timeout: flags.timeout === undefined ? undefined : timeoutOf(flags.timeout),
+      lockPath: flags['lock-path'],
+      backend:
+        flags.backend === undefined
+          ? undefined
+          : await (await import('@x/lock/load-backend')).loadBackend(flags.backend),
+    },
+  })
+  // A backup that missed this change would undo it when it is restored.
+  return {
+    ...settings,
+    backup: flags.backup || runSync(quietly(findBackup(settings.path, true))) !== undefined,
+  }
 }
 
 /** A reader that has gone away, as `head` does, is no failure. */

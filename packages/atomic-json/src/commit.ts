@@ -1,29 +1,7 @@
 // Between bytes, which @x/atomic-file commits, and text, which the changes work on.
-import { type Edit, type EditContext, editFile, type FileRequest, removeFile } from '@x/atomic-file/internal'
-import type { Steps } from '@x/core'
-import type { Change } from './changes.js'
-import { bytesIfChanged, type Source, sourceOf } from './formats/json/draft.js'
+import type { FileRequest } from '@x/atomic-file/internal'
+import { bytesIfChanged, documentOf, type Source, sourceOf } from './document/source.js'
 import { type Settings, sizeCheck } from './options.js'
-
-/** Applies a change under the file's lock, after this thread's earlier async calls on it. */
-export function commit<T>(settings: Settings, change: Change<T>, sync: boolean): Steps<T> {
-  return editFile(fileOf(settings), ([bytes], context) => applying(change, bytes, settings, context), sync)
-}
-
-export function remove(settings: Settings, sync: boolean): Steps<void> {
-  return removeFile(fileOf(settings), sync) as Steps<void>
-}
-
-function* applying<T>(
-  change: Change<T>,
-  bytes: Buffer | undefined,
-  settings: Settings,
-  context: EditContext,
-): ReturnType<Edit<T>> {
-  const source = decoded(bytes, settings)
-  const [next, result] = yield* change(source, context)
-  return [[encoded(source, next)], result]
-}
 
 /** Calls that share a commit pass bytes along. This spares each the work of decoding its predecessor's. */
 const sources = new WeakMap<Buffer, Source>()
@@ -40,16 +18,42 @@ export function encoded(source: Source, next: Source): Buffer | undefined {
   return bytes
 }
 
-const isBlank = (bytes: Buffer): boolean =>
-  bytes.length < 16 && /^[\s\0\xef\xbb\xbf\xfe\xff]*$/.test(bytes.toString('latin1'))
+/** A line that starts with something other than a comment, a byte order mark or the NUL of UTF-16. */
+const CONTENT = /^[ \t]*[^\s#/*\0\xef\xfe\xff]/m
+const SAMPLE = 4096
+
+/** This is asked on most commits, so only what looks like comments alone is parsed. */
+function holdsNoDocument(bytes: Buffer, settings: Settings): boolean {
+  try {
+    return (
+      !CONTENT.test(bytes.toString('latin1', 0, SAMPLE)) &&
+      documentOf(sourceOf(bytes, settings), settings) === undefined
+    )
+  } catch {
+    return false
+  }
+}
 
 /** These files often hold secrets, so what is created for them is private. */
 export function fileOf(settings: Settings): FileRequest {
-  const { path, mode, fsync, inPlace, preserve, strict, signal, lock } = settings
+  const { path, mode, fsync, inPlace, preserve, strict, backup, signal, lock } = settings
   const created = { newMode: 0o600, directoryMode: 0o700 }
+  const isBlank = (bytes: Buffer): boolean => holdsNoDocument(bytes, settings)
   const checkSize = sizeCheck(settings)
   return {
     path,
-    settings: { mode, fsync, inPlace, preserve, strict, signal, lock, ...created, checkSize, isBlank },
+    settings: {
+      mode,
+      fsync,
+      inPlace,
+      preserve,
+      strict,
+      backup,
+      signal,
+      lock,
+      ...created,
+      checkSize,
+      isBlank,
+    },
   }
 }

@@ -3,12 +3,20 @@ import type { SchemaIssue } from './schema.js'
 
 /** What went wrong. `ENOENT` is a missing or blank file for which no `initial` was given. */
 export type JsonErrorCode =
-  'EJSONPARSE' | 'EJSONSCHEMA' | 'EJSONVALUE' | 'EJSONEDIT' | 'EJSONRETURN' | 'EJSONLIMIT' | 'ENOENT'
+  | 'EJSONPARSE'
+  | 'EJSONSCHEMA'
+  | 'EJSONVALUE'
+  | 'EJSONEDIT'
+  | 'EJSONVERSION'
+  | 'EJSONRETURN'
+  | 'EJSONLIMIT'
+  | 'ENOENT'
 
 interface Details {
   line?: number
   column?: number
   issues?: readonly SchemaIssue[]
+  cause?: unknown
 }
 
 /** A refusal that left the file as it was. Its message may name a key, but never quotes a value. */
@@ -21,8 +29,8 @@ export class JsonError extends AtomicError<JsonErrorCode> {
   /** For `EJSONSCHEMA`: the schema's own report. It may quote values, so logging the error leaves it out. */
   declare readonly issues?: readonly SchemaIssue[]
 
-  constructor(code: JsonErrorCode, path: string, message: string, { issues, ...place }: Details = {}) {
-    super(code, path, message)
+  constructor(code: JsonErrorCode, path: string, message: string, { issues, cause, ...place }: Details = {}) {
+    super(code, path, message, cause === undefined ? undefined : { cause })
     Object.assign(this, place)
     if (issues) Object.defineProperty(this, 'issues', { value: issues })
   }

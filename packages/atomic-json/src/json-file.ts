@@ -1,4 +1,5 @@
-import { absolute, type PathLike, runAsync, runSync } from '@x/core'
+import { removeFile } from '@x/atomic-file/internal'
+import { absolute, type PathLike, runAsync, runSync, shared } from '@x/core'
 import {
   type Mutator,
   type MutatorSync,
@@ -9,10 +10,12 @@ import {
   write,
   writeSync,
 } from './api.js'
-import { initialOf } from './changes.js'
-import { remove } from './commit.js'
+import { restore } from './backup.js'
+import { fileOf } from './commit.js'
+import { initialOf } from './opened.js'
 import { type JsonOptions, settingsOf, type Untyped, withOverrides } from './options.js'
-import { type WatchOptions, watchFile } from './watch.js'
+import type { Inferred, WithInitial } from './types.js'
+import { type WatchOptions, watchFile } from './watch/watch.js'
 
 /** For one call, in place of the file's own. Lock options are merged with the file's. */
 export type CallOptions<Doc> = Omit<JsonOptions<Doc>, 'schema'>
@@ -27,21 +30,29 @@ export interface JsonFile<Doc = Untyped, Output = Doc> {
   writeSync(value: Doc, options?: CallOptions<Doc>): void
   mutate(callback: Mutator<Doc>, options?: CallOptions<Doc>): Promise<Doc>
   mutateSync(callback: MutatorSync<Doc>, options?: CallOptions<Doc>): Doc
-  /** Deletes the file under its lock, whatever it holds. A missing file is no error. */
+  /** Deletes the file under its lock, whatever it holds, and its backup. A missing file is no error. */
   remove(options?: CallOptions<Doc>): Promise<void>
   removeSync(options?: CallOptions<Doc>): void
+  /** Replaces the file, whatever it holds, with the version that option `backup` kept. */
+  restore(options?: CallOptions<Doc>): Promise<void>
+  restoreSync(options?: CallOptions<Doc>): void
   /** Gives each new document, or `undefined` once the file is deleted. Returns the function that stops it. */
   watch(listener: (doc: Output | undefined) => void, options?: WatchOptions): () => void
 }
 
-/** The options of each handle, for `transaction`. */
-export const optionsOfFile = new WeakMap<object, JsonOptions>()
+/** The options of each handle, for `transaction` in this or another copy of the package. */
+export const optionsOfFiles = (): WeakMap<object, JsonOptions> => shared('json-files', () => new WeakMap())
 
 /** Binds a path to its options, and to the types of its schema. It does not touch the disk. */
+export function jsonFile<Initial, _Doc, _Output>(
+  location: PathLike,
+  options: WithInitial<Initial>,
+): JsonFile<Inferred<Initial>>
 export function jsonFile<Doc = Untyped, Output = Doc>(
   location: PathLike,
   options?: JsonOptions<Doc, Output>,
-): JsonFile<Doc, Output> {
+): JsonFile<Doc, Output>
+export function jsonFile(location: PathLike, options?: JsonOptions): JsonFile {
   const path = absolute(location)
   const settings = settingsOf(path, options)
   const own: JsonOptions = {
@@ -49,7 +60,7 @@ export function jsonFile<Doc = Untyped, Output = Doc>(
     initial: settings.initial === undefined ? undefined : initialOf(settings),
   }
   const merged = (overrides: JsonOptions | undefined): JsonOptions => withOverrides(own, overrides, path)
-  const file: JsonFile<Doc, Output> = {
+  const file: JsonFile = {
     path,
     read: async (call) => read(path, merged(call)),
     readSync: (call) => readSync(path, merged(call)),
@@ -57,10 +68,12 @@ export function jsonFile<Doc = Untyped, Output = Doc>(
     writeSync: (value, call) => writeSync(path, value, merged(call)),
     mutate: async (callback, call) => mutate(path, callback, merged(call)),
     mutateSync: (callback, call) => mutateSync(path, callback, merged(call)),
-    remove: async (call) => runAsync(remove(settingsOf(path, merged(call)), false)),
-    removeSync: (call) => runSync(remove(settingsOf(path, merged(call)), true)),
-    watch: (listener, how) => watchFile(settings, listener as (doc: unknown) => void, how),
+    remove: async (call) => void (await runAsync(removeFile(fileOf(settingsOf(path, merged(call))), false))),
+    removeSync: (call) => void runSync(removeFile(fileOf(settingsOf(path, merged(call))), true)),
+    restore: async (call) => runAsync(restore(settingsOf(path, merged(call)), false)),
+    restoreSync: (call) => runSync(restore(settingsOf(path, merged(call)), true)),
+    watch: (listener, how) => watchFile(settings, listener, how),
   }
-  optionsOfFile.set(file, own)
+  optionsOfFiles().set(file, own)
   return file
 }

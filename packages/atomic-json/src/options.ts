@@ -1,7 +1,17 @@
 import { aFileLock, COMMIT_RULES, type CommitOptions, type FileLock } from '@x/atomic-file/internal'
-import { aBoolean, absolute, anInteger, checkOptions, type PathLike, type Rule } from '@x/core'
+import {
+  aBoolean,
+  absolute,
+  aName,
+  anInteger,
+  checkOptions,
+  isObject,
+  type PathLike,
+  type Rule,
+} from '@x/core'
+import type { TextSettings } from './document/source.js'
 import { sizeError } from './errors.js'
-import type { TextSettings } from './formats/json/draft.js'
+import type { Format } from './formats/format.js'
 import type { Schema } from './schema.js'
 
 /** A document of which nothing is known, as from `JSON.parse`. Give a type argument or a schema for more. */
@@ -11,35 +21,58 @@ export type Untyped = any
 /** Every function takes them all, and uses those that concern it. */
 export interface JsonOptions<Doc = Untyped, Output = Doc> extends Omit<CommitOptions, 'chown'> {
   /** Stands in for a missing or blank file, and is copied each time. Without it such a file is `ENOENT`. */
-  initial?: NoInfer<Doc>
+  initial?: NoInfer<Doc> | undefined
+  /** How the file's text is read and written. JSON by default. */
+  format?: Format | undefined
   /** Any Standard Schema. It checks what is written, and `read` gives its output, which is never written. */
-  schema?: Schema<Doc, Output>
+  schema?: Schema<Doc, Output> | undefined
+  /** With `'changes'` a document that breaks the schema may be written, if the change adds no new issue. */
+  validate?: 'all' | 'changes' | undefined
+  /** Step n turns version n into n + 1: it edits the document and returns nothing, or returns the next one. */
+  migrations?: readonly ((doc: Untyped) => unknown)[] | undefined
+  /** The top-level key that holds the version, for `migrations`. `'version'` by default. */
+  versionKey?: string | undefined
+  /** Keeps the last committed version beside the file, for `restore`. */
+  backup?: boolean | undefined
   /** The file's exact mode. By default it keeps its own, and a new file gets 0600. */
-  mode?: number
+  mode?: number | undefined
   /** For a file that shows no indent of its own: a number of spaces, or the text. 2 by default. */
-  indent?: number | string
+  indent?: number | string | undefined
   /** Reads integers past 2^53 as BigInt. By default they are read rounded, but written back exactly. */
-  bigint?: boolean
-  /** The largest file to read or write. 64 MiB by default. */
-  maxBytes?: number
+  bigint?: boolean | undefined
+  /** The largest file to read or write. 64 MiB by default, or what the format sets. */
+  maxBytes?: number | undefined
   /** The lock's options, or a lock that the caller holds. */
-  lock?: FileLock
+  lock?: FileLock | undefined
 }
 
 /** Checked options with their defaults, for the file at an absolute path. */
-export interface Settings extends TextSettings, Omit<JsonOptions<unknown>, keyof TextSettings> {}
+export interface Settings extends TextSettings, Omit<JsonOptions<unknown>, keyof TextSettings> {
+  versionKey: string
+}
 
 const [, isWidth] = anInteger(0, 10)
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024
 /** What fits in one string. */
 const MOST_BYTES = 500 * 1024 * 1024
 
-const RULES: Record<keyof JsonOptions, Rule> = {
+export const RULES: Record<keyof JsonOptions, Rule> = {
   initial: ['a JSON value', (value) => typeof value !== 'function' && typeof value !== 'symbol'],
   schema: [
     'a Standard Schema, such as one from zod or valibot',
     (value) => typeof (value as Schema | null)?.['~standard']?.validate === 'function',
   ],
+  validate: ['"all" or "changes"', (value) => value === 'all' || value === 'changes'],
+  format: [
+    'a format, such as toml() from @x/atomic-json/toml',
+    (value) => isObject(value) && typeof value.parse === 'function' && typeof value.print === 'function',
+  ],
+  migrations: [
+    'an array of functions',
+    (value) => Array.isArray(value) && [...value].every((step) => typeof step === 'function'),
+  ],
+  versionKey: aName,
+  backup: aBoolean,
   mode: COMMIT_RULES.mode,
   indent: [
     'a number from 0 to 10, or up to 10 spaces or tabs',
@@ -58,9 +91,10 @@ const RULES: Record<keyof JsonOptions, Rule> = {
 export function settingsOf(file: PathLike, options: JsonOptions | undefined): Settings {
   const path = absolute(file)
   checkOptions(options, RULES, path)
-  const { indent = 2, bigint = false, maxBytes = DEFAULT_MAX_BYTES } = options ?? {}
+  const { indent = 2, bigint = false, versionKey = 'version', format } = options ?? {}
+  const maxBytes = options?.maxBytes ?? format?.maxBytes ?? DEFAULT_MAX_BYTES
   const unit = typeof indent === 'number' ? ' '.repeat(indent) : indent
-  return { ...options, path, indent: unit, bigint, maxBytes }
+  return { ...options, path, indent: unit, bigint, maxBytes, versionKey }
 }
 
 /** `base` with whatever `overrides` states. */

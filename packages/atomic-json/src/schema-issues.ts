@@ -17,7 +17,8 @@ const SHORTEST_SECRET = 4
 /** An issue's message, less whatever it quotes of the document. */
 export function reasonOf(issue: SchemaIssue, doc: unknown): string {
   const { expected } = issue as { expected?: unknown }
-  if (typeof expected === 'string' && /^Invalid (input|type): /.test(issue.message)) return `expected ${expected}`
+  if (typeof expected === 'string' && /^Invalid (input|type): /.test(issue.message))
+    return `expected ${expected}`
   let reason = String(issue.message).replace(FOUND, '')
   const faulty = valueAt(doc, issue)
   const hide = (value: unknown): void => {

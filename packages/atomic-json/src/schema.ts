@@ -1,4 +1,5 @@
-import { isPromise, promiseRefused, type Steps } from '@x/core'
+import type { Steps } from '@x/core'
+import { awaited } from './awaited.js'
 import { JsonError, placeOf } from './errors.js'
 import { keysOf, reasonOf } from './schema-issues.js'
 
@@ -19,32 +20,36 @@ export interface Schema<Input = unknown, Output = Input> {
   }
 }
 
-/** What `schema` makes of a document that was read. */
+/** What `schema` makes of a document. `subject` is what the error calls it, up to the path. */
 export function* parseWith(
   schema: Schema | undefined,
   doc: unknown,
   path: string,
   sync: boolean,
+  subject = 'The document in',
 ): Steps<unknown> {
   if (!schema) return doc
-  let result = schema['~standard'].validate(doc)
-  if (isPromise(result)) {
-    if (sync) throw promiseRefused(result, 'The schema', path)
-    result = (yield result) as SchemaResult
-  }
-  return outputOf(result as SchemaResult, path, 'The document in', doc)
+  const result = yield* resultOf(schema, doc, path, sync)
+  if (result.issues) throw schemaError(result.issues, doc, path, subject)
+  return result.value
+}
+
+export function resultOf(schema: Schema, doc: unknown, path: string, sync: boolean): Steps<SchemaResult> {
+  return awaited(schema['~standard'].validate(doc), sync, 'The schema', path)
 }
 
 const MAX_NAMED = 5
 
-/** The schema's output, or `EJSONSCHEMA`. */
-export function outputOf(result: SchemaResult, path: string, subject: string, doc?: unknown): unknown {
-  const { issues } = result
-  if (!issues) return result.value
+export function schemaError(
+  issues: readonly SchemaIssue[],
+  doc: unknown,
+  path: string,
+  subject: string,
+): JsonError {
   const places = issues
     .slice(0, MAX_NAMED)
     .map((issue) => `${placeOf(keysOf(issue))} (${reasonOf(issue, doc)})`)
   if (issues.length > MAX_NAMED) places.push(`and ${issues.length - MAX_NAMED} more`)
   const message = `${subject} ${path} does not match the schema at ${places.join(', ')}.`
-  throw new JsonError('EJSONSCHEMA', path, message, { issues })
+  return new JsonError('EJSONSCHEMA', path, message, { issues })
 }

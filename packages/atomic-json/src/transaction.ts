@@ -11,10 +11,10 @@ import {
   type Steps,
 } from '@x/core'
 import type { LockOptions } from '@x/lock'
-import { Context, differsFromInitial, initialOf, validate } from './changes.js'
-import { decoded, encoded, fileOf } from './commit.js'
-import { Draft } from './formats/json/draft.js'
-import { type CallOptions, type JsonFile, optionsOfFile } from './json-file.js'
+import { Context } from './changes.js'
+import { fileOf } from './commit.js'
+import { type CallOptions, type JsonFile, optionsOfFiles } from './json-file.js'
+import { Opened } from './opened.js'
 import {
   isHandle,
   type JsonOptions,
@@ -84,34 +84,29 @@ function* editing<Result>(
   contents: readonly (Buffer | undefined)[],
   call: EditContext,
 ): ReturnType<Edit<Result>> {
-  const opened = all.map((settings, index) => {
-    const source = decoded(contents[index], settings)
-    const draft = new Draft(source, settings)
-    const exists = draft.doc !== undefined
-    return { settings, source, draft, exists, doc: exists ? draft.doc : initialOf(settings) }
-  })
-  const drafts = opened.map(({ draft }) => draft)
-  const docs = opened.map(({ doc }) => doc)
-  const context = new Context(
-    call,
-    opened.map(({ exists }) => exists),
+  const files: Opened[] = []
+  for (const [index, settings] of all.entries())
+    files.push(yield* Opened.from(contents[index], settings, call.sync))
+  for (const file of files) yield* file.prepare()
+  const docs = files.map(({ doc }) => doc)
+  const exists = files.map((file) => file.exists)
+  const result = yield* call.await(
+    callback(docs, new Context(call, exists)),
+    'The callback',
+    (all[0] as Settings).path,
   )
-  const result = yield* call.await(callback(docs, context), 'The callback', (all[0] as Settings).path)
 
-  const changes: (Buffer | undefined)[] = []
-  const written: [unknown, Settings][] = []
-  for (const [index, { settings, source, draft, exists }] of opened.entries()) {
-    const next = draft.check(docs[index], drafts)
-    const wanted = exists || differsFromInitial(next, settings)
-    changes.push(wanted ? encoded(source, draft.render(next, drafts)) : undefined)
-    written.push([next.value, settings])
-  }
-  for (const [doc, settings] of written) yield* validate(doc, settings, call)
-  return [changes, result]
+  const edits = files.map((file, index) => {
+    const next = file.check(docs[index], files)
+    const isWanted = file.exists || file.isChange(next)
+    return { file, next, change: isWanted ? file.render(next, files) : undefined }
+  })
+  for (const { file, next } of edits) yield* file.validate(next)
+  return [edits.map(({ change }) => change), result]
 }
 
 function settingsFor(file: TransactionFile, options: JsonOptions | undefined): Settings {
-  const own = optionsOfFile.get(file as object)
+  const own = optionsOfFiles().get(file as object)
   if (!own) return settingsOf(file as PathLike, options)
   const { path } = file as JsonFile
   // A default is for the files that have none.

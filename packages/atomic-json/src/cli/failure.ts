@@ -24,6 +24,7 @@ const byCode: Record<string, number> = {
   ENOENT: Status.noFile,
   ELOCKTIMEOUT: Status.busy,
   ELOCKLOST: Status.busy,
+  EFILECHANGED: Status.busy,
   EACCES: Status.permission,
   EPERM: Status.permission,
   ERR_INVALID_ARG_VALUE: Status.usage,

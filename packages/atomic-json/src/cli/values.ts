@@ -2,10 +2,11 @@
 
 import { decode } from '../document/encoding.js'
 import { JsonError } from '../errors.js'
-import { asSpelled, isIntegerSpelling } from '../formats/json/numbers.js'
+import { asBigInt, asSpelled, isIntegerSpelling } from '../formats/json/numbers.js'
 import { print } from '../formats/json/print.js'
 import { styleOf } from '../formats/json/style.js'
 import { parseSyntax } from '../formats/json/syntax.js'
+import type { Settings } from '../options.js'
 import { Failure, Status } from './failure.js'
 
 /** `undefined` for a text that holds no document. */
@@ -43,10 +44,11 @@ export async function textOf(word: string, maxBytes: number): Promise<string> {
 }
 
 /** `name` is the argument's name in the usage. */
-export function jsonOf(text: string, name: string): unknown {
+export function jsonOf(text: string, name: string, { format }: Settings): unknown {
   let value: unknown
   try {
-    value = parseExactly(text, name)
+    // Only JSON can take a number's spelling as it is.
+    value = parseSyntax(text, name, format ? asBigInt : asSpelled).value
   } catch (error) {
     if (!(error instanceof JsonError) || error.code !== 'EJSONPARSE') throw error
     throw new Failure(Status.data, error.message.replace(/ Repair it or remove it\.$/, ''))
@@ -55,9 +57,14 @@ export function jsonOf(text: string, name: string): unknown {
   return value
 }
 
-export function amountOf(text: string): number | bigint {
+export function numberIn(text: string): number | bigint | undefined {
   if (isIntegerSpelling(text)) return BigInt(text)
-  if (/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) && Number.isFinite(Number(text))) return Number(text)
+  return /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined
+}
+
+export function amountOf(text: string): number | bigint {
+  const amount = numberIn(text)
+  if (amount !== undefined) return amount
   throw new Failure(Status.usage, `BY must be a number, such as 5, -1 or 0.5; got "${text}".`)
 }
 

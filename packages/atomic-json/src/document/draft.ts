@@ -65,8 +65,9 @@ function open(source: Source, settings: TextSettings, format: Format): Editing {
       const text = format.print(value, source.text, contextOf(settings))
       if (typeof text !== 'string') throw badReturn(`The format's print must return a string.`, settings.path)
       // An edit that changed nothing must not pass for one that was not needed.
-      if (text === source.text) verify(text, value, settings)
-      return { text }
+      if (text !== '' && text === source.text) verify(text, value, settings)
+      // An empty file would count as missing.
+      return { text: text || '\n' }
     },
   }
 }

@@ -1,4 +1,4 @@
-import { sizeError } from '../errors.js'
+import { JsonError, sizeError } from '../errors.js'
 import type { Format, FormatContext, Printed } from '../formats/format.js'
 import { json } from '../formats/json/json.js'
 import { decode, type Encoding, encode } from './encoding.js'
@@ -34,9 +34,16 @@ export const contextOf = ({ path, bigint, indent }: FormatContext): FormatContex
   indent,
 })
 
-const isBlank = (text: string): boolean => /^[ \t\r\n]*$/.test(text)
-
 /** The document in a source, or `undefined` if it holds none. */
 export function documentOf({ text }: Pick<Source, 'text'>, settings: TextSettings): unknown {
-  return isBlank(text) ? undefined : (settings.format ?? json()).parse(text, contextOf(settings))
+  const { path, format = json() } = settings
+  try {
+    return text === '' ? undefined : format.parse(text, contextOf(settings))
+  } catch (cause) {
+    if (cause instanceof JsonError) throw cause
+    if (text.trim() === '') return undefined
+    throw new JsonError('EJSONPARSE', path, `${path} is not valid ${format.name}. Repair it or remove it.`, {
+      cause,
+    })
+  }
 }

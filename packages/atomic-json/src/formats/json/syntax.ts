@@ -130,8 +130,8 @@ function unmark(value: unknown, mark: string, readNumber: NumberReader | undefin
 }
 
 /** The offset just past the value at `start`. */
-export function valueEnd({ text, ends }: Syntax, start: number): number {
-  const known = ends.get(start)
+export function valueEnd({ text, ends }: { text: string; ends?: Syntax['ends'] }, start: number): number {
+  const known = ends?.get(start)
   if (known) return known
   for (let at = start, depth = 0; ; at = triviaEnd(text, at)) {
     if (opens(text[at])) depth++

@@ -1,0 +1,21 @@
+import { paths } from '@x/core'
+import type { Format } from '../formats/format.js'
+import { Failure, Status } from './failure.js'
+
+/** For each format, the names of its files and how to load it. The first that matches counts. */
+const FORMATS: Record<string, [names: RegExp, load: () => Promise<Format | undefined>]> = {
+  json: [/\.jsonc?$/i, async () => undefined],
+}
+
+/** The format that was asked for, or else the one that the file's name suggests. `undefined` is JSON. */
+export async function formatOf(file: string, asked: string | undefined): Promise<Format | undefined> {
+  const [, found] =
+    Object.entries(FORMATS).find(([name, [names]]) =>
+      asked === undefined ? names.test(paths.basename(file)) : name === asked,
+    ) ?? []
+  if (found || asked === undefined) return found?.[1]()
+  throw new Failure(
+    Status.usage,
+    `--format must be one of ${Object.keys(FORMATS).join(', ')}; got "${asked}".`,
+  )
+}

@@ -1,2 +1,0 @@
-export * from '../../document/draft.js'
-export * from '../../document/source.js'
