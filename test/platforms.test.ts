@@ -1,96 +1,209 @@
-// The paths for other systems, run here by switching off what those systems lack. This is no substitute
-// for running there: it shows that our branches work, and not that the systems behave as we expect.
-import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+// The branches for other systems and runtimes that can be reached on Linux. A simulation shows that our
+// code meets what the system's source says, and not that the system behaves so. Windows is in platforms/.
+import { readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { diskType } from '@x/lock/core'
 import { describe, expect } from 'vitest'
-import { actor, actors } from './support/actor.js'
+import { macosEnv } from './platforms/macos.js'
+import { actor, actors, failure } from './support/actor.js'
 import { hold, newTarget, release, tryHold } from './support/locking.js'
 import { procfs, program, testWith } from './support/needs.js'
+import { scratch } from './support/scratch.js'
 
-/** Runs in an actor: no /proc, no file events, and no directory sync. */
-function pretend(x, platform) {
-  Object.defineProperty(process, 'platform', { value: platform })
-  const refuse = (code) => {
-    throw Object.assign(new Error(`${code}: switched off`), { code })
-  }
-  x.fs.watch = () => refuse('ENOSYS')
-  x.intercept(({ name, args, path }, proceed) => {
-    if (path?.startsWith('/proc')) refuse('ENOENT')
-    if (name === 'fsync' && x.fs.fstatSync(args[0]).isDirectory())
-      refuse(platform === 'win32' ? 'EPERM' : 'EINVAL')
-    return name === 'statfs' && platform === 'darwin' ? { type: 26 } : proceed()
-  })
+const age = (target) => {
+  for (const name of readdirSync(dirname(target), { recursive: true }))
+    utimesSync(join(dirname(target), name), 1, 1)
+}
+const use = (x, name, changes) => x.require('@x/lock/core').usePlatform(name, changes)
+
+async function add(x, target) {
+  for (let i = 0; i < 30; i++) await x.json.mutate(target, (data) => void data.n++, { initial: { n: 0 } })
 }
 
-async function cast(count, platform) {
-  const all = await actors(count)
-  await Promise.all(all.map((each) => each.run(pretend, platform)))
-  return all
+async function expectNoLoss(all, target = newTarget()) {
+  await Promise.all(all.map((each) => each.run(add, target)))
+  expect(JSON.parse(readFileSync(target, 'utf8'))).toEqual({ n: 30 * all.length })
+  expect(readdirSync(dirname(target))).toEqual(['data'])
 }
 
-const age = (target) => utimesSync(`${target}.lock`, 1, 1)
-const check = testWith(procfs)
+describe('macOS, simulated', () => {
+  const check = testWith(procfs, program('gcc'))
+  const macs = (count, env) => actors(count, { env: { ...macosEnv(scratch()), ...env } })
+  const renameHost = (x) => void Object.assign(x.require('node:os'), { hostname: () => 'on-another-network' })
 
-describe.each(['darwin', 'win32', 'linux'])(
-  'as %s, without /proc, file events or directory sync',
-  (platform) => {
-    check('no update is lost, and nothing is left', async () => {
-      const target = newTarget()
-      const add = async (x, target) => {
-        for (let i = 0; i < 50; i++)
-          await x.json.mutate(target, (document) => void document.n++, { initial: { n: 0 } })
-      }
-      await Promise.all((await cast(4, platform)).map((each) => each.run(add, target)))
-      expect(JSON.parse(readFileSync(target, 'utf8'))).toEqual({ n: 200 })
-      expect(readdirSync(dirname(target))).toEqual(['data'])
-    })
+  check('no update is lost, and nothing is left', async () => expectNoLoss(await macs(3)))
 
-    // A Linux without /proc could be any container, where a missing pid proves nothing.
-    const atOnce = platform !== 'linux'
-    check(`a killed holder is replaced ${atOnce ? 'at once' : 'after its lease'}`, async () => {
-      const target = newTarget()
-      const [holder, next] = await cast(2, platform)
-      await holder.run(hold, target, { lease: 1e9 })
-      expect(await next.run(tryHold, target)).toBe(false)
-      await holder.kill()
-      if (!atOnce) {
-        expect(await next.run(tryHold, target)).toBe(false)
+  for (const mode of ['exclusive', 'shared']) {
+    check(
+      `a paused ${mode} holder is kept and a killed one replaced, with a new host name and no ps`,
+      async () => {
+        const target = newTarget()
+        const [holder, next] = await macs(2)
+        await next.run(renameHost)
+        await holder.run(hold, target, { mode, lease: 1e9 })
+        await holder.stop()
         age(target)
-      }
-      expect(await next.run(tryHold, target)).toBe(true)
-      await next.run(release)
-    })
-  },
-)
+        expect(await next.run(tryHold, target)).toBe(false)
+        for (const name of readdirSync(dirname(target), { recursive: true }))
+          utimesSync(join(dirname(target), name), new Date(), new Date())
+        await holder.kill()
+        expect(await next.run(tryHold, target)).toBe(true)
+      },
+    )
+  }
 
-testWith(procfs, program('ps', 'procps'))(
-  'as darwin, ps vouches for a stopped holder, but not for a reused pid',
-  async () => {
-    const target = newTarget()
-    const [holder, next] = await cast(2, 'darwin')
+  check('a lock that was moved away from its holder is stale', async () => {
+    const [target, moved] = [newTarget(), newTarget()]
+    const [holder, next] = await macs(2)
     await holder.run(hold, target)
-    await holder.stop()
-    age(target)
-    expect(await next.run(tryHold, target)).toBe(false)
+    renameSync(`${target}.lock`, `${moved}.lock`)
+    expect(await next.run(tryHold, moved)).toBe(false)
+    await holder.run(release).catch(() => {})
+    expect(await next.run(tryHold, moved)).toBe(true)
+  })
 
-    const other = newTarget()
-    const record = JSON.parse(readFileSync(`${target}.lock`, 'utf8'))
-    const owner = record.owner.replace(/\d+$/, String(Date.now() - 3_600_000))
-    writeFileSync(`${other}.lock`, `${JSON.stringify({ ...record, owner })}\n`, { mode: 0o444 })
-    age(other)
-    expect(await next.run(tryHold, other)).toBe(true)
-  },
-)
+  check('where a runtime drops the flags, nobody takes a live holder for dead', async () => {
+    const [[locking], [dropping]] = await Promise.all([macs(1), macs(1, { LD_PRELOAD: '' })])
+    for (const [holder, rival] of [
+      [locking, dropping],
+      [dropping, locking],
+    ]) {
+      const target = newTarget()
+      await holder.run(hold, target)
+      expect(await rival.run(tryHold, target)).toBe(false)
+    }
+  })
 
-check('a holder that /proc hides from us is not taken for dead', async () => {
-  const target = newTarget()
-  const [holder, next] = [await actor(), await actor()]
-  await holder.run(hold, target)
-  await next.run((x, pid) => {
-    x.intercept(({ path }, proceed) => {
-      if (path?.startsWith(`/proc/${pid}/`)) throw Object.assign(new Error('hidepid'), { code: 'ENOENT' })
-      return proceed()
+  testWith(
+    procfs,
+    program('gcc'),
+    program('ps', 'procps'),
+  )(
+    'ps vouches for a paused holder that took no lock, but not for a reused pid; without ps it is robbed',
+    async () => {
+      const [target, other] = [newTarget(), newTarget()]
+      const [[holder, next], [sandboxed]] = await Promise.all([
+        macs(2, { LD_PRELOAD: '', ALLOW_PS: '1' }),
+        macs(1),
+      ])
+      await holder.run(hold, target)
+      await holder.stop()
+      age(target)
+      expect(await next.run(tryHold, target)).toBe(false)
+
+      const record = JSON.parse(readFileSync(`${target}.lock`, 'utf8'))
+      const owner = record.owner.replace(/\d+$/, String(Date.now() - 3_600_000))
+      writeFileSync(`${other}.lock`, `${JSON.stringify({ ...record, owner })}\n`, { mode: 0o444 })
+      age(other)
+      expect(await next.run(tryHold, other)).toBe(true)
+      expect(await sandboxed.run(tryHold, target)).toBe(true)
+    },
+  )
+
+  check('two spellings of a name are one lock, within a thread too', async () => {
+    const directory = scratch()
+    const [mac] = await macs(1)
+    const nested = (x, directory) => {
+      x.fs.writeFileSync(`${directory}/Caf\u00e9`, '')
+      const inner = () => x.lock.withLockSync(`${directory}/cafe\u0301`, () => {}, { timeout: 100 })
+      x.lock.withLockSync(`${directory}/CAF\u00c9`, inner)
+    }
+    expect(await failure(mac.run(nested, directory))).toMatchObject({ code: 'EDEADLK' })
+  })
+
+  check('the first waiter watches a file, and no directory', async () => {
+    const target = newTarget()
+    const [holder, waiter] = await macs(2)
+    await holder.run(hold, target)
+    await waiter.run((x) => {
+      const { watch } = x.fs
+      x.watched = new Set()
+      x.fs.watch = (path, ...rest) => [x.watched.add(path), watch(path, ...rest)][1]
     })
-  }, holder.pid)
-  expect(await next.run(tryHold, target)).toBe(false)
+    const waited = waiter.run(hold, target)
+    await waiter.heard('waiting')
+    await holder.run(release)
+    await waited
+    expect(await waiter.run((x) => [...x.watched])).toEqual([`${target}.lock`])
+  })
+
+  check("on exFAT, where a file's number changes at its first write, a lock can be taken", async () => {
+    const all = await macs(2)
+    const exfat = (x) =>
+      void x.intercept(({ name, path }, proceed) => {
+        const result = proceed()
+        if (name === 'statfs') return { type: path === '/' ? 26 : 30 }
+        if (/stat$/.test(name) && result?.isFile() && Number(result.size) === 0)
+          result.ino = typeof result.ino === 'bigint' ? 999_999_999n : 999_999_999
+        return result
+      })
+    await Promise.all(all.map((each) => each.run(exfat)))
+    await expectNoLoss(all)
+  })
+})
+
+describe('what cannot be asked', () => {
+  const check = testWith(procfs)
+
+  check('on a system that we know nothing of, a killed holder is replaced after its lease', async () => {
+    const target = newTarget()
+    const all = await actors(2)
+    await Promise.all(all.map((each) => each.run(use, 'plan9')))
+    await expectNoLoss(all)
+    const [holder, next] = all
+    await holder.run(hold, target, { lease: 1e9 })
+    await holder.kill()
+    expect(await next.run(tryHold, target)).toBe(false)
+    age(target)
+    expect(await next.run(tryHold, target)).toBe(true)
+  })
+
+  check('a holder that /proc hides from us is not taken for dead', async () => {
+    const target = newTarget()
+    const [holder, next] = await actors(2)
+    await holder.run(hold, target)
+    await next.run((x, pid) => {
+      x.intercept(({ path }, proceed) => {
+        if (path?.startsWith(`/proc/${pid}/`)) throw Object.assign(new Error('hidepid'), { code: 'ENOENT' })
+        return proceed()
+      })
+    }, holder.pid)
+    expect(await next.run(tryHold, target)).toBe(false)
+  })
+
+  for (const error of [{ name: 'NotCapable' }, { code: 'ERR_ACCESS_DENIED' }]) {
+    check(`the work goes on when every probe is refused with ${Object.values(error)}`, async () => {
+      const all = await actors(2)
+      const refuseProbes = (x, error) => {
+        const refuse = () => {
+          throw Object.assign(new Error('refused'), error)
+        }
+        Object.assign(x.require('node:os'), { hostname: refuse, uptime: refuse })
+        Object.assign(process, { geteuid: refuse, kill: refuse })
+        x.intercept(({ name, path }, proceed) =>
+          name === 'statfs' || path?.startsWith('/proc') ? refuse() : proceed(),
+        )
+      }
+      await Promise.all(all.map((each) => each.run(refuseProbes, error)))
+      await expectNoLoss(all)
+    })
+  }
+
+  check('an fsync that the permission model refuses names the option that helps', async () => {
+    const write = async (x, target, options) => {
+      x.intercept(({ name }, proceed) => {
+        if (name === 'fsync') throw Object.assign(new Error('disabled'), { code: 'ERR_ACCESS_DENIED' })
+        return proceed()
+      }, x.asNetworkDisk)
+      await x.json.write(target, {}, options)
+    }
+    const [target, writer] = [newTarget(), await actor()]
+    expect((await failure(writer.run(write, target))).message).toContain('"fsync: false"')
+    await writer.run(write, target, { fsync: false })
+    expect(readdirSync(dirname(target))).toEqual(['data'])
+  })
+
+  check("a disk's type is named where it can be", () => {
+    expect([diskType('/proc/self'), diskType(join(scratch(), 'missing'))]).toEqual(['proc', undefined])
+  })
 })

@@ -1,6 +1,9 @@
 /*
  * Transactions on one file, with no lock at all: commit/fence.ts, sweep.ts and removal.ts. One that
  * writes, deletes or changes nothing succeeds only if the file is still the version that it read.
+ *
+ * With WINDOWS, a rename or an unlink opens the file and later acts on the handle, wherever the file is by
+ * then. A sweep therefore opens with no sharing and deletes on close (core's platform/windows.ts).
  */
 #include "common.pml"
 
@@ -11,6 +14,9 @@
 bool exists = true;
 byte current; /* the processes that have read the version which stands now */
 byte filled;  /* the removal directories that hold a file */
+
+byte published; /* with UNLINK_BY_HANDLE, the staged file that is now the file itself */
+byte opened;  /* the staged files that their owners have a handle on */
 
 inline change(toExist) { assert(current & ME); current = 0; exists = toExist }
 
@@ -23,10 +29,25 @@ inline clearRemoval(entry) {
   fi
 }
 
+inline evict() {
+#if defined(UNLINK_BY_HANDLE)
+  step(seen & ~REMOVALS; directory = lowest(seen));
+  step(
+    /* Its owner has renamed it, and it is the file itself that goes. */
+    if :: published & directory -> assert(!published) :: else fi;
+    unlink(directory);
+    directory = 0
+  )
+#else
+  /* Once it is open with no sharing nobody else can open it, so it is as good as gone. */
+  step((seen & ~REMOVALS) && !(lowest(seen) & opened); unlink(lowest(seen)))
+#endif
+}
+
 inline sweep() {
   list(~(FENCE | REMOVAL));
   do
-  :: step(seen & ~REMOVALS; unlink(lowest(seen)))
+  :: evict()
   :: atomic { seen && !(seen & ~REMOVALS) -> directory = lowest(seen) };
     clearRemoval((seen & directory));
     directory = 0
@@ -34,18 +55,32 @@ inline sweep() {
   od
 }
 
-inline withdraw() { ok = (entries & FENCE) != 0; unlink(FENCE) }
+/* Renames or unlinks our own staged file, and does `effect` if it was still there. */
+#ifdef WINDOWS
+#define takeStaged(effect) \
+  step(ok = (entries & FENCE) != 0; opened = opened | (entries & FENCE)); \
+  step(ok = ok && (entries & FENCE); unlink(FENCE); opened = opened & ~FENCE; if :: ok -> effect :: else fi)
+#else
+#define takeStaged(effect) step(ok = (entries & FENCE) != 0; unlink(FENCE); if :: ok -> effect :: else fi)
+#endif
+
+inline publish() {
+  change(true);
+#ifdef UNLINK_BY_HANDLE
+  published = FENCE
+#endif
+}
 
 inline removeFenced() {
 #ifdef PLAIN_UNLINK
-  step(withdraw());
+  takeStaged(skip);
   if :: ok -> step(change(false)) :: else fi
 #else
   step(create(REMOVAL));
 #ifndef NO_REMOVAL_SWEEP
   sweep();
 #endif
-  step(withdraw());
+  takeStaged(skip);
   if
   :: ok -> step(ok = exists && (entries & REMOVAL); if :: ok -> change(false); filled = filled | REMOVAL :: else fi)
   :: else
@@ -74,15 +109,15 @@ active [N + 1] proctype writer() {
   step(create(FENCE)); sweep(); read();
 #endif
   if
-  :: step(withdraw(); if :: ok -> change(true) :: else fi) /* the rename over the file */
-  :: step(withdraw(); assert(!ok || (current & ME)))       /* no change */
+  :: takeStaged(publish())
+  :: takeStaged(assert(current & ME)) /* no change */
   :: ok -> removeFenced()
   fi;
   assert(_pid != HEIR || ok);
   assertTidy(!entries);
   atomic { ok = false; current = current & ~ME; ended = ended | ME; goto end };
 die:
-  atomic { ok = false; directory = 0; current = current & ~ME };
+  atomic { ok = false; directory = 0; current = current & ~ME; opened = opened & ~ME };
   perish;
 end:
   skip

@@ -8,8 +8,10 @@ export type PathLike = string | URL
 
 /** `..` is left for the file system to resolve: after a symlink it does not mean what it seems to. */
 export function against(directory: string, path: string): string {
-  if (platform().resolvesDotsBySpelling) return paths.resolve(directory, path)
-  return path.startsWith('/') ? path : inside(directory, path)
+  if (!platform().resolvesDotsBySpelling) return path.startsWith('/') ? path : inside(directory, path)
+  // A path that can only name a directory goes on saying so.
+  const resolved = paths.resolve(directory, path)
+  return /[\\/]\.{0,2}$/.test(path) && !resolved.endsWith(paths.sep) ? `${resolved}/` : resolved
 }
 
 export function inside(directory: string, name: string): string {

@@ -1,4 +1,5 @@
 import type { BigIntStats } from 'node:fs'
+import { explain } from '../errors.js'
 import { fs } from '../fs.js'
 import { type Io, NOT_PERMITTED } from '../io.js'
 import { platform } from '../platform/index.js'
@@ -77,7 +78,9 @@ export class HeldFile {
       this.#state = 'filled'
     } catch (error) {
       yield* quietly(this.abandon(io))
-      throw error
+      // An error from a descriptor names no file.
+      Reflect.set(Object(error), 'path', this.path)
+      throw explain(error, `Could not write ${this.path}.`)
     }
   }
 
@@ -107,8 +110,11 @@ export class HeldFile {
     return (yield* this.isInPlace(io)) || this.#lose()
   }
 
-  remove(io: Io, forfeit = false): Steps<void> {
-    return this.#leave(io, forfeit ? this.#spoil(io) : retryOnce(() => this.#unlink(io)))
+  remove(io: Io): Steps<void> {
+    return this.#leave(
+      io,
+      retryOnce(() => this.#unlink(io)),
+    )
   }
 
   /** Leaves the file in place and stale, as if we had died: the next holder is told that it recovered. */
