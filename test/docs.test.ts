@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 
 const pages = [
   'README.md',
-  ...readdirSync('docs').map((name) => join('docs', name)),
+  ...readdirSync('docs', { recursive: true }).map((name) => join('docs', name)),
   ...['packages', 'examples'].flatMap((dir) => readdirSync(dir).map((name) => join(dir, name, 'README.md'))),
 ].filter((path) => path.endsWith('.md') && existsSync(path))
 const textOf = (page) => readFileSync(page, 'utf8')

@@ -51,6 +51,10 @@ const MODELS = {
       'OUTSIDER ALWAYS_CERTAIN': 'refused',
     },
   },
+  redis: {
+    sound: [''],
+    weakened: { LEASE_FROM_ANSWER: 'holders', ANY_ANNOUNCEMENT: 'holders', RELEASE_ANY: 'holders' },
+  },
   append: {
     sound: [''],
     weakened: {

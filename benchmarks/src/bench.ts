@@ -11,6 +11,7 @@ import { HEADINGS, verdicts } from './targets.js'
 import { command, figure, positive, printTable, progress } from './terminal.js'
 import { contention } from './works/contention.js'
 import { oneProcess } from './works/one-process.js'
+import { redisLocks } from './works/redis.js'
 import { waiting } from './works/waiting.js'
 import type { Work } from './works/work.js'
 
@@ -26,7 +27,7 @@ const shell: Work = {
     }))
   },
 }
-const WORKS = [...oneProcess, ...contention, ...waiting, shell]
+const WORKS = [...oneProcess, ...contention, ...waiting, ...redisLocks, shell]
 
 const HELP = `Usage: npm run bench -- [FILTER...] [options]
 

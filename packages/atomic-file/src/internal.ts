@@ -1,5 +1,6 @@
 // What @x/atomic-json builds on. It is not public: that package depends on an exact version of this one.
-export { backupPathOf } from './commit/backup.js'
+export { FileError, type FileErrorCode } from './commit/errors.js'
+export { backupPathOf } from './commit/target.js'
 export { readVersion } from './commit/version.js'
 export { appendRecord } from './log/append.js'
 export { aFileLock, COMMIT_RULES, type CommitOptions, type CommitSettings, type FileLock } from './options.js'

@@ -1,16 +1,10 @@
-import { type Steps, sidecar, tolerate } from '@x/core'
+import { type Steps, tolerate } from '@x/core'
 import { commitFile, writerOf } from './commit.js'
-import { syncDirectory } from './directory.js'
-import { Target } from './target.js'
+import { backupPathOf, Target } from './target.js'
 import { isSameContent, readWhole } from './version.js'
 
-/** Where option `backup` keeps a copy of the file at this real path. */
-export function backupPathOf(path: string): string {
-  return sidecar(path, '', '.last-good')
-}
-
-/** Under the file's lock: makes its backup hold `bytes`, with the file's mode and owner. A deletion deletes both. */
-export function* updateBackup(file: Target, bytes: Buffer | undefined): Steps<void> {
+/** Under the file's lock: makes its backup hold `bytes`, with the file's mode and owner. */
+export function* updateBackup(file: Target, bytes: Buffer): Steps<void> {
   const { io, settings } = file
   const { fsync, preserve } = settings
   const backup = new Target(
@@ -18,10 +12,6 @@ export function* updateBackup(file: Target, bytes: Buffer | undefined): Steps<vo
     { fsync, preserve },
     file.path,
   )
-  if (!bytes) {
-    if ((yield* io.unlink(backup.path)) && file.syncsDirectory) yield* syncDirectory(io, file.stage.parent)
-    return
-  }
   if (settings.isBlank?.(bytes)) return
   yield* backup.examine()
   const kept = yield* io.lstat(backup.path)
@@ -31,4 +21,9 @@ export function* updateBackup(file: Target, bytes: Buffer | undefined): Steps<vo
     backup,
     writerOf('replace', () => bytes),
   )
+}
+
+/** It goes before its file does: a backup without a file would look like a loss. */
+export function* removeBackup({ io, path }: Target): Steps<void> {
+  yield* io.unlink(backupPathOf(path))
 }

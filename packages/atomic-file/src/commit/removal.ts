@@ -5,7 +5,7 @@ import { isInDoubt, replace } from './replace.js'
 import { clearRemoval, REMOVED } from './stage.js'
 import type { StagedFile } from './staged-file.js'
 import { sweep } from './sweep.js'
-import type { Target } from './target.js'
+import { backupPathOf, type Target } from './target.js'
 
 /**
  * Deletes the target under the fence. An unlink would go through however late it came, so the file is
@@ -37,6 +37,7 @@ export function* removeFenced(staged: StagedFile, lastLook: () => Steps<void>): 
 export function* removeWithoutSpace(target: Target): Steps<void> {
   const { io, path, stage } = target
   if (yield* stage.exists(io)) yield* sweep(target, stage.newEntry('removal'))
+  if (target.settings.backup) yield* io.unlink(backupPathOf(path))
   yield* target.freeing.unlink(path)
   yield* stage.tidy(io)
   try {

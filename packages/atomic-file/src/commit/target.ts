@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs'
-import { INLINE_BYTES, type Io, type Place, type Steps, systemError } from '@x/core'
+import { INLINE_BYTES, type Io, type Place, type Steps, sidecar, systemError } from '@x/core'
 import type { CommitSettings } from '../options.js'
 import { createDirectory } from './directory.js'
 import { Stage } from './stage.js'
@@ -59,6 +59,11 @@ export class Target implements Place {
     this.prior = yield* this.io.lstat(this.original)
     if (this.prior) assertRegular(this.prior, this.original)
   }
+}
+
+/** Where option `backup` keeps a copy of the file at this real path. */
+export function backupPathOf(path: string): string {
+  return sidecar(path, '', '.last-good')
 }
 
 export function assertRegular(stats: Stats, path: string): void {

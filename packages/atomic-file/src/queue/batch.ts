@@ -116,7 +116,12 @@ export class Batch<Work = unknown> {
     for (const target of targets) yield* target.createParents()
     if (leader.lock) {
       leader.enter('locking')
-      this.hold = yield* leader.lock.take(targets, leader.deadline, leader.settings.signal, () => {
+      const wanted = {
+        deadline: leader.deadline,
+        signal: leader.settings.signal,
+        relay: leader.request.relay,
+      }
+      this.hold = yield* leader.lock.take(targets, wanted, () => {
         leader.enter('blocked')
         seat?.advance()
       })

@@ -2,7 +2,7 @@
 // the one before it left, so one that throws is undone by ignoring it.
 import { clock, drive, isPromise, type Steps, timers, yieldToEventLoop } from '@x/core'
 import { LockError } from '@x/lock'
-import { updateBackup } from '../commit/backup.js'
+import { removeBackup, updateBackup } from '../commit/backup.js'
 import type { Change, Writer } from '../commit/commit.js'
 import type { Target } from '../commit/target.js'
 import { isSameContent, type Version } from '../commit/version.js'
@@ -35,13 +35,13 @@ export class Draft implements Writer {
   }
 
   /** What is done is committed and answered before a slow callback is awaited, as that may be waiting for it. */
-  *commitAll(commit: (targets: readonly Target[], writer: Writer) => Steps<void>): Steps<void> {
+  *commitAll(commit: () => Steps<void>): Steps<void> {
     const batch = this.#batch
     for (;;) {
       const carried = this.#slow
       let failure: { error: unknown } | undefined
       try {
-        yield* commit(batch.targets, this)
+        yield* commit()
       } catch (error) {
         failure = { error }
       }
@@ -62,11 +62,16 @@ export class Draft implements Writer {
     return this.#slow || 'edit' in leader.request.work ? 'edit' : hold ? 'replace' : 'plain'
   }
 
+  /** After `decide`: no other commit follows under this hold. */
+  get isLast(): boolean {
+    return !this.#slow
+  }
+
   get isFollowed(): boolean {
     return this.#batch.hold?.isFollowed ?? false
   }
 
-  *decide(versions: readonly Version[]): Steps<readonly Change[] | undefined> {
+  *decide(versions: readonly Pick<Version, 'bytes'>[]): Steps<readonly Change[] | undefined> {
     const batch = this.#batch
     const { targets, members } = batch
     batch.hasBegun = true
@@ -93,6 +98,9 @@ export class Draft implements Writer {
       change: this.#changeOf(target.path),
       content: this.#next.get(target.path) as Buffer | undefined,
     }))
+    for (const { target, change } of this.#decided) {
+      if (change === null && target.settings.backup) yield* removeBackup(target)
+    }
     const isWanted = members.some(({ outcome }) => outcome && 'value' in outcome)
     return isWanted ? this.#decided.map(({ change }) => change) : undefined
   }
@@ -115,7 +123,7 @@ export class Draft implements Writer {
       ) {
         yield* io.chmod(path, settings.mode & 0o7777)
       }
-      if (settings.backup && (content || change === null)) yield* updateBackup(target, content)
+      if (settings.backup && content) yield* updateBackup(target, content)
     }
     if (batch.hold && !this.#slow) yield* batch.hold.release()
   }

@@ -73,17 +73,17 @@ class FileQueue {
   /** Each waiting call keeps its own signal, timeout and `onWait`, as if it were waiting for the lock. */
   #review(): void {
     this.#timer = undefined
-    const stalled = [...this.leaders.keys()].find(
+    const isStalled = [...this.leaders.keys()].some(
       ({ state, since }) => state !== 'working' && clock() - since >= REVIEW_MS / 2,
     )
     for (const job of this.#waiting.all) {
-      if (job.dropIfAborted() || !stalled || !job.lock) continue
+      if (job.dropIfAborted() || !isStalled || !job.lock) continue
       const { lock } = job
       const { onWait } = lock
       const fail = (error: unknown): void => job.answer({ error })
       if (job.deadline <= clock()) {
         job.enter('answered')
-        runAsync(lock.timeoutError(job.places, stalled.state === 'calling')).then(fail, fail)
+        runAsync(lock.timeoutError(job.places)).then(fail, fail)
       } else if (onWait) {
         lock.onWait = undefined
         lock

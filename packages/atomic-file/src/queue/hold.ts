@@ -4,6 +4,7 @@ import {
   addressesAt,
   currentHold,
   type Handle,
+  type Relay,
   type Settings,
   settingsFrom,
   take,
@@ -70,14 +71,17 @@ export class LockPlan {
   /** `onBlocked` is called if it means waiting. */
   *take(
     targets: Target[],
-    deadline: number,
-    signal: AbortSignal | undefined,
+    {
+      deadline,
+      signal,
+      relay,
+    }: { deadline: number; signal: AbortSignal | undefined; relay: Relay | undefined },
     onBlocked: () => void,
   ): Steps<Hold> {
     const { lent, onWait } = this
     const waiting = anySignal([signal, this.settings.signal])
     const timeout = Math.max(Math.ceil(deadline - clock()), 0)
-    const settings = { ...this.settings, timeout, onWait, signal: waiting.signal }
+    const settings = { ...this.settings, timeout, onWait, signal: waiting.signal, relay }
     const addresses = lent
       ? targets.map(({ path }) => ({ key: path })).sort((a, b) => (a.key < b.key ? -1 : 1))
       : yield* addressesAt(targets, settings)
@@ -106,10 +110,10 @@ export class LockPlan {
     return status?.holders ?? []
   }
 
-  *timeoutError(places: Pick<Target, 'path' | 'io' | 'hasDirectory'>[], isOurs: boolean): Steps<LockError> {
+  *timeoutError(places: Pick<Target, 'path' | 'io' | 'hasDirectory'>[]): Steps<LockError> {
     const { path } = places[0] as Target
     const key = this.lent ? path : (yield* addressesAt(places, this.settings))[0]?.key
-    return timeoutError(key as string, this.settings.timeout, yield* settle(this.holders(path)), isOurs)
+    return timeoutError(key as string, this.settings.timeout, yield* settle(this.holders(path)))
   }
 }
 

@@ -1,4 +1,5 @@
 import { clock, type Place, type Steps } from '@x/core'
+import type { Relay } from '@x/lock/internal'
 import type { Target } from '../commit/target.js'
 import type { CommitSettings } from '../options.js'
 import type { Batch } from './batch.js'
@@ -17,6 +18,8 @@ export interface Request<Work = unknown> {
   work: Work
   /** Commits a batch that this call leads. Calls share a batch only if they share this function. */
   perform(batch: Batch<Work>): Steps<void>
+  /** Lets the lock pass among processes that share a commit. */
+  relay?: Relay | undefined
   /** Does the work without a lock, where the disk has no room for one. */
   whenFull?(target: Target): Steps<void>
 }

@@ -1,5 +1,7 @@
 // What a writer can ask of the queue. Paths are absolute, and settings have been checked.
 import { badArgument, type Steps } from '@x/core'
+import { Relay } from '@x/lock/internal'
+import { commitShared, mayShare } from '../chain/commit.js'
 import { commitFile } from '../commit/commit.js'
 import { removeWithoutSpace } from '../commit/removal.js'
 import { commitFiles } from '../commit/several/commit.js'
@@ -13,10 +15,18 @@ import type { Edit } from './edit.js'
 import type { FileRequest } from './job.js'
 import { submit } from './submit.js'
 
-const onOneFile = (batch: Batch<Work>): Steps<void> =>
-  new Draft(batch).commitAll(([target], writer) => commitFile(target as Target, writer))
+function onOneFile(batch: Batch<Work>): Steps<void> {
+  const { request, lock, deadline } = batch.leader
+  const [draft, target, { relay }] = [new Draft(batch), batch.targets[0] as Target, request]
+  if (!relay?.isActive || !lock) return draft.commitAll(() => commitFile(target, draft))
+  const turn = { relay, settings: lock.settings, deadline, isLast: () => draft.isLast }
+  return draft.commitAll(() => commitShared(target, draft, turn))
+}
 
-const onSeveral = (batch: Batch<Work>): Steps<void> => new Draft(batch).commitAll(commitFiles)
+function onSeveral(batch: Batch<Work>): Steps<void> {
+  const draft = new Draft(batch)
+  return draft.commitAll(() => commitFiles(batch.targets, draft))
+}
 
 const locked = ({ path, settings }: FileRequest): FileRequest =>
   settings.lock ? { path, settings } : { path, settings: { ...settings, lock: true } }
@@ -39,7 +49,8 @@ export function removeFile(file: FileRequest, sync: boolean): Steps<unknown> {
 
 /** Runs `edit` once, under the file's lock, and gives its result once its change is durable. */
 export function editFile<Result>(file: FileRequest, edit: Edit<Result>, sync: boolean): Steps<Result> {
-  return submit({ files: [locked(file)], work: { edit }, perform: onOneFile }, sync) as Steps<Result>
+  const relay = mayShare(file.settings) ? new Relay() : undefined
+  return submit({ files: [locked(file)], work: { edit }, perform: onOneFile, relay }, sync) as Steps<Result>
 }
 
 /** As `editFile`, for files that change together or not at all. The first gives `lock`, `signal` and `fsync`. */
@@ -51,6 +62,6 @@ export function editFiles<Result>(
   if (files.length > MOST_FILES) {
     throw badArgument(`A transaction takes 1 to ${MOST_FILES} files; got ${files.length}`, files[0]?.path)
   }
-  const perform = files.length === 1 ? onOneFile : onSeveral
-  return submit({ files: files.map(locked), work: { edit }, perform }, sync) as Steps<Result>
+  if (files.length === 1) return editFile(files[0] as FileRequest, edit, sync)
+  return submit({ files: files.map(locked), work: { edit }, perform: onSeveral }, sync) as Steps<Result>
 }
