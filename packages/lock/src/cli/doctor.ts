@@ -1,9 +1,9 @@
 // `x-lock doctor`: races real processes in a directory, with each backend that keeps its locks there.
-import { mkdtempSync, rmSync, statfsSync, statSync } from 'node:fs'
+import { mkdtempSync, rmSync, statSync } from 'node:fs'
 import { arch, release, type } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
-import { badArgument, codeOf, locate, runAsync } from '@x/core'
+import { badArgument, codeOf, diskType, locate, runAsync } from '@x/core'
 import manifest from '../../package.json' with { type: 'json' }
 import { EXCLUDES, LOSES_NOTHING, RECOVERS } from '../testing/checks/exclusive.js'
 import { Suite } from '../testing/suite.js'
@@ -58,7 +58,7 @@ async function examine(directory: string, names: string[]): Promise<Diagnosis> {
       system: `${type()} ${release()} ${arch()}`,
       runtime: bun ? `Bun ${bun}` : deno ? `Deno ${deno}` : `Node ${node}`,
       directory,
-      disk: { type: `0x${(statfsSync(directory).type >>> 0).toString(16)}`, local: io.local },
+      disk: { type: diskType(directory) ?? 'unknown', local: io.local },
       backends,
     }
   } finally {
@@ -101,7 +101,7 @@ function describe({ version, system, runtime, directory, disk, backends }: Diagn
   )
   return [
     `x-lock ${version} on ${system}, ${runtime}`,
-    `${directory} is on ${disk.local ? 'a local disk' : 'a disk that others may share'} (${disk.type})`,
+    `${directory} is on ${disk.local ? 'a local disk' : 'a disk that others may share'} (type ${disk.type})`,
     '',
     ...[HEADINGS, ...rows].map((cells) => line(cells).trimEnd()),
     '',
