@@ -3,8 +3,8 @@ import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { cpSync, existsSync } from 'node:fs'
 import { delimiter, join, resolve } from 'node:path'
-import { createInterface } from 'node:readline'
 import { expect, onTestFinished, test } from 'vitest'
+import { running } from './support/actor.js'
 import { posix, procfs, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
 
@@ -14,22 +14,11 @@ const example = (path, args = [], env = {}) =>
     env: { ...process.env, ...env },
   })
 
-/** Starts an example that runs until its input ends. */
-function running(path, ...args) {
-  const child = spawn(process.execPath, [`examples/${path}`, ...args], { stdio: ['pipe', 'pipe', 'inherit'] })
-  const closed = once(child, 'close')
-  const kill = async () => {
-    child.kill('SIGKILL')
-    await closed
-  }
-  onTestFinished(kill)
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
-  return { pid: child.pid, kill, line: async () => (await lines.next()).value }
-}
+const started = (path, ...args) => running(process.execPath, `examples/${path}`, ...args)
 
 test('single-instance runs once, and again after a crash', async () => {
   const target = join(scratch(), 'app')
-  const first = running('single-instance/app.js', target)
+  const first = started('single-instance/app.js', target)
   expect(await first.line()).toBe('running')
   const again = () => example('single-instance/app.js', [target])
   expect(again()).toMatchObject({ status: 1, stdout: `already running as pid ${first.pid}\n` })
@@ -40,10 +29,10 @@ test('single-instance runs once, and again after a crash', async () => {
 test('leader fails over in order, with a greater token each time', async () => {
   const target = join(scratch(), 'leader')
   const tokenIn = (line) => BigInt(/^leading with token (\d+)$/.exec(line)[1])
-  const members = [running('leader/member.js', target)]
+  const members = [started('leader/member.js', target)]
   const tokens = [tokenIn(await members[0].line())]
   while (members.length < 3) {
-    members.push(running('leader/member.js', target))
+    members.push(started('leader/member.js', target))
     expect(await members.at(-1).line()).toBe('standing by')
   }
   for (const next of [1, 2]) {

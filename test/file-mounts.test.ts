@@ -1,16 +1,17 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { start } from './fixtures/file/child.js'
 import { ours } from './fixtures/file/writers.js'
+import { actor } from './support/actor.js'
 import { namespaces, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
 
 const test = testWith(namespaces)
 
-function inNamespace(name, parent = scratch()) {
+async function inNamespace(name, parent = scratch()) {
   fs.mkdirSync(join(parent, 'disk'))
-  return start('mounts.js', [name, join(parent, 'disk')], ['unshare', '--mount']).json()
+  const user = await actor({ prefix: ['unshare', '--mount'], env: { DISK: join(parent, 'disk') } })
+  return user.play('file/mounts', name)
 }
 
 function expectOfEach(results, expected) {

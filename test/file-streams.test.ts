@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
-import { start } from './fixtures/file/child.js'
+import { expect, test } from 'vitest'
+import { actor, running } from './support/actor.js'
 import { scratch } from './support/scratch.js'
 
 test('a gigabyte passes through a stream in under 100 MB of memory', async () => {
@@ -12,15 +12,16 @@ test('a gigabyte passes through a stream in under 100 MB of memory', async () =>
   fs.closeSync(source)
 
   // Node 26 lets the source's used chunks pile up past the bound, with its own write stream too.
-  if (Number.parseInt(process.versions.node, 10) >= 26) vi.stubEnv('NODE_OPTIONS', '--expose-gc')
-  onTestFinished(() => void vi.unstubAllEnvs())
-  const { peakBytes } = await start('copy-stream.js', [from, to]).json()
-  expect(peakBytes).toBeLessThan(100e6)
+  const copier = await actor({
+    flags: Number.parseInt(process.versions.node, 10) >= 26 ? ['--expose-gc'] : [],
+  })
+  expect(await copier.play('file/copy-stream', from, to)).toBeLessThan(100e6)
   expect(await fs.createReadStream(to, { start: 2 ** 30 - 4, encoding: 'utf8' }).toArray()).toEqual(['\0end'])
 })
 
 test('node:stream is not loaded until a stream is made', async () => {
-  const { onImport, onStream } = await start('loaded.js', [join(scratch(), 'file')]).json()
+  const program = running(process.execPath, 'test/fixtures/file/loaded.js', join(scratch(), 'file'))
+  const { onImport, onStream } = JSON.parse(await program.line())
   expect(onImport).toEqual([])
   expect(onStream).toContain('NativeModule stream')
 })

@@ -3,12 +3,12 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { read, write } from '@x/atomic-json'
+import { race } from '@x/lock/testing'
 import { expect, onTestFinished, test } from 'vitest'
-import { start } from './fixtures/json/child.js'
 import { scratch } from './support/scratch.js'
 
 /** Ten processes find the token expired at once. The server honours each refresh token one time. */
-async function race(how) {
+async function refreshTogether(how) {
   let requests = 0
   let generation = 1
   const server = createServer(async (request, response) => {
@@ -25,22 +25,24 @@ async function race(how) {
   const path = join(scratch(), 'auth.json')
   await write(path, { accessToken: 'access-1', refreshToken: 'refresh-1', expired: true })
   const url = `http://127.0.0.1:${server.address().port}/`
-  const children = Array.from({ length: 10 }, () => start('refresh.js', how, path, url))
-  for (const child of children) expect(await child.next()).toBe(true)
-  for (const child of children) child.send('go')
-  const tokens = await Promise.all(children.map((child) => child.next()))
+  const { results } = await race({
+    module: new URL('fixtures/json/refresh.js', import.meta.url),
+    processes: 10,
+    data: { how, path, url },
+    during: (racers) => Promise.all(racers.map((racer) => racer.reached('seen expired'))),
+  })
   return {
     requests,
-    renewed: tokens.filter((token) => token === 'access-2').length,
+    renewed: results.filter(({ value }) => value === 'access-2').length,
     stored: await read(path),
   }
 }
 
 test('ten processes refresh a single-use token once, and all hold the new one', async () => {
   const stored = { accessToken: 'access-2', refreshToken: 'refresh-2', expired: false }
-  expect(await race('mutate')).toEqual({ requests: 1, renewed: 10, stored })
+  expect(await refreshTogether('mutate')).toEqual({ requests: 1, renewed: 10, stored })
 })
 
 test('control: with read and write, all ten ask and nine are left with the old token', async () => {
-  expect(await race('naive')).toMatchObject({ requests: 10, renewed: 1 })
+  expect(await refreshTogether('naive')).toMatchObject({ requests: 10, renewed: 1 })
 })

@@ -1,22 +1,18 @@
-import { join } from 'node:path'
-import { mutate, readSync, writeSync } from '@x/atomic-json'
+import { mutate, readSync } from '@x/atomic-json'
 import { expect, test } from 'vitest'
-import { start } from './fixtures/json/child.js'
+import { actor } from './support/actor.js'
 import { posix, testWith } from './support/needs.js'
-import { scratch } from './support/scratch.js'
+import { fileWith } from './support/scratch.js'
 
-function counter() {
-  const path = join(scratch(), 'counter.json')
-  writeSync(path, { n: 0 })
-  return path
-}
+const counter = () => fileWith('{"n":0}')
+const burst = async (...args) => (await actor()).play('json/burst', ...args)
 
 for (const how of ['sync', 'async']) {
   testWith(posix)(
     `1,000 concurrent ${how} callbacks share a handful of syncs, and are answered after them`,
     async () => {
       const path = counter()
-      const report = await start('burst.js', how, path, 1000).next()
+      const report = await burst(how, path, 1000)
       expect(report).toMatchObject({ inOrder: true, answeredEarly: false })
       // Two on a quiet machine. A batch is cut by time, so a loaded one takes a few more.
       expect(report.syncs).toBeLessThanOrEqual(40)
@@ -26,23 +22,26 @@ for (const how of ['sync', 'async']) {
 }
 
 testWith(posix)('control: a commit for each call takes two syncs for each', async () => {
-  expect(await start('burst.js', 'unshared', counter(), 50).next()).toMatchObject({ syncs: 100 })
+  expect(await burst('unshared', counter(), 50)).toMatchObject({ syncs: 100 })
 })
 
 const visit = (doc) => ({ ...doc, visited: true })
 
 test('a queue that never empties lets another process in', async () => {
   const path = counter()
-  const busy = start('busy.js', 'fair', path)
-  await busy.next()
+  const busy = await actor()
+  const increments = busy.play('json/busy', 'fair', path)
+  await busy.heard('busy')
   await mutate(path, visit)
-  const increments = await busy.next()
-  expect(readSync(path)).toEqual({ n: increments, visited: true })
+  const n = await increments
+  expect(readSync(path)).toEqual({ n, visited: true })
 })
 
 test('control: one that keeps the lock while it has work does not', async () => {
   const path = counter()
-  await start('busy.js', 'greedy', path).next()
+  const busy = await actor()
+  busy.play('json/busy', 'greedy', path)
+  await busy.heard('busy')
   await expect(mutate(path, visit, { lock: { timeout: 500 } })).rejects.toMatchObject({
     code: 'ELOCKTIMEOUT',
   })

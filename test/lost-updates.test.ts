@@ -1,16 +1,11 @@
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { mutate } from '@x/atomic-json'
 import { describe, expect, test } from 'vitest'
 import * as naive from './fixtures/naive.js'
 import { actor, actors, failure } from './support/actor.js'
-import { scratch } from './support/scratch.js'
+import { fileWith } from './support/scratch.js'
 
-function fileWith(document) {
-  const path = join(scratch(), 'env.json')
-  writeFileSync(path, JSON.stringify(document), { mode: 0o600 })
-  return path
-}
 const contentOf = (path) => JSON.parse(readFileSync(path, 'utf8'))
 
 /** Starts a change, and stops between its read and its write. A `null` value unsets the key. */
@@ -45,13 +40,13 @@ async function overlap(library, path, first, second) {
 }
 
 describe('set against set', () => {
-  const race = (library) => overlap(library, fileWith({}), ['A', '1'], ['B', '2'])
+  const race = (library) => overlap(library, fileWith('{}'), ['A', '1'], ['B', '2'])
   test('keeps both keys', async () => expect(await race('json')).toEqual({ A: '1', B: '2' }))
   test('control: loses one', async () => expect(await race('naive')).toEqual({ A: '1' }))
 })
 
 describe('unset against set', () => {
-  const race = (library) => overlap(library, fileWith({ SECRET: 's' }), ['A', '1'], ['SECRET', null])
+  const race = (library) => overlap(library, fileWith('{"SECRET":"s"}'), ['A', '1'], ['SECRET', null])
   test('leaves the secret removed', async () => expect(await race('json')).toEqual({ A: '1' }))
   test('control: brings it back', async () => expect(await race('naive')).toEqual({ SECRET: 's', A: '1' }))
 })
@@ -64,13 +59,13 @@ describe('set, set and unset in one Promise.all', () => {
   ]
 
   test('all take effect', async () => {
-    const path = fileWith({ SECRET: 's' })
+    const path = fileWith('{"SECRET":"s"}')
     await Promise.all(edits.map((edit) => mutate(path, edit)))
     expect(contentOf(path)).toEqual({ A: '1', B: '2' })
   })
 
   test('control: one does', async () => {
-    const path = fileWith({ SECRET: 's' })
+    const path = fileWith('{"SECRET":"s"}')
     const writers = []
     const allHaveRead = () =>
       new Promise((resolve) => {
@@ -83,7 +78,8 @@ describe('set, set and unset in one Promise.all', () => {
 
 describe('8 processes x 200 increments', () => {
   async function count(library, methodOf = () => 'mutate') {
-    const path = fileWith({ count: 0 })
+    const path = fileWith('{"count":0}')
+    chmodSync(path, 0o600)
     const increments = async (x, library, method, path) => {
       for (let i = 0; i < 200; i++) await x[library][method](path, (document) => void document.count++)
     }
@@ -98,7 +94,7 @@ describe('8 processes x 200 increments', () => {
   ])('%s callers lose none, and leave nothing behind', async (_, methodOf) => {
     const path = await count('json', methodOf)
     expect(contentOf(path)).toEqual({ count: 1600 })
-    expect(readdirSync(join(path, '..'))).toEqual(['env.json'])
+    expect(readdirSync(join(path, '..'))).toEqual(['doc.json'])
     if (process.platform !== 'win32') expect(statSync(path).mode & 0o777).toBe(0o600)
   })
 
@@ -107,7 +103,7 @@ describe('8 processes x 200 increments', () => {
 
 describe('a lock deleted under a running transaction', () => {
   test('fails that transaction, and keeps the one that got in', async () => {
-    const path = fileWith({})
+    const path = fileWith('{}')
     const [a, b] = await actors(2)
     const slow = a.run(slowEdit, 'json', path, 'A', '1')
     await a.heard('read')
@@ -118,14 +114,14 @@ describe('a lock deleted under a running transaction', () => {
     expect(error).toMatchObject({ code: 'ELOCKLOST' })
     expect(error.committed).toBeUndefined()
     expect(contentOf(path)).toEqual({ B: '2' })
-    expect(readdirSync(join(path, '..'))).toEqual(['env.json'])
+    expect(readdirSync(join(path, '..'))).toEqual(['doc.json'])
   })
 
   test.each([
     ['a write', 'next'],
     ['a deletion', null],
   ])('fences %s that is frozen just before its rename', async (_, next) => {
-    const path = fileWith({})
+    const path = fileWith('{}')
     const a = await actor()
     const frozen = a.run(
       (x, path, next) => {
@@ -150,7 +146,7 @@ describe('a lock deleted under a running transaction', () => {
   })
 
   test('control: a lock around a plain rename acknowledges both, and loses one', async () => {
-    const path = fileWith({})
+    const path = fileWith('{}')
     const [a, b] = await actors(2)
     const lock = (x, path) => x.naive.acquire(path).then(() => {})
     await a.run(lock, path)

@@ -1,5 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process'
-import { once } from 'node:events'
+import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { advisory } from '@x/lock/advisory'
@@ -8,6 +7,7 @@ import { flock } from '@x/lock/flock'
 import { lockfile } from '@x/lock/lockfile'
 import { afterAll, beforeAll, onTestFinished } from 'vitest'
 import { Children } from '../../packages/lock/src/testing/children.js'
+import { running } from '../support/actor.js'
 import { installable, succeeds } from '../support/needs.js'
 import { postgresBin, startPostgres } from '../support/postgres.js'
 import { scratch } from '../support/scratch.js'
@@ -56,16 +56,9 @@ export const holder = (backend, options = {}, env = {}) =>
 
 /** Starts a program that prints a line once it holds a lock, and holds it until its input ends. */
 export async function holding(program, ...args) {
-  const child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] })
-  const exited = once(child, 'close')
-  const release = () => {
-    child.stdin.end()
-    return exited
-  }
-  onTestFinished(async () => void (await release()))
-  await Promise.race([once(child.stdout, 'data'), exited.then(() => Promise.reject(new Error('it ended')))])
-  child.stdout.resume()
-  return { pid: child.pid, release }
+  const { pid, line, finish } = running(program, ...args)
+  await line()
+  return { pid, release: finish }
 }
 
 /** Runs an ES module's text in a new process. */

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
+import { createInterface } from 'node:readline'
 import { setImmediate } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { onTestFinished } from 'vitest'
@@ -66,6 +67,9 @@ export async function actor({ prefix = [], flags = [], env = {}, user } = {}) {
   return {
     pid: child.pid,
     run,
+    /** Runs the default export of a module in test/fixtures, as `run` would. */
+    play: (fixture, ...values) =>
+      run(async (x, name, values) => (await x.load(name)).default(x, ...values), fixture, values),
     heard,
     kill,
     exited,
@@ -85,6 +89,35 @@ export async function actor({ prefix = [], flags = [], env = {}, user } = {}) {
 }
 
 export const actors = (count, options) => Promise.all(Array.from({ length: count }, () => actor(options)))
+
+/** A program as its users start it, which speaks in lines. It is killed when the test ends. */
+export function running(command, ...args) {
+  const child = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] })
+  const exited = once(child, 'close')
+  const kill = () => {
+    child.kill('SIGKILL')
+    return exited
+  }
+  onTestFinished(async () => {
+    child.stdin.end()
+    await kill()
+  })
+  child.stdin.on('error', () => {})
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
+  return {
+    pid: child.pid,
+    exited,
+    kill,
+    line: async () =>
+      (await lines.next()).value ?? Promise.reject(new Error(`${command} ended: ${await exited}`)),
+    send: (line) => child.stdin.write(`${line}\n`),
+    /** Ends its input, and waits for it to exit. */
+    finish() {
+      child.stdin.end()
+      return exited
+    },
+  }
+}
 
 /** For a state that sends no message. It fails by the test's own time limit. */
 export async function until(condition) {

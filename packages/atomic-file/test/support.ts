@@ -1,8 +1,9 @@
 import fs from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { publishDirectory, writeFile, writeFileSync } from '@x/atomic-file'
 import { onTestFinished, vi } from 'vitest'
-import { scratch } from '../../../test/support/scratch.js'
+import { intercept as interceptAll } from '../../../test/fixtures/intercept.js'
+import { fileWith } from '../../../test/support/scratch.js'
 
 export const NOBODY = 65534
 
@@ -14,11 +15,9 @@ export const writers = [
 
 /** A new directory with one file in it. */
 export function oldFile(content = 'old', mode = 0o644) {
-  const dir = scratch()
-  const file = join(dir, 'file')
-  fs.writeFileSync(file, content)
+  const file = fileWith(content, 'file')
   fs.chmodSync(file, mode)
-  return { dir, file }
+  return { dir: dirname(file), file }
 }
 
 export const text = (file) => fs.readFileSync(file, 'utf8')
@@ -36,25 +35,15 @@ export function gate() {
 }
 
 /**
- * Calls `before` with the arguments of each call of a node:fs operation, in either form, until the test
- * ends. It may throw to fail the call, or return other arguments. Gives the function that stops it.
+ * Calls `before` with the arguments of each call of one file operation, until the test ends. It may throw to
+ * fail the call, or return other arguments. Gives the function that stops it.
  */
 export function intercept(operation, before) {
-  const [pooled, direct] = [fs[operation], fs[`${operation}Sync`]]
-  const argumentsFor = (args) => {
-    const changed = before(...args)
-    return Array.isArray(changed) ? changed : args
-  }
-  fs[`${operation}Sync`] = (...args) => direct(...argumentsFor(args))
-  fs[operation] = (...args) => {
-    const done = args.pop()
-    try {
-      pooled(...argumentsFor(args), done)
-    } catch (error) {
-      process.nextTick(done, error)
-    }
-  }
-  const stop = () => void Object.assign(fs, { [operation]: pooled, [`${operation}Sync`]: direct })
+  const stop = interceptAll(({ name, args }, proceed) => {
+    const changed = name === operation && before(...args)
+    if (Array.isArray(changed)) Object.assign(args, changed)
+    return proceed()
+  })
   onTestFinished(stop)
   return stop
 }

@@ -8,8 +8,7 @@ import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { posix, testWith } from '../../../test/support/needs.js'
-import { scratch } from '../../../test/support/scratch.js'
-import { fileWith } from './file-with.js'
+import { fileWith, scratch } from '../../../test/support/scratch.js'
 
 const bump = (doc) => {
   doc.n++

@@ -7,7 +7,7 @@ import { mutate, mutateSync, readSync, write } from '@x/atomic-json'
 import { acquire } from '@x/lock'
 import { afterEach, expect, test, vi } from 'vitest'
 import { posix, testWith } from '../../../test/support/needs.js'
-import { fileWith } from './file-with.js'
+import { fileWith } from '../../../test/support/scratch.js'
 
 const push = (item) => (list) => {
   list.push(item)

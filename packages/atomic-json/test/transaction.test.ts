@@ -4,7 +4,7 @@ import { jsonFile, mutate, readSync, transaction, transactionSync } from '@x/ato
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { posix, testWith } from '../../../test/support/needs.js'
-import { fileWith } from './file-with.js'
+import { fileWith } from '../../../test/support/scratch.js'
 
 const text = (path) => readFileSync(path, 'utf8')
 function move([queue, done]) {

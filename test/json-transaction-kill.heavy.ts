@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { mutate, readSync, transaction } from '@x/atomic-json'
 import { expect } from 'vitest'
-import { start } from './fixtures/json/child.js'
+import { actor } from './support/actor.js'
 import { posix, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
 
@@ -32,9 +32,11 @@ function copyOf(dir) {
 async function* wrecks(how, prepare = fresh) {
   for (let step = 1; ; step++) {
     const dir = prepare()
-    const ending = await start('die-at.js', how, step, ...filesIn(dir)).ended
-    if (ending === 0) return
-    expect(ending).toBe('SIGKILL')
+    const writer = await actor()
+    await expect(writer.play('json/die-at', how, step, filesIn(dir))).rejects.toMatchObject({ code: 'DIED' })
+    const [status, signal] = await writer.exited
+    if (status === 0) return
+    expect(signal).toBe('SIGKILL')
     yield dir
   }
 }
