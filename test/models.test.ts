@@ -32,8 +32,9 @@ const MODELS = {
     },
   },
   fence: {
-    sound: [''],
+    sound: ['', 'WINDOWS'],
     weakened: {
+      'WINDOWS UNLINK_BY_HANDLE': 'published',
       NO_SWEEP: 'current',
       SWEEP_BEFORE_STAGING: 'current',
       READ_BEFORE_SWEEP: 'current',

@@ -76,11 +76,21 @@ command(async () => {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${type()} ${release()}, Node ${process.version}`
   console.log(`${machine}\nThe peer is proper-lockfile with write-file-atomic, by its retry interval.\n`)
   const rows: Row[] = []
-  await inSetting(values.dir, [...(chosen ?? BACKENDS), ...PEERS, 'floor'], async (setting) => {
+  const sqlite = !chosen && works.some((work) => contention.includes(work)) ? ['sqlite'] : []
+  await inSetting(values.dir, [...(chosen ?? BACKENDS), ...PEERS, 'floor', ...sqlite], async (setting) => {
+    const [rivals, available] = [true, false].map((is) =>
+      setting.available.filter((name) => sqlite.includes(name) === is),
+    ) as [string[], string[]]
     const missing = chosen?.find((name) => !setting.available.includes(name))
     if (missing) throw new Error(`${missing} cannot be measured`)
     for (const work of works) {
-      const measured = await work.measure({ ...setting, rounds, scale: values.quick ? 0.25 : 1 })
+      const measured = await work.measure({
+        ...setting,
+        available,
+        rivals,
+        rounds,
+        scale: values.quick ? 0.25 : 1,
+      })
       printRows(measured)
       rows.push(...measured)
     }

@@ -13,9 +13,15 @@ export interface Contender {
   lock(path: string): Promise<() => unknown>
   /** One durable read, edit and write of a JSON file. */
   update(path: string, edit: Edit): Promise<unknown>
+  /** For one that keeps the document elsewhere: opens that before the timing, and writes the file after it. */
+  connect?(path: string): void
+  export?(path: string): void
 }
 
 export const BACKENDS = ['lockfile', 'flock', 'fcntl', 'advisory', 'postgres']
+
+/** The default backend with the peer's durability, and no more. */
+export const FILE_SYNC_ONLY = "lockfile, fsync: 'file'"
 
 /** proper-lockfile's retries. `forever` costs nothing up front, as a large count would. */
 const RETRIES = {
@@ -36,15 +42,17 @@ export async function loadBackend(name: string, options?: object): Promise<Backe
 
 export async function loadContender(name: string): Promise<Contender> {
   if (name === 'naive') return naive()
+  if (name === 'sqlite') return (await import('./sqlite.js')).sqlite()
+  if (name === FILE_SYNC_ONLY) return ours(await loadBackend('lockfile'), 'file')
   if (name === 'floor') return floor()
   return PEERS.includes(name) ? peer(RETRIES[name as keyof typeof RETRIES]) : ours(await loadBackend(name))
 }
 
-async function ours(backend: Backend): Promise<Contender> {
+async function ours(backend: Backend, fsync?: 'file'): Promise<Contender> {
   const [{ acquire }, { mutate }] = await Promise.all([import('@x/lock'), import('@x/atomic-json')])
   return {
     lock: async (path) => (await acquire(path, { backend })).release,
-    update: (path, edit) => mutate(path, edit, { lock: { backend, name: path } }),
+    update: (path, edit) => mutate(path, edit, { fsync, lock: { backend, name: path } }),
   }
 }
 

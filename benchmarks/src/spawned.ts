@@ -60,8 +60,12 @@ export class Spawned {
   }
 }
 
-export async function withWorkers<T>(count: number, use: (workers: Spawned[]) => Promise<T>): Promise<T> {
-  const workers = Array.from({ length: count }, () => new Spawned())
+export async function withWorkers<T>(
+  count: number,
+  use: (workers: Spawned[]) => Promise<T>,
+  prefix?: string[],
+): Promise<T> {
+  const workers = Array.from({ length: count }, () => new Spawned(prefix))
   try {
     return await use(workers)
   } finally {

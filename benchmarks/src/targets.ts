@@ -1,6 +1,7 @@
-import { PEERS } from './contenders.js'
+import { FILE_SYNC_ONLY, PEERS } from './contenders.js'
 import type { Figures, Row } from './figures.js'
 import { figure } from './terminal.js'
+import { slowFlushName } from './works/contention.js'
 
 /** A figure of ours, divided by the same figure of `over` where that is given, and its bound. */
 interface Target {
@@ -20,13 +21,17 @@ const TARGETS: Target[] = [
   { work: 'mutate 10 MB', key: 'perSecond', over: 'peer', least: 1 },
   { work: '1,000 concurrent calls', key: 'perSecond', over: 'peer', least: 50 },
   { work: 'import and first mutate', key: 'p50', over: 'peer', most: 0.6 },
-  ...['8 processes', '32 processes'].flatMap((work): Target[] => [
-    { work, key: 'perSecond', over: 'peer', least: 2 },
-    { work, key: 'perSecond', over: 'floor', least: 0.7 },
+  { work: '8 processes', key: 'perSecond', over: 'peer', least: 2.5 },
+  { work: '8 processes', key: 'perSecond', over: 'floor', least: 0.7 },
+  { work: '8 processes', key: 'cpuPerOperation', over: 'floor', most: 3 },
+  { work: slowFlushName(1), key: 'perSecond', over: 'peer', least: 1, contender: FILE_SYNC_ONLY },
+  { work: slowFlushName(8), key: 'perSecond', over: 'peer', least: 2 },
+  { work: slowFlushName(32), key: 'perSecond', over: 'peer', least: 5 },
+  ...['8 processes', '32 processes', slowFlushName(8), slowFlushName(32)].flatMap((work): Target[] => [
     { work, key: 'worst', over: 'peer', most: 0.2 },
     { work, key: 'fairness', least: 0.95 },
   ]),
-  { work: 'takeover after a kill', key: 'p50', most: 50 },
+  { work: 'takeover after a kill', key: 'p50', most: 10 },
   { work: 'idle waiter', key: 'idleCpu', most: 1 },
 ]
 

@@ -40,6 +40,14 @@ export const tasks = {
     await (await (await contender(name)).lock(path))()
   },
 
+  async connect(name: string, path: string): Promise<void> {
+    ;(await contender(name)).connect?.(path)
+  },
+
+  async export(name: string, path: string): Promise<void> {
+    ;(await contender(name)).export?.(path)
+  },
+
   /** Updates the file again and again, until a time on the shared clock or `most` updates. */
   async loop(name: string, path: string, limit: { until?: number; most?: number }): Promise<Sample> {
     const { update } = await contender(name)

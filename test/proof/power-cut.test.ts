@@ -119,6 +119,52 @@ describe.each(Object.entries(FILE_SYSTEMS))(
       expect(found.at(-1)).toEqual({ note: 'acknowledged', state: '51 and 49' })
     })
 
+    const appending = async (x, dir) => {
+      for (const n of [1, 2]) {
+        await x.file.appendFile(`${dir}/log`, `${n}\n`)
+        x.cut(`${n}\n`)
+      }
+      await x.file.transformFile(`${dir}/log`, () => '', { fsync: 'file' })
+      await x.file.appendFile(`${dir}/log`, '3\n')
+      x.cut('3\n')
+    }
+    const readLog = (x, dir) => x.fs.readFileSync(`${dir}/log`, 'utf8')
+
+    check('loses no acknowledged record, even after a compaction that was not synced', async () => {
+      expect((await cuts(appending, readLog)).map(({ state }) => state)).toEqual(['1\n', '1\n2\n', '3\n'])
+    })
+
+    check('control: an append with no file sync loses one', async () => {
+      expect(lost(await cuts(appending, readLog, 'no file sync'))).not.toEqual([])
+    })
+
+    check('loses no change that another process landed', async () => {
+      // A child that waits behind us, and so is left our draft.
+      const sharing = async (x, dir) => {
+        const path = `${dir}/list.json`
+        await x.json.write(path, [])
+        const lock = await x.lock.acquire(path)
+        let syncs = 0
+        x.after = ({ name }) => name === 'fsync' && syncs++
+        const now = process.uptime()
+        process.uptime = () => now
+        let mine
+        await new Promise((onWait) => {
+          mine = x.json.mutate(path, (list) => void list.push('draft'), { lock: { onWait } })
+        })
+        const script = `require(process.argv[1]).mutateSync(process.argv[2], (list) => void list.push('lander'), {
+          lock: { onWait: () => require('fs').writeSync(1, '.') } })`
+        const args = ['-e', script, x.require.resolve('@x/atomic-json'), path]
+        const child = x.require('node:child_process').spawn(process.execPath, args)
+        await new Promise((resolve) => child.stdout.once('data', resolve))
+        await lock.release()
+        await mine
+        x.cut(`${syncs} syncs of our own`)
+      }
+      const read = (x, dir) => x.json.mutate(`${dir}/list.json`, () => {})
+      expect(await cuts(sharing, read)).toEqual([{ note: '0 syncs of our own', state: ['draft', 'lander'] }])
+    })
+
     for (const weakening of ['no directory sync', 'no file sync']) {
       check(`control: with ${weakening}, something is lost`, async () => {
         expect(lost(await cuts(everyKind, readEveryKind, weakening))).not.toEqual([])

@@ -1,10 +1,11 @@
-import { execFileSync } from 'node:child_process'
+import { execFile, execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import { BACKENDS, PEERS } from '../contenders.js'
 import { sampleText } from '../documents.js'
 import { type Figures, figuresOf, spreadOf } from '../figures.js'
 import { type Spawned, withWorkers } from '../spawned.js'
-import type { Sample } from '../tasks.js'
+import { now, type Sample } from '../tasks.js'
 import { assertNoneLost, interleave, type Run, type Work } from './work.js'
 
 /** With nobody in the way the peer never retries, so one of its settings stands for all. */
@@ -59,7 +60,7 @@ const FIRST_UPDATE: Record<string, string> = {
   lockfile: `const { mutate } = await import('@x/atomic-json')
     await mutate(path, (document) => { document.raceCount++ })`,
   [PEERS[0] as string]: `const [{ lock }, { default: write }] = await Promise.all([import('proper-lockfile'), import('write-file-atomic')])
-    const release = await lock(path)
+    const release = await lock(path, { retries: { forever: true, minTimeout: 10, maxTimeout: 10 } })
     const document = JSON.parse(process.getBuiltinModule('fs').readFileSync(path, 'utf8'))
     document.raceCount++
     await write(path, JSON.stringify(document, null, 2))
@@ -76,6 +77,23 @@ function firstUpdate(contender: string, run: Run): Figures {
   )
   assertNoneLost(contender, path, times.length)
   return spreadOf(times)
+}
+
+/** Short-lived commands, eight at a time, each timed from its start to its exit. */
+async function wholeProcesses(contender: string, run: Run): Promise<Figures> {
+  const script = `const [, path] = process.argv\n${FIRST_UPDATE[contender]}`
+  const [path, cwd] = [run.newFile(sampleText(1024)), fileURLToPath(new URL('.', import.meta.url))]
+  const [times, began] = [[] as number[], now()]
+  const oneAfterAnother = async (): Promise<void> => {
+    for (let count = 0; count < 4 * run.scale; count++) {
+      const start = now()
+      await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script, path], { cwd })
+      times.push(now() - start)
+    }
+  }
+  await Promise.all(Array.from({ length: 8 }, oneAfterAnother))
+  assertNoneLost(contender, path, times.length)
+  return { perSecond: (1000 * times.length) / (now() - began), ...spreadOf(times) }
 }
 
 export const oneProcess: Work[] = [
@@ -103,6 +121,13 @@ export const oneProcess: Work[] = [
     measure: (run) =>
       interleave('import and first mutate', Object.keys(FIRST_UPDATE), run.rounds, async (name) =>
         firstUpdate(name, run),
+      ),
+  },
+  {
+    name: 'whole commands',
+    measure: (run) =>
+      interleave('whole commands', Object.keys(FIRST_UPDATE), run.rounds, (name) =>
+        wholeProcesses(name, run),
       ),
   },
 ]

@@ -5,6 +5,8 @@ import type { Setting } from '../setting.js'
 import { progress } from '../terminal.js'
 
 export interface Run extends Setting {
+  /** Those that are no lock, and only take part in contention. */
+  rivals: string[]
   rounds: number
   /** Multiplies every duration. */
   scale: number

@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs'
-import { type Io, NOT_PERMITTED, type Steps, sudoOwner, tolerate } from '@x/core'
+import { codeOf, type Io, NOT_PERMITTED, type Steps, sudoOwner, tolerate } from '@x/core'
 import type { Target } from './target.js'
 
 /** `undefined` for the mode that a new file gets. */
@@ -19,7 +19,7 @@ export function differInAttributes(a: Stats | undefined, b: Stats | undefined): 
 }
 
 /** Gives the next version its owner and then its mode, since a change of owner clears set-id bits. */
-export function* applyAttributes(target: Target, fd: number): Steps<void> {
+export function* applyAttributes(target: Target, fd: number, path: string): Steps<void> {
   const { io, prior, settings } = target
   const { chown } = settings
   const kept =
@@ -38,10 +38,19 @@ export function* applyAttributes(target: Target, fd: number): Steps<void> {
       mode = narrow(mode, got.uid === uid, got.gid === gid)
   } else if (mode !== undefined && (mode & 0o7777) === (own.mode & 0o7777)) return
   if (mode === undefined) return
-  yield* tolerate(
-    io.fchmod(fd, mode & 0o7777),
-    ...(settings.mode === undefined ? NOT_PERMITTED : ['ENOSYS', 'ENOTSUP']),
-  )
+  const skipped = settings.mode === undefined ? NOT_PERMITTED : ['ENOSYS', 'ENOTSUP']
+  yield* tolerate(setMode(io, fd, path, mode & 0o7777), ...skipped)
+}
+
+/** Node's permission model refuses a change through a descriptor, and allows one by path. */
+function* setMode(io: Io, fd: number, path: string, mode: number): Steps<void> {
+  try {
+    yield* io.fchmod(fd, mode)
+  } catch (error) {
+    if (codeOf(error) !== 'ERR_ACCESS_DENIED') throw error
+    // A staged file that is gone is noticed at its rename.
+    yield* tolerate(io.chmod(path, mode), 'ENOENT')
+  }
 }
 
 /** Only root can give a file away, but any member can keep its group. */

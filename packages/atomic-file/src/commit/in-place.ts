@@ -25,7 +25,7 @@ export function* overwrite(target: Target, staged: string, lastLook: () => Steps
         size += count
       }
       yield* io.slow.ftruncate(to, size)
-      yield* applyAttributes(target, to)
+      yield* applyAttributes(target, to, target.path)
       if (target.syncsFile) yield* io.fsync(to)
       return true
     } catch (error) {

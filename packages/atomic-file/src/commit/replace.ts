@@ -1,41 +1,25 @@
-import {
-  clock,
-  codeOf,
-  explain,
-  type Io,
-  platform,
-  SHARED_DIRECTORY_ADVICE,
-  type Steps,
-  sleep,
-} from '@x/core'
+import { codeOf, explain, type Io, patiently, platform, SHARED_DIRECTORY_ADVICE, type Steps } from '@x/core'
 import { existsError } from './errors.js'
-
-/** How long a virus scanner or an indexer is given to let go of a file. */
-const WINDOWS_PATIENCE_MS = 2000
 
 export const MOUNT_POINT_ADVICE =
   'The file is a mount point, such as a Docker volume of one file, and cannot be replaced. Mount its directory instead'
 
 /** Renames `from` over `to`. False if `from`, or the directory of `to`, is gone. `check` precedes each try. */
 export function* replace(io: Io, from: string, to: string, check?: () => Steps<void>): Steps<boolean> {
-  const began = clock()
-  for (let pause = 1; ; pause = Math.min(pause * 2, 100)) {
-    if (check) yield* check()
-    try {
-      return yield* io.rename(from, to)
-    } catch (error) {
-      const code = codeOf(error)
-      if (!platform().isPassing(error)) {
-        if (code === 'EBUSY') throw explain(error, MOUNT_POINT_ADVICE)
-        throw code === 'EPERM'
-          ? explain(error, `Is the file another user's? ${SHARED_DIRECTORY_ADVICE}`)
-          : error
-      }
-      if (clock() - began > WINDOWS_PATIENCE_MS)
-        throw explain(error, 'Is the file read-only, or open in another program?')
-    }
-    yield* sleep(pause, io.sync)
+  try {
+    return yield* patiently(io.sync, () => checkAndRename(io, from, to, check))
+  } catch (error) {
+    if (platform().isPassing(error)) throw error
+    if (codeOf(error) === 'EBUSY') throw explain(error, MOUNT_POINT_ADVICE)
+    throw codeOf(error) === 'EPERM'
+      ? explain(error, `Is the file another user's? ${SHARED_DIRECTORY_ADVICE}`)
+      : error
   }
+}
+
+function* checkAndRename(io: Io, from: string, to: string, check?: () => Steps<void>): Steps<boolean> {
+  if (check) yield* check()
+  return yield* io.rename(from, to)
 }
 
 /** As `replace`, but only if `to` does not exist. `from` stays. */

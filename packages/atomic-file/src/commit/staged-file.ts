@@ -43,7 +43,7 @@ export class StagedFile {
   private constructor(
     readonly target: Target,
     readonly entry: StageEntry,
-    fd: number,
+    fd: number | undefined,
     mode: number,
   ) {
     this.#fd = fd
@@ -53,14 +53,20 @@ export class StagedFile {
   static *create(target: Target, entry: StageEntry): Steps<StagedFile> {
     const { io, stage } = target
     const mode = stagingMode(target)
-    return new StagedFile(target, entry, yield* stage.add(io, () => io.open(entry.path, 'wx', mode)), mode)
+    const fd = yield* stage.add(io, () => io.open(entry.path, 'wx', mode))
+    // Where an open file cannot be swept, a callback that hangs must not keep the next transaction out.
+    const staysOpen = platform().replacesOpenFiles || entry.kind !== 'fence' || !(mode & 0o200)
+    if (!staysOpen) yield* io.close(fd)
+    return new StagedFile(target, entry, staysOpen ? fd : undefined, mode)
   }
 
   /** Afterwards it is whole and synced, and has its owner and mode. */
   *fill(content: Content): Steps<void> {
     const { target } = this
     const { io, settings } = target
-    const fd = this.#fd as number
+    this.#fd ??= yield* tolerate(io.open(this.entry.path, 'r+'), 'ENOENT')
+    const fd = this.#fd
+    if (fd === undefined) throw overtakenError(target.path)
     if (settings.onStaged) yield* settle(settings.onStaged(this.entry.path))
     // The target can have appeared since this file was created.
     if (this.#mode & ~stagingMode(target) & 0o077) {
@@ -143,7 +149,7 @@ export class StagedFile {
 
   *#takeAttributes(fd: number): Steps<void> {
     this.#modelledOn = this.target.prior
-    yield* applyAttributes(this.target, fd)
+    yield* applyAttributes(this.target, fd, this.entry.path)
   }
 
   *#remove(io: Io, state: StagedFile['state'], leaveStage = false): Steps<void> {

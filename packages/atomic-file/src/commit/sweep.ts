@@ -24,7 +24,7 @@ export function* sweep(
     const stop = (living === 'stop' && entry.kind !== 'write') || isOver(yield* stateOf(entry, io, ownClock))
     if (!stop && living === 'yield' && entry.kind !== 'write') throw overtakenError(target.path)
     if (entry.kind === 'write') {
-      if (stop) yield* quietly(io.slow.unlink(entry.path))
+      if (stop) yield* quietly(evict(io.slow, entry))
     } else if (entry.kind === 'fence' || entry.kind === 'removal') {
       if (stop) yield* living === 'ignore' ? quietly(clear(target, entry)) : clear(target, entry)
     } else {
