@@ -1,5 +1,6 @@
-"""A terminal driven from Python. Node only prints the first and the last script; each command is DIR/run."""
+"""A terminal driven from Python. Node only sets it up and prints the last script; each command is DIR/run."""
 
+import os
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,20 +13,27 @@ SHELL_ATOMIC = ["node", str(Path(__file__).resolve().parents[2] / "packages/shel
 class Terminal:
     def __enter__(self):
         self.dir = tempfile.mkdtemp(prefix="agent-")
-        subprocess.run(["bash", "--login"], input=self._script("init", "--exclude", "*_API_KEY"), check=True)
+        first_use = ["run", "--dir", self.dir, "--interactive", "--exclude-secrets", "--", ":"]
+        subprocess.run([*SHELL_ATOMIC, *first_use], check=True)
         return self
 
     def __exit__(self, *_):
-        subprocess.run(["bash"], input=self._script("dispose"), check=True)
-
-    def _script(self, action, *flags):
-        return subprocess.check_output([*SHELL_ATOMIC, action, "--dir", self.dir, *flags])
+        script = subprocess.check_output([*SHELL_ATOMIC, "dispose", "--dir", self.dir])
+        subprocess.run(["bash"], input=script, check=True)
 
     def run(self, command, cwd=None, env=None):
         flags = ["--cwd", cwd] if cwd else []
-        for name, value in (env or {}).items():
-            flags += ["--env", f"{name}={value}"]
-        return subprocess.run([f"{self.dir}/run", *flags, "--", command], stdout=subprocess.PIPE, text=True)
+        # Only names are arguments, so no value shows in the process list.
+        for name in env or {}:
+            flags += ["--env", name]
+        return subprocess.run(
+            [f"{self.dir}/run", *flags, "--", command],
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
 
 
 with Terminal() as terminal:

@@ -1,10 +1,10 @@
-import { Buffer } from 'node:buffer'
 import manifest from '../package.json' with { type: 'json' }
-import { refused } from './basics.js'
 import {
   type Arguments,
   commandOf,
   envOf,
+  excludeOf,
+  hasDefinitions,
   optional,
   parse,
   required,
@@ -16,19 +16,19 @@ import {
   atomicWriteScript,
   captureScript,
   restoreScript,
+  type Shell,
   type TerminalScripts,
   terminalScripts,
 } from './index.js'
-import { checkPath } from './options.js'
 
 const help = `Shell state that neither tears nor loses a concurrent change.
 
 Run a command in a terminal, which is set up from a login shell on first use:
-  shell-atomic run --dir DIR [TERMINAL...] [CALL...] [--no-login] -- COMMAND
+  shell-atomic run --dir DIR [TERMINAL...] [CALL...] [FIRST USE...] -- COMMAND
 
 Print a script:
   shell-atomic write --path FILE --from COMMAND
-  shell-atomic capture --path FILE [--exclude PATTERN]...
+  shell-atomic capture --path FILE [--exclude PATTERN]... [--exclude-secrets]
   shell-atomic restore --path FILE
   shell-atomic init --dir DIR [TERMINAL...]
   shell-atomic wrap --dir DIR [TERMINAL...] [CALL...] -- COMMAND
@@ -38,10 +38,16 @@ Every action:
   --shell SHELL      bash (the default), zsh, sh, dash or ash, or a path to one
 TERMINAL:
   --exclude PATTERN  keep these variables off the disk; * and ? may be used
-  --definitions      let functions and aliases that a command defines carry on
+  --exclude-secrets  the same for the usual names of credentials
+  --definitions      let all state carry on: functions, aliases, variables, options
+FIRST USE:
+  --interactive      read .bashrc or .zshrc too; implies --definitions
+  --no-login         do not read the profile
+  --startup-timeout MS  how long those files may take; 10000 with --interactive
 CALL:
   --cwd DIR          the directory for this command only
   --env NAME=VALUE   a variable for this command only
+  --env NAME         the same, from the environment: never in the process list
   --marker TEXT      print TEXT:STATUS:DIRECTORY:TEXT after the command
 
 One word after -- is shell code; several are a program and its arguments.
@@ -49,15 +55,25 @@ Exit status: the command's; 64 for bad usage; 126 if the command could not be ru
 Also: --help, --version
 `
 
-function terminalOf(args: Arguments, executable?: string): TerminalScripts {
-  const { program, shell } = shellOf(args)
+function terminalOf(
+  args: Arguments,
+  shell = shellOf(args).shell,
+  dir = required(args, 'dir'),
+): TerminalScripts {
+  const { program } = shellOf(args)
+  const executable = args.action === 'init' && program.startsWith('/') ? program : undefined
   return terminalScripts({
     shell,
-    dir: required(args, 'dir'),
-    exclude: args.flags.get('exclude'),
-    definitions: args.flags.has('definitions'),
-    executable: executable ?? (program.startsWith('/') ? program : undefined),
+    dir,
+    executable,
+    exclude: excludeOf(args),
+    definitions: hasDefinitions(args),
   })
+}
+
+function wrap(args: Arguments, shell?: Shell, dir?: string): string {
+  const call = { cwd: optional(args, 'cwd'), env: envOf(args), marker: optional(args, 'marker') }
+  return terminalOf(args, shell, dir).wrap(commandOf(args), call)
 }
 
 function scriptOf(args: Arguments): string {
@@ -66,17 +82,15 @@ function scriptOf(args: Arguments): string {
     case 'write':
       return atomicWriteScript({ shell, path: required(args, 'path'), from: required(args, 'from') })
     case 'capture':
-      return captureScript({ shell, path: required(args, 'path'), exclude: args.flags.get('exclude') })
+      return captureScript({ shell, path: required(args, 'path'), exclude: excludeOf(args) })
     case 'restore':
       return restoreScript({ shell, path: required(args, 'path') })
     case 'init':
     case 'dispose':
       return terminalOf(args)[args.action]()
     case 'wrap':
-    case 'run': {
-      const call = { cwd: optional(args, 'cwd'), env: envOf(args), marker: optional(args, 'marker') }
-      return terminalOf(args).wrap(commandOf(args), call)
-    }
+    case 'run':
+      return wrap(args)
   }
 }
 
@@ -92,11 +106,14 @@ async function perform(argv: string[]): Promise<number> {
   if (argv[0] === '--help' || argv[0] === '-h') return print(help)
   const args = parse(argv)
   if (args.flags.has('help')) return print(help)
+  // The title replaces our arguments in the process list, where anyone could read a value.
+  if (args.flags.has('env')) process.title = 'shell-atomic'
   // Also for run, so that a bad option is refused before anything is set up.
   const script = scriptOf(args)
   if (args.action !== 'run') return print(script)
-  const dir = Buffer.from(checkPath('dir', required(args, 'dir'))).toString()
-  return run(args, dir, (executable) => terminalOf(args, executable).init())
+  if (!/^\d+$/.test(optional(args, 'startup-timeout') ?? '0'))
+    throw new UsageError('--startup-timeout takes a number of milliseconds')
+  return run(args, (shell, dir) => wrap(args, shell, dir))
 }
 
 /** Runs the `shell-atomic` command, and resolves to its exit status. */
@@ -107,6 +124,6 @@ export async function main(argv: string[]): Promise<number> {
     const { code, message } = error as NodeJS.ErrnoException
     const isUsage = error instanceof UsageError || code === 'ERR_INVALID_ARG_VALUE'
     process.stderr.write(`shell-atomic: ${message}\n${isUsage ? 'See shell-atomic --help.\n' : ''}`)
-    return isUsage ? 64 : refused
+    return isUsage ? 64 : 126
   }
 }

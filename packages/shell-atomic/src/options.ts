@@ -1,14 +1,14 @@
 import { Buffer } from 'node:buffer'
+import { checkText, isBytes, refusal, type Text } from './text.js'
 
-/** A value, path or command. Bytes carry what a string cannot: text that is not UTF-8. */
-export type Text = string | Uint8Array
+export { checkText, type Text }
 
 /** `bash` is 3.2 or later; `sh` is dash, BusyBox ash, or bash started as `sh`. */
 export type Shell = 'bash' | 'zsh' | 'sh'
 
 function describe(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value)
-  if (value instanceof Uint8Array) return `${value.length} bytes`
+  if (isBytes(value)) return `${value.length} bytes`
   if (Array.isArray(value)) return 'an array'
   if (typeof value === 'function') return 'a function'
   return typeof value === 'object' && value !== null ? 'an object' : String(value)
@@ -16,8 +16,7 @@ function describe(value: unknown): string {
 
 /** The error for a bad option. `came` stands in for a value that may be a secret. */
 export function invalid(name: string, expected: string, value: unknown, came = describe(value)): TypeError {
-  const error = new TypeError(`The "${name}" option must be ${expected}; got ${came}.`)
-  return Object.assign(error, { code: 'ERR_INVALID_ARG_VALUE' })
+  return refusal(name, expected, came)
 }
 
 export function checkObject(name: string, value: unknown): void {
@@ -34,28 +33,18 @@ export function checkOptions(options: object, known: string[]): void {
     throw invalid('options', `an object with keys among ${known.join(', ')}`, unknown)
 }
 
-export function checkText(name: string, value: unknown): Text {
-  if (typeof value !== 'string' && !(value instanceof Uint8Array)) {
-    throw invalid(name, 'a string or a Uint8Array', value)
-  }
-  if (typeof value === 'string' ? value.includes('\0') : value.includes(0)) {
-    throw invalid(name, 'free of NUL bytes, which no shell can pass on', value, 'text with a NUL byte')
-  }
-  if (typeof value === 'string' && /\p{Surrogate}/u.test(value)) {
-    throw invalid(name, 'well-formed Unicode, or else a Uint8Array', value, 'a string with a lone surrogate')
-  }
-  return value
-}
-
 /**
- * Returns a path that starts with `/` or `./`, so that no tool takes it for an option or searches for it, and that
- * has no trailing `/` or `/.`, which would hide a symlink from `test -L`.
+ * Returns a path that is absolute or starts with `./`, so that no tool takes it for an option or searches for it, and
+ * that has no trailing `/` or `/.`, which would hide a symlink from `test -L`. Git Bash takes a drive as a root.
  */
-export function checkPath(name: string, value: unknown): Uint8Array {
-  const bytes = Buffer.from(checkText(name, value)).toString('latin1')
-  if (bytes === '') throw invalid(name, 'a path', value)
-  const anchored = /^\.?\//.test(bytes) ? bytes : `./${bytes}`
-  return Buffer.from(anchored.replace(/(\/\.?)+$/, '') || '/', 'latin1')
+export function checkPath(name: string, value: unknown): Text {
+  const text = checkText(name, value)
+  let path = typeof text === 'string' ? text : Buffer.from(text).toString('latin1')
+  if (path === '') throw invalid(name, 'a path', value)
+  if (/^[a-z]:[\\/]/i.test(path)) path = path.replaceAll('\\', '/')
+  else if (!/^\.?\//.test(path)) path = `./${path}`
+  path = path.replace(/(?<!^[a-z]:)(\/\.?)+$/i, '') || '/'
+  return typeof text === 'string' ? path : Buffer.from(path, 'latin1')
 }
 
 export function checkMatch(name: string, value: unknown, pattern: RegExp, expected: string): string {
@@ -72,4 +61,15 @@ export function checkExclude(exclude: unknown = []): string[] {
   return Array.from(exclude, (pattern, index) =>
     checkMatch(`exclude[${index}]`, pattern, /^[\w*?]+$/, 'a variable name, in which * and ? may stand'),
   )
+}
+
+/** The variables of a call, without those that are `undefined`. */
+export function checkEnv(env: unknown = {}): [string, Text][] {
+  checkObject('env', env)
+  return Object.entries(env as object)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => [
+      checkMatch('env', name, /^[A-Za-z_]\w*$/, 'an object whose keys are variable names'),
+      checkText(`env.${name}`, value),
+    ])
 }

@@ -4,9 +4,6 @@ import { checkMarker, invalid } from './options.js'
 export type ParsedOutput =
   { output: string; cwd: string; exitCode: number } | { output: string; cwd: undefined; exitCode: undefined }
 
-/** A printf format that takes the marker, the status, the directory and the marker again. */
-export const markerFormat = "'%s:%s:%s:%s\\n'"
-
 /** Splits the standard output of a script wrapped with `marker` into the command's own output and how it ended. */
 export function parseOutput(text: string, marker: string): ParsedOutput {
   if (typeof text !== 'string') throw invalid('text', 'a string', text)

@@ -8,10 +8,10 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs'
+import { atomicWriteScript } from '@x/shell-atomic'
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { scratch } from '../../../test/support/scratch.js'
-import { atomicWriteScript } from '../src/index.js'
 import { eachShell, ok } from './shells.js'
 
 const read = (path) => readFileSync(path, 'utf8')

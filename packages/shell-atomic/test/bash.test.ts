@@ -1,10 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 // What our bash code borrows to be quick, a locale and the history list, must not show.
 import { chownSync, existsSync } from 'node:fs'
+import { terminalScripts } from '@x/shell-atomic'
 import { expect } from 'vitest'
 import { procfs, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok } from './shells.js'
 
 const nobody = 65534

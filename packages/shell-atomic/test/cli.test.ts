@@ -1,10 +1,13 @@
 import { chownSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import { expect, test } from 'vitest'
+import { until } from '../../../test/support/actor.js'
 import { posix, program, root, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import manifest from '../package.json'
+import { homeWith } from './differential.js'
 import { eachShell, ok, start } from './shells.js'
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
@@ -41,27 +44,94 @@ test.each([
   expect(existsSync(`${cwd}/d`)).toBe(false)
 })
 
-eachShell(({ test, path }) => {
-  test('run sets a terminal up from a login shell, when several do at once', async () => {
-    const home = scratch()
-    for (const name of ['.profile', '.zprofile'])
-      writeFileSync(`${home}/${name}`, 'echo noise; export FROM=profile')
-    const run = (...args) =>
-      cli(['run', '--dir', '-t', ...args], { cwd: home, env: { HOME: home }, input: 'in' })
-    const first = await Promise.all(
-      [1, 2, 3, 4].map((id) => run('--shell', path, '--', `export W${id}=${id}`)),
-    )
-    expect(first).toMatchObject(Array(4).fill({ status: 0, stdout: '' }))
-    const result = await run(
-      '--cwd',
-      '/usr',
-      '--env',
-      'A=a=b',
-      '--',
-      'echo $FROM $W1$W2$W3$W4 $A $PWD; cat; exit 9',
-    )
-    expect(result).toMatchObject({ status: 9, stdout: 'profile 1234 a=b /usr\nin', stderr: '' })
+/**
+ * Each of three first uses is held in its profile until all have found no terminal, and they are then let go in turn.
+ * Resolves to what a later command finds of their exports.
+ */
+async function firstUses(shell, command = (args, options) => cli(args, options)) {
+  const home = scratch()
+  const profile = 'echo noise; export FROM=profile; cd /; mkfifo ~/$ID && read -r go <~/$ID; unset ID'
+  for (const name of ['.profile', '.zprofile']) writeFileSync(`${home}/${name}`, profile)
+  const run = (ID, ...args) =>
+    command(['run', '--dir', '-t', ...args], { cwd: home, env: { HOME: home, ID }, input: 'in' })
+  const uses = ['1', '2', '3'].map((id) => ({
+    id,
+    running: run(id, '--shell', shell, '--', `export W${id}=${id}`),
+  }))
+  await until(() => uses.every(({ id }) => existsSync(`${home}/${id}`)))
+  for (const { id, running } of uses) {
+    await writeFile(`${home}/${id}`, '\n')
+    expect(await ok(running)).toBe('')
+  }
+  return run('', '--cwd', '/usr', '--env', 'A=a=b', '--', 'echo $FROM $W1$W2$W3 $A $PWD; cat; exit 9')
+}
+
+eachShell(
+  ({ test, path }) => {
+    test('run sets a terminal up from a login shell that changes directory, when several do at once', async () => {
+      expect(await firstUses(path)).toMatchObject({
+        status: 9,
+        stdout: 'profile 123 a=b /usr\nin',
+        stderr: '',
+      })
+    })
+  },
+  ({ name }) => ['bash', 'zsh', 'dash'].includes(name),
+)
+
+withBash('control: first uses that each replace the terminal lose all but the last', async () => {
+  const naive = `${scratch()}/naive.mjs`
+  await build({
+    entryPoints: [here('../bin/shell-atomic.js')],
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    outfile: naive,
   })
+  writeFileSync(
+    naive,
+    readFileSync(naive, 'utf8').replace(/__SA_claim \\?"/, '__SA_run rm -rf $__SA_dir; $&'),
+  )
+  const { stdout } = await firstUses('bash', (args, options) => node([naive, ...args], options))
+  expect(stdout).toBe('profile 3 a=b /usr\nin')
+})
+
+withBash('run --interactive has what .bashrc defines', async () => {
+  const env = homeWith('case $- in *i*) ;; *) return ;; esac; WORD=hello; greet() { echo $WORD; }')
+  expect(await ok(cli(['run', '--dir', `${env.HOME}/t`, '--interactive', '--', 'greet'], { env }))).toBe(
+    'hello\n',
+  )
+})
+
+test('the paths of Git Bash are taken as they are meant', async () => {
+  const script = await ok(
+    cli([
+      'wrap',
+      '--shell',
+      'C:\\Program Files\\Git\\bin\\bash.exe',
+      '--dir',
+      'C:\\Users\\me\\t',
+      '--cwd',
+      'D:/',
+      '--',
+      ':',
+    ]),
+  )
+  expect(script).toContain("__SA_dir='C:/Users/me/t' ")
+  expect(script).toContain("--cwd 'D:/' ")
+})
+
+test('quote alone bundles to less than 1 KB', async () => {
+  const stdin = { contents: "export { quote } from '@x/shell-atomic'", resolveDir: here('.') }
+  const { outputFiles } = await build({
+    stdin,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    platform: 'node',
+    write: false,
+  })
+  expect(outputFiles[0].text.length).toBeLessThan(1000)
 })
 
 withBash('every script that is printed works through standard input', async () => {

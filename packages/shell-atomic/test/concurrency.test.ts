@@ -10,11 +10,11 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs'
+import { terminalScripts } from '@x/shell-atomic'
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { until } from '../../../test/support/actor.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok } from './shells.js'
 
 const upTo = (length) => Array.from({ length }, (_, index) => index)
@@ -34,10 +34,10 @@ async function paused(run, command) {
 
 eachShell(({ test, terminal, sh, shell, path }) => {
   /** The usual wrapper, done right: it cannot tear, but it writes back all that it began with. */
-  function snapshotWrap() {
+  function snapshotWrap(dump = 'export -p') {
     const file = `${scratch()}/snapshot`
     writeFileSync(file, '')
-    const save = `temp=$(mktemp ${file}.XXXXXX) && export -p >"$temp" && mv "$temp" ${file}`
+    const save = `temp=$(mktemp ${file}.XXXXXX) && { ${dump}; } >"$temp" && mv "$temp" ${file}`
     return (command) => `. ${file}\n${command}\n${save}`
   }
 
@@ -188,7 +188,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
 
   test('control: a restore with one attempt fails', async () => {
     const tryOnce = (state) => {
-      const file = `${state}/${shell === 'zsh' ? 'runtime-1.zsh' : 'begin'}`
+      const file = `${state}/code-2/runtime`
       rmSync(`${file}.zwc`, { force: true })
       writeFileSync(file, readFileSync(file, 'utf8').replaceAll('!= 200', '!= 2'))
     }
@@ -217,12 +217,76 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(await outlive((oldTemp) => mkdirSync(oldTemp))).toMatchObject({ status: 0, seen: '1\n' })
   })
 
+  /** Three inits that have all found no terminal are let go in turn. Each then exports a variable. */
+  async function initAtOnce(dir, rewrite = (script) => script) {
+    const scripts = terminalScripts({ shell, dir, executable: path })
+    const held = scripts.init().replace('\n__SA_describe\n', '$&echo ready; read -r go\n')
+    const inits = upTo(3).map((id) => sh(rewrite(held) + scripts.wrap(`export W_${id}=1`), { input: null }))
+    await Promise.all(inits.map((init) => init.printed('ready')))
+    for (const init of inits) {
+      init.child.stdin.end('\n')
+      await ok(init)
+    }
+    return (await ok(sh(scripts.wrap('env')))).match(/^W_/gm).length
+  }
+
   test('inits at once agree on one terminal, and clear what a killed one left', async () => {
     const dir = scratch()
     mkdirSync(`${dir}/.shell-atomic-work.0123456789/.shell-atomic`, { recursive: true })
-    const scripts = terminalScripts({ shell, dir, executable: path })
-    await Promise.all(upTo(6).map((id) => ok(sh(scripts.init() + scripts.wrap(`export W_${id}=1`)))))
-    expect((await ok(sh(scripts.wrap('env')))).match(/^W_/gm)).toHaveLength(6)
+    expect(await initAtOnce(dir)).toBe(3)
     expect(readdirSync(dir).sort()).toEqual(['.shell-atomic', 'run'])
+  })
+
+  test('control: an init that replaces what stands loses the commands before it', async () => {
+    const replacing = (text) =>
+      text.replace(
+        '__SA_run mv "$__sa_new"',
+        '__SA_run rm -rf "$__SA_dir"/run "$__SA_dir"/.shell-atomic && $&',
+      )
+    expect(await initAtOnce(scratch(), replacing)).toBe(1)
+  })
+
+  async function editLists(run) {
+    await ok(run('export PATH=/usr/bin:/old:/stale:/bin CONFIG_PATH=/etc/a'))
+    const release = await paused(
+      run,
+      'export PATH=/a:/usr/bin:/stale:/bin:/z PYTHONPATH=/p CONFIG_PATH=/etc/slow',
+    )
+    await ok(run('export PATH=/b:/usr/bin:/old:/mid:/bin:/y PYTHONPATH=/q CONFIG_PATH=/etc/quick'))
+    await ok(release())
+    return ok(run('echo $PATH $PYTHONPATH $CONFIG_PATH'))
+  }
+
+  test('overlapping commands keep each other’s additions to a list, and removals from it', async () => {
+    const { run, out, checkpoint } = await terminal()
+    const merged = '/a:/b:/usr/bin:/mid:/bin:/y:/z /p:/q /etc/slow\n'
+    expect(await editLists(run)).toBe(merged)
+    await checkpoint()
+    expect(await out('echo $PATH $PYTHONPATH $CONFIG_PATH')).toBe(merged)
+  })
+
+  test('control: with a whole snapshot the last list wins', async () => {
+    expect(await editLists(wholeSnapshot())).toBe('/a:/usr/bin:/stale:/bin:/z /p /etc/slow\n')
+  })
+
+  if (shell === 'sh') return
+
+  async function defineAtOnce(run) {
+    await ok(run('old() { :; }; both() { echo first; }'))
+    const release = await paused(run, 'slow() { echo slow; }; S=1')
+    await ok(run('quick() { echo quick; }; both() { echo second; }; unset -f old; Q=2'))
+    await ok(release())
+    return (await run('slow; quick; both; echo $S$Q; command -v old')).stdout
+  }
+
+  test('overlapping commands keep each other’s functions and plain variables', async () => {
+    expect(await defineAtOnce((await terminal({ definitions: true })).run)).toBe('slow\nquick\nsecond\n12\n')
+  })
+
+  test('control: a whole dump loses them', async () => {
+    const wrap = snapshotWrap('typeset -f; echo "S=$S Q=$Q"')
+    expect(await defineAtOnce((command, _call, host) => sh(wrap(command), host))).toBe(
+      'slow\nfirst\n1\nold\n',
+    )
   })
 })

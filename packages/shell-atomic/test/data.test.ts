@@ -1,9 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 import { mkdirSync, readFileSync } from 'node:fs'
+import { atomicWriteScript, captureScript, quote, restoreScript } from '@x/shell-atomic'
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { scratch } from '../../../test/support/scratch.js'
-import { atomicWriteScript, captureScript, quote, restoreScript } from '../src/index.js'
 import { contents, eachShell, ok } from './shells.js'
 
 const awkward = [
@@ -69,14 +69,14 @@ eachShell(({ test, sh, shell, terminal }) => {
     })
 
     test(`a delta, a checkpoint and a call's env keep every byte (${LANG})`, async () => {
-      const { out, run, dir } = await terminal(host)
+      const { out, run, dir, checkpoint } = await terminal(host)
       const env = Object.fromEntries(values.map((value, index) => [`V${index}`, value]))
       expect(split((await run(printAll, { env }, host)).bytes)).toEqual(hex(values))
       await out(exportAll, {}, host)
       const before = contents(dir)
       expect(split((await run(printAll, {}, host)).bytes)).toEqual(hex(values))
       expect(contents(dir)).toEqual(before)
-      for (let i = 0; i < 15; i++) await out(`export N=${i}`, {}, host)
+      await checkpoint()
       expect(split((await run(printAll, {}, host)).bytes)).toEqual(hex(values))
     })
   }

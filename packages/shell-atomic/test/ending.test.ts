@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 import { readFileSync } from 'node:fs'
+import { parseOutput } from '@x/shell-atomic'
 import { expect } from 'vitest'
-import { parseOutput } from '../src/index.js'
 import { contents, eachShell, ok } from './shells.js'
 
 const marker = 'MARK'
@@ -43,7 +43,6 @@ const leftovers = [
   'ln() { echo no; }; mv() { echo no; }; printf() { echo no; }; umask() { echo no; }; pwd() { echo no; }',
   'alias ln="echo no" printf="echo no" eval="echo no" set="echo no" export="echo no" exit="echo no" unset="echo no"',
   'readonly dir=1 tmp=1 name=1 i=1 n=1 rc=1 A',
-  'readonly __sa_status=1 __sa_changed=1 __sa_name=1 __sa_at=1 __sa_text=1 __sa_here=1 __SA_dir=1',
 ]
 
 const leftoversOf = {

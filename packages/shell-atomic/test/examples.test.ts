@@ -12,7 +12,7 @@ async function run(program, name) {
   const result = await start(program, [example(name)], {
     env: { PATH: process.env.PATH, HOME: dir, TMPDIR: dir },
   })
-  return { ...result, left: readdirSync(dir).filter((entry) => entry.startsWith('agent-')) }
+  return { ...result, left: readdirSync(dir).filter((entry) => /^(agent|shell-atomic)-/.test(entry)) }
 }
 
 testWith(posix, program('bash'))('the Node example keeps concurrent changes', async () => {

@@ -9,10 +9,10 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs'
+import { terminalScripts } from '@x/shell-atomic'
 import { expect } from 'vitest'
 import { root, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok, start } from './shells.js'
 
 const mode = (path) => statSync(path).mode & 0o777
@@ -27,8 +27,9 @@ eachShell(({ test, terminal, sh, shell, need }) => {
   }
 
   test('files are 0600 in 0700 directories, whatever the umask', async () => {
-    const { dir, out } = await terminal({ profile: 'umask 0' })
-    for (let i = 0; i < 17; i++) await out(`umask 0; export N=${i}`)
+    const { dir, out, checkpoint } = await terminal({ profile: 'umask 0' })
+    await checkpoint()
+    await out('export N=1')
     for (const entry of ['.', ...readdirSync(dir, { recursive: true })]) {
       const isPlain = statSync(`${dir}/${entry}`).isFile() && !entry.endsWith('run')
       expect(mode(`${dir}/${entry}`), entry).toBe(isPlain ? 0o600 : 0o700)

@@ -1,4 +1,3 @@
-import { expect, test } from 'vitest'
 import {
   atomicWriteScript,
   captureScript,
@@ -6,7 +5,8 @@ import {
   quote,
   restoreScript,
   terminalScripts,
-} from '../src/index.js'
+} from '@x/shell-atomic'
+import { expect, test } from 'vitest'
 
 const terminal = { shell: 'bash', dir: '/d' }
 const wrap = (...args) => terminalScripts(terminal).wrap(...args)

@@ -1,12 +1,10 @@
 import { spawnSync } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { readdirSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
 import { expect } from 'vitest'
 import { program, testWith } from '../../../test/support/needs.js'
-import { scratch } from '../../../test/support/scratch.js'
-import { dialectOf } from '../src/dialects/index.js'
-import { atomicWriteScript, captureScript, restoreScript, terminalScripts } from '../src/index.js'
-import { captureBody, surveyStages } from '../src/snapshot.js'
-import { codeFiles, initBody } from '../src/terminal/lifecycle.js'
+
+const cwd = fileURLToPath(new URL('../src/shell', import.meta.url))
 
 const intended = {
   SC1090: 'the files that are sourced exist only at run time',
@@ -14,48 +12,36 @@ const intended = {
   SC2034: 'a variable is set in one file and used in another, or in an eval',
   SC2154: 'likewise',
   SC3028: 'these variables tell whether sh is really bash',
+  SC3044: 'and if it is, it has these builtins',
   SC2064: 'a trap is given text that is put together first',
-  SC2145: '"/bin/$@" puts the directory before the first word only',
-  SC2206: 'a list of identifiers is split on purpose',
+  SC2046: 'a list of names is split on purpose',
+  SC2206: 'likewise',
   SC2120: 'an eval sets the positional parameters',
 }
 
-// ShellCheck does not know zsh.
-for (const [shell, syntax] of [
-  ['bash', 'bash'],
-  ['sh', 'dash'],
+const filesOf = (extension) =>
+  readdirSync(cwd, { recursive: true }).filter((name) => name.endsWith(extension))
+
+for (const [extension, syntax] of [
+  ['.bash', 'bash'],
+  ['.sh', 'dash'],
 ]) {
-  testWith(program('shellcheck'))(
-    `ShellCheck has no warning for any ${shell} script, or for the code in it`,
-    () => {
-      const d = dialectOf(shell)
-      const settings = { d, exclude: ['*_KEY'], definitions: true }
-      const terminal = terminalScripts({ shell, dir: '/d', exclude: ['*_KEY'] })
-      const scripts = {
-        write: atomicWriteScript({ shell, path: '/p', from: 'export -p' }),
-        capture: captureScript({ shell, path: '/p' }),
-        restore: restoreScript({ shell, path: '/p' }),
-        init: terminal.init(),
-        wrap: terminal.wrap('true', { cwd: '/', env: { A: '1' }, marker: 'M' }),
-        dispose: terminal.dispose(),
-        'capture-body': [...surveyStages(d), captureBody(d, [])].join('\n'),
-        'init-body': initBody(settings),
-        ...codeFiles(settings),
-      }
-      const cwd = scratch()
-      for (const [name, text] of Object.entries(scripts)) writeFileSync(`${cwd}/${name}`, text)
-      const flags = [
-        `--shell=${syntax}`,
-        '--severity=warning',
-        '--format=gcc',
-        `--exclude=${Object.keys(intended)}`,
-      ]
-      const { status, stdout } = spawnSync('shellcheck', [...flags, ...Object.keys(scripts)], {
-        cwd,
-        encoding: 'utf8',
-      })
-      expect(stdout).toBe('')
-      expect(status).toBe(0)
-    },
-  )
+  testWith(program('shellcheck'))(`ShellCheck has no warning for any ${extension} file`, () => {
+    const flags = [
+      `--shell=${syntax}`,
+      '--severity=warning',
+      '--format=gcc',
+      `--exclude=${Object.keys(intended)}`,
+    ]
+    const result = spawnSync('shellcheck', [...flags, ...filesOf(extension)], { cwd, encoding: 'utf8' })
+    expect(result).toMatchObject({ stdout: '', status: 0 })
+  })
 }
+
+// ShellCheck does not know zsh.
+testWith(program('zsh'))('zsh can parse each of its own files, and each that all shells share', () => {
+  const files = [...filesOf('.zsh'), ...filesOf('.sh').filter((name) => !name.startsWith('sh/'))]
+  const script = 'for file; do functions[probe]=$(<$file) || print $file; done'
+  const result = spawnSync('zsh', ['-fc', script, 'zsh', ...files], { cwd, encoding: 'utf8' })
+  expect(result).toMatchObject({ stdout: '', stderr: '', status: 0 })
+})

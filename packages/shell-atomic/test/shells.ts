@@ -2,10 +2,10 @@ import { spawn, spawnSync } from 'node:child_process'
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { afterAll, describe, expect } from 'vitest'
+import { type Shell, terminalScripts } from '@x/shell-atomic'
+import { afterAll, describe, expect, onTestFinished } from 'vitest'
 import { grantable, posix, program, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { type Shell, terminalScripts } from '../src/index.js'
 
 const which = (name) => spawnSync('sh', ['-c', 'command -v "$0"', name], { encoding: 'utf8' }).stdout?.trim()
 
@@ -58,6 +58,7 @@ export function start(file, args, { env = {}, input = '' as string | Buffer | nu
   const kill = (signal = 'SIGKILL') => {
     if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, signal)
   }
+  onTestFinished(() => kill())
   return Object.assign(done, { child, printed, kill })
 }
 
@@ -77,7 +78,11 @@ function toolsFor(target) {
     const scripts = terminalScripts({ shell: target.shell, executable: target.path, dir, ...options })
     await ok(sh(`${profile}\n${scripts.init()}`, { cwd: home, env }))
     const run = (command, call = {}, host = {}) => sh(scripts.wrap(command, call), host)
-    return { home, dir, state: `${dir}/.shell-atomic`, scripts, run, out: (...args) => ok(run(...args)) }
+    let checkpoints = 0
+    // A new pattern to exclude brings one about, which spares a test sixteen commands.
+    const checkpoint = () => ok(start(`${dir}/run`, ['--exclude', `UNUSED_${checkpoints++}`, '--', ':']))
+    const out = (...args) => ok(run(...args))
+    return { home, dir, state: `${dir}/.shell-atomic`, scripts, run, out, checkpoint }
   }
   return { ...target, sh, terminal, test: testWith(posix, target.need) }
 }

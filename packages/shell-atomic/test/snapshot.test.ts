@@ -1,10 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { readFileSync, statSync, writeFileSync } from 'node:fs'
+import { captureScript, restoreScript } from '@x/shell-atomic'
 import { expect } from 'vitest'
 import { procfs, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { captureScript, restoreScript } from '../src/index.js'
 import { baseEnv, eachShell, ok, start } from './shells.js'
 
 const functions = `
@@ -130,14 +129,18 @@ y'; PLAIN=1; export R=1; readonly R; alias say='echo "it'\\''s"' ..='echo up'; a
       expect(output).toBe(`LOADED\na.txt\n/extra ${baseEnv.PATH}:/extra /usr\n`)
     })
 
-    test('a snapshot that does not parse is not published', async () => {
-      const { path } = await capture('export A=good')
-      const before = readFileSync(path, 'utf8')
-      const broken = 'f() { repeat 2; do :; done }; disable -r repeat'
-      const result = await sh(`${broken}\n${captureScript({ shell, path })}`)
-      expect(result).toMatchObject({ status: 126, stderr: expect.stringMatching(/does not parse/) })
-      expect(readFileSync(path, 'utf8')).toBe(before)
-      expect(readdirSync(dirname(path))).toEqual(['snapshot'])
+    test('a function that cannot be read back is left out and named', async () => {
+      for (const broken of [
+        'f() { repeat 2; do :; done }; disable -r repeat',
+        `setopt rcquotes; eval "f() { echo 'Couldn''t' }"`,
+      ]) {
+        const { captured, after } = await capture(`g() { echo kept }; ${broken}`)
+        expect(captured).toMatchObject({
+          status: 0,
+          stderr: expect.stringMatching(/^shell-atomic: function f is left out.*\n$/),
+        })
+        expect(await after('g')).toBe('kept\n')
+      }
     })
     return
   }

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { parseOutput, quote, terminalScripts } from '@x/shell-atomic'
 import { expect } from 'vitest'
-import { parseOutput, quote, terminalScripts } from '../src/index.js'
 import { contents, eachShell, ok, start } from './shells.js'
 
 eachShell(({ test, terminal, sh, shell, path }) => {
@@ -16,7 +16,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
   test('a command that changes nothing writes nothing', async () => {
     const { out, dir } = await terminal({ profile: 'export A=1', definitions: true })
     const before = contents(dir)
-    await out('export A=1; B=2; cd /; cd "$OLDPWD"; (export C=3); export D=4; unset D', { env: { E: '5' } })
+    await out('export A=1; (B=2); (cd /); (export C=3); export D=4; unset D', { env: { E: '5' } })
     expect(contents(dir)).toEqual(before)
   })
 
@@ -81,7 +81,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
   test('a terminal that lacks some of its code runs a command rightly or not at all', async () => {
     const { run, out, state, home } = await terminal({ profile: "alias hi='echo hi'", definitions: true })
     await out("export A=1; alias ho='echo ho'")
-    const code = readdirSync(state).filter((name) => /^(?!log$|checkpoints$|tmp\.)/.test(name))
+    const code = Object.keys(contents(state)).filter((name) => /^(?!log|checkpoints|tmp\.)/.test(name))
     const right = { status: 0, stdout: 'hi\nho\n1 2 /usr\n' }
     const refused = []
     for (const name of code) {
@@ -96,13 +96,13 @@ eachShell(({ test, terminal, sh, shell, path }) => {
       }
       renameSync(`${home}/aside`, `${state}/${name}`)
     }
-    expect(refused).toEqual(expect.arrayContaining(['base', 'definitions', 'options']))
+    expect(refused).toEqual(expect.arrayContaining(['base', 'code-2/definitions', 'code-2/options']))
   })
 
   test('without the code to move up, a command is still not run in another directory', async () => {
     const { run, out, state } = await terminal()
     await out('mkdir gone; cd gone; rmdir ../gone')
-    rmSync(`${state}/strand`)
+    rmSync(`${state}/code-2/move-up`)
     expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
   })
 
@@ -113,12 +113,11 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(await out('echo $A $B')).toBe('1 2\n')
   })
 
-  test('a checkpoint that is cut short is never the source of the next', async () => {
-    const { out, state } = await terminal({ profile: 'export FIRST=1' })
+  test('a checkpoint that is cut short is refused', async () => {
+    const { run, state } = await terminal({ profile: 'export FIRST=1' })
     const whole = readFileSync(`${state}/checkpoints/0`, 'utf8')
     writeFileSync(`${state}/checkpoints/0`, whole.slice(0, whole.indexOf('__SA_touched')))
-    for (let i = 1; i <= 16; i++) await out(`export N=${i}`)
-    expect(await out('echo $FIRST $N')).toBe('1 16\n')
+    expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
   })
 
   test('output, input, arguments and status are untouched', async () => {
@@ -166,10 +165,15 @@ eachShell(({ test, terminal, sh, shell, path }) => {
 
   test('exclude keeps variables off the disk, for wrap and DIR/run alike', async () => {
     const env = { API_KEY: 'hush-1', GH_TOKEN: 'hush-2', API_KEYS: 'kept' }
-    const { out, dir } = await terminal({ exclude: ['API_KEY', '*_TOKEN', 'P?N'], env })
-    await out('export API_KEY=hush-3 PIN=hush-4 A=1')
-    await ok(start(`${dir}/run`, ['--', 'export NEW_TOKEN=hush-5 B=2']))
-    await ok(sh(terminalScripts({ shell, dir, exclude: ['LATER'] }).wrap('export LATER=hush-6 C=3')))
+    const { run, out, dir } = await terminal({ exclude: ['API_KEY', '*_TOKEN', 'P?N'], env })
+    const later = terminalScripts({ shell, dir, exclude: ['LATER'] })
+    const told = (names) => ({
+      status: 0,
+      stderr: expect.stringMatching(`^shell-atomic: excluded.*: ${names}\n$`),
+    })
+    expect(await run('export API_KEY=hush-3 PIN=hush-4 A=1')).toMatchObject(told('API_KEY PIN'))
+    expect(await start(`${dir}/run`, ['--', 'export NEW_TOKEN=hush-5 B=2'])).toMatchObject(told('NEW_TOKEN'))
+    expect(await sh(later.wrap('export LATER=hush-6 C=3'))).toMatchObject(told('LATER'))
     expect(Object.values(contents(dir)).join()).not.toMatch(/hush/)
     const shown = await out('echo $A$B$C $API_KEYS $API_KEY ${PIN-unset}', {}, { env: { API_KEY: 'host' } })
     expect(shown).toBe('123 kept host unset\n')

@@ -1,23 +1,24 @@
-import { basename } from 'node:path'
 import { parseArgs } from 'node:util'
+import { dialectName } from '../node/shell.js'
 import type { Shell } from '../options.js'
 import { quote } from '../quote.js'
+import { secretPatterns } from '../secrets.js'
 
 export class UsageError extends Error {}
 
-const terminalFlags = ['shell', 'dir', 'exclude', 'definitions']
+const terminalFlags = ['shell', 'dir', 'exclude', 'exclude-secrets', 'definitions']
 const callFlags = [...terminalFlags, 'cwd', 'env', 'marker']
 
 const flagsOf = {
   write: ['shell', 'path', 'from'],
-  capture: ['shell', 'path', 'exclude'],
+  capture: ['shell', 'path', 'exclude', 'exclude-secrets'],
   restore: ['shell', 'path'],
   init: terminalFlags,
   wrap: callFlags,
   dispose: ['shell', 'dir'],
-  run: [...callFlags, 'no-login'],
+  run: [...callFlags, 'no-login', 'interactive', 'startup-timeout'],
 }
-const switches = ['definitions', 'no-login', 'help']
+const switches = ['exclude-secrets', 'definitions', 'no-login', 'interactive', 'help']
 
 export interface Arguments {
   action: keyof typeof flagsOf
@@ -65,10 +66,19 @@ export function required(args: Arguments, name: string): string {
 /** The program that --shell names, and its dialect. */
 export function shellOf(args: Arguments): { program: string; shell: Shell } {
   const program = optional(args, 'shell') ?? 'bash'
-  const name = /^(bash|zsh|sh|dash|ash)[-.\d]*$/.exec(basename(program))?.[1]
-  if (!name)
+  const shell = dialectName(program)
+  if (!shell)
     throw new UsageError(`--shell takes bash, zsh, sh, dash or ash, or a path to one; got "${program}"`)
-  return { program, shell: name === 'bash' || name === 'zsh' ? name : 'sh' }
+  return { program, shell }
+}
+
+export function excludeOf({ flags }: Arguments): string[] {
+  return [...(flags.get('exclude') ?? []), ...(flags.has('exclude-secrets') ? secretPatterns : [])]
+}
+
+/** What .bashrc or .zshrc defines is of little use without the variables beside it. */
+export function hasDefinitions({ flags }: Arguments): boolean {
+  return flags.has('definitions') || flags.has('interactive')
 }
 
 /** One word is shell code; several are a program and its arguments. */
@@ -80,8 +90,9 @@ export function commandOf({ action, words }: Arguments): string {
 export function envOf({ flags }: Arguments): Record<string, string> {
   const pairs = (flags.get('env') ?? []).map((pair) => {
     const at = pair.indexOf('=')
-    if (at < 1) throw new UsageError('--env takes NAME=VALUE')
-    return [pair.slice(0, at), pair.slice(at + 1)]
+    if (at > 0) return [pair.slice(0, at), pair.slice(at + 1)]
+    if (Object.hasOwn(process.env, pair)) return [pair, process.env[pair]]
+    throw new UsageError('--env takes NAME=VALUE, or the NAME of a variable in the environment')
   })
   return Object.fromEntries(pairs)
 }

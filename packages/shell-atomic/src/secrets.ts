@@ -1,0 +1,20 @@
+/** For `exclude`: the names under which credentials are usually kept. */
+export const secretPatterns: readonly string[] = [
+  '*TOKEN',
+  '*_TOKEN_*',
+  '*SECRET*',
+  '*PASSWORD*',
+  '*PASSWD*',
+  '*PASSPHRASE*',
+  '*_PASS',
+  '*_PWD',
+  '*_PAT',
+  '*_KEY',
+  '*APIKEY',
+  '*_KEY_ID',
+  '*CREDENTIALS',
+  '*_AUTH',
+  '*_DSN',
+  '*CONNECTION_STRING',
+  'DATABASE_URL',
+]

@@ -1,0 +1,2 @@
+\set +aefuvxC
+\builtin shopt -u expand_aliases failglob nocasematch nullglob

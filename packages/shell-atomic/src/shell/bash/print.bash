@@ -1,0 +1,53 @@
+# Runs none of the text.
+__SA_parses() (
+  builtin shopt -s extglob
+  eval "set -n; __SA_probe() { :
+$1
+}"
+) >/dev/null 2>&1
+
+# Prints the code that gives these functions their present text, or removes them.
+__SA_print_functions() {
+  local IFS=' ' __sa_body __sa_shared
+  __sa_body=$(builtin declare -f -- "$@"; builtin printf '\n#'; builtin declare -Fx)
+  __sa_shared=${__sa_body##*$'\n#'}$'\n' __sa_body=${__sa_body%$'\n#'*}
+  if (($# == 1)); then
+    __SA_is_readable "$1" "$__sa_body" || return 0
+  elif ! __SA_parses "$__sa_body"; then
+    __SA_print_functions "${@:1:$# / 2}"
+    __SA_print_functions "${@:$# / 2 + 1}"
+    return 0
+  fi
+  builtin printf '\\builtin unset -f --'
+  builtin printf ' %q' "$@"
+  builtin printf '\n%s\n' "$__sa_body"
+  [[ $__sa_shared == $'\n' ]] || for __sa_name; do
+    [[ $__sa_shared != *" $__sa_name"$'\n'* ]] || builtin printf '\\builtin export -f -- %q\n' "$__sa_name"
+  done
+  __SA_print_nested "$__sa_body"
+}
+
+# Before 5.1, bash records where a function was parsed and not where it was defined. The functions that others define
+# must then be compared by their text: this prints the code that adds their names to $__SA_nested.
+__SA_print_nested() {
+  [[ $__sa_definitions && $1 == *'function '* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)) || return 0
+  builtin printf '%s\n' "$1" | __SA_run sed -n "s/^.*function \([^ ']*\) () \$/__SA_nested+=\$'\\\\n''\1'/p"
+}
+
+# In POSIX mode the word `alias` is missing, but the value always follows the first `=`.
+__SA_print_aliases() {
+  for __sa_name; do
+    if builtin alias -- "$__sa_name" >/dev/null 2>&1; then
+      builtin printf '\\builtin alias -- %q=' "$__sa_name"
+      if ((BASH_VERSINFO[0] > 3)); then
+        __SA_quote "${BASH_ALIASES[$__sa_name]}"
+      else
+        __sa_quoted=$(builtin alias -- "$__sa_name")
+        __sa_quoted=${__sa_quoted#*=}
+      fi
+      builtin printf '%s\n' "$__sa_quoted"
+    else
+      builtin printf '\\builtin unalias -- %q\n' "$__sa_name"
+    fi
+  done
+}

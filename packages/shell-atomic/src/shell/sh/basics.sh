@@ -1,0 +1,3 @@
+__SA_builtin() { \command "$@"; }
+__SA_replace() { \exec "$@"; }
+__SA_plainly() { \set +aefuvxC; "$@"; }

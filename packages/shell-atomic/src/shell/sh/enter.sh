@@ -1,0 +1,2 @@
+\set +aefuvxC
+\command unalias -a

@@ -1,0 +1,36 @@
+# A command may return, call `exit`, fail under `set -e`, and have an EXIT trap of its own. Each way leads to
+# `__SA_note STATUS` and then to __SA_end. A bare `return` would mean the command's status in a trap, so there is none.
+__SA_note() {
+  __sa_status=$1
+  [ -z "$__sa_definitions" ] || [ -n "$__sa_here" ] || __SA_read_options
+}
+
+# Saves once, and reports. Saving leaves a shell unfit for the user's code, so before their trap it takes a subshell.
+__SA_finish() {
+  if [ -z "$__sa_here" ]; then
+    __sa_here=${PWD-}
+    case $__sa_here in /*) [ "$__sa_here" -ef . ] ;; *) false ;; esac || __sa_here=$(__SA_builtin pwd -P 2>/dev/null) || :
+    case $__sa_here in /*) ;; *) case ${PWD-} in /*) __sa_here=$PWD ;; *) __sa_here=$__sa_start ;; esac ;; esac
+    if [ -n "$__sa_trapped" ]; then (__SA_plainly __SA_commit); else __SA_plainly __SA_commit; fi
+  fi
+  [ -z "$__sa_marker" ] || __SA_report
+  return "$__sa_status"
+}
+
+# A file size limit must fail our writes, not end the shell.
+__SA_commit() {
+  __SA_builtin trap '' XFSZ
+  __SA_look_again
+  [ -z "${__SA_outcome-}" ] || __SA_builtin printf %s "$__sa_here" 2>/dev/null >"$__SA_outcome"
+  [ "$__sa_here" = "$__sa_start" ] && case $__sa_now in "$__sa_was") [ -z "$__sa_definitions" ] || __SA_is_as_remembered ;; *) false ;; esac &&
+    return 0
+  [ -O "$__sa_temp" ] && __SA_include save && __SA_save ||
+    __SA_warn "this command's changes were not saved: the terminal in $__SA_dir is gone or cannot be written"
+}
+
+# For the trap of a signal: ends the shell with the status $2 and nothing saved. The command's EXIT trap still runs.
+__SA_killed() {
+  __sa_here=/ __sa_marker=
+  [ -z "${__SA_outcome-}" ] || __SA_builtin printf "SIG$1" 2>/dev/null >|"$__SA_outcome" || :
+  __SA_builtin exit "$2"
+}

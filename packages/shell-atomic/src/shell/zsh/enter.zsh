@@ -1,0 +1,3 @@
+# Older versions lack the last option.
+\set +aeuvx
+\builtin unsetopt aliases warncreateglobal warnnestedvar 2>/dev/null

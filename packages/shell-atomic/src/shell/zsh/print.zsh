@@ -1,0 +1,17 @@
+# Runs none of the text, and needs no subshell.
+__SA_parses() {
+  eval 'functions[__SA_probe]=$1' && builtin unfunction __SA_probe
+} >/dev/null 2>&1
+
+# Prints the code that gives these functions their present text, or removes them. An autoload stub is printed as a
+# function that loads itself. A TRAP... function is a trap, not a definition.
+__SA_print_functions() {
+  for __sa_name; do
+    case $__sa_name in (__SA_* | exit | TRAP[A-Z]*) continue ;; esac
+    if (( ! ${+functions[$__sa_name]} )); then
+      builtin print -r -- "\\builtin unset -f -- ${(q)__sa_name}"
+    elif __SA_is_readable $__sa_name "${functions[$__sa_name]}"; then
+      builtin functions -- $__sa_name
+    fi
+  done
+}

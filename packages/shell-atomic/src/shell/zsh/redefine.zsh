@@ -1,0 +1,57 @@
+__SA_print_changes() {
+  builtin unsetopt multibyte
+  local __sa_head __sa_record
+  local -a __sa_olds=("${(@ps:\0\036:)__sa_had}") __sa_news=("${(@ps:\0\036:)__sa_listing}")
+  local -aU __sa_heads
+  __sa_olds=(${__sa_olds:#}) __sa_news=(${__sa_news:#})
+  for __sa_record in ${(M)${__sa_news:|__sa_olds}:#setting *}; do
+    __sa_head=${__sa_record%%$'\n'*}
+    [[ -n ${__sa_in_base-} && $__sa_head == 'setting u'* ]] || __SA_print_plainly ${__sa_head#* } "${__sa_record#*$'\n'}"
+  done
+  for __sa_record in ${(M)${__sa_olds:|__sa_news}:#setting module_*}; do
+    __sa_head=${__sa_record%%$'\n'*}
+    [[ $__sa_listing == *$__sa_head$'\n'* ]] || __SA_print_plainly ${__sa_head#* } "zmodload -u ${${=__sa_record}[5]}"
+  done
+
+  __sa_heads=(${${__sa_news:|__sa_olds}%%$'\n'*} ${${__sa_olds:|__sa_news}%%$'\n'*})
+  for __sa_name in ${${(M)__sa_heads:#variable ?*}#* }; do ! __SA_may_save $__sa_name || __SA_print_variable $__sa_name; done
+  [[ -n ${__sa_in_base-} || -z ${(M)__sa_heads:#(function|alias) ?*} ]] || __SA_print_defined "$(
+    __SA_print_functions ${${(M)__sa_heads:#function ?*}#* }
+    for __sa_name in ${${(M)__sa_heads:#alias ?*}#* }; do
+      builtin alias -L -- $__sa_name || builtin print -r -- "\\builtin unalias -- ${(q)__sa_name}"
+    done
+  )"
+}
+
+# Settings are applied under the user's options and aliases, which the shell's own listings do not allow for.
+__SA_print_plainly() { __SA_print_setting $1 "\\__SA_plainly eval ${(qqqq)2}" }
+
+# A special variable cannot be made anew, and the array of a special pair follows its scalar but for -U. `typeset -p`
+# leaves out a value that is hidden.
+__SA_print_variable() {
+  local __sa_type=$parameters[$1]
+  builtin print -r -- "[[ \${(t)$1-} == *-readonly* ]] || {"
+  case $__sa_type in
+    ('') builtin print -r -- "\\builtin unset $1" ;;
+    (array-*unique*-special) builtin print -r -- "\\builtin typeset -gU $1" ;;
+    (array-*special) builtin print -r -- "\\builtin typeset -g +U $1" ;;
+    (*-export*-special) builtin print -r -- ':' ;;
+    (*-special) __SA_quote "${(P)1}"; builtin print -r -- "$1=$__sa_quoted" ;;
+    (*-tied*) builtin typeset -p $1 ;;
+    (*)
+      builtin print -r -- "\\builtin unset $1"
+      builtin typeset -g +H $1
+      builtin typeset -p $1
+      [[ $__sa_type != *-hideval* ]] || builtin print -r -- "\\builtin typeset -gH $1" ;;
+  esac
+  builtin print -r -- '}'
+}
+
+# These belong to a shell that a person types at, or trace it. The flags a, e and u are saved apart.
+__SA_print_option() {
+  case $1 in
+    (allexport | errexit | errreturn | unset | xtrace | verbose | sourcetrace | exec | onecmd | singlecommand | privileged) ;;
+    (interactive | zle | monitor | shinstdin | stdin | login | rcs | globalrcs | restricted | emacs | vi | hashdirs) ;;
+    (*) __SA_print_setting option_$1 "\\builtin ${${2/off/un}/on}setopt $1" ;;
+  esac
+}
