@@ -74,7 +74,7 @@ function crash(error: unknown): void {
 }
 
 // A module that greets its parent, as servers do, must not be heard as an answer.
-process.send = (message: unknown): boolean => send?.({ type: 'message', message }) ?? false
+process.send = undefined
 process.on('uncaughtException', crash)
 process.on('disconnect', () => process.exit())
 subscribe('x-lock', (event) => onLockEvent(event as LockEvent))

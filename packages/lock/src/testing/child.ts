@@ -1,4 +1,4 @@
-import { type ChildProcess, type ForkOptions, fork } from 'node:child_process'
+import { type ChildProcess, fork } from 'node:child_process'
 import { EventEmitter } from 'node:events'
 import { createRequire } from 'node:module'
 import type { Writable } from 'node:stream'
@@ -20,8 +20,6 @@ export interface ChildOptions {
   cwd?: string | undefined
   /** An export that the module must have. */
   needs?: string | undefined
-  /** What runs the child, in place of this process's runtime and loader. */
-  runtime?: Pick<ForkOptions, 'execPath' | 'execArgv'> | undefined
 }
 
 /**
@@ -32,7 +30,6 @@ export class Child extends EventEmitter<{
   checkpoint: [Checkpoint]
   idle: []
   locks: []
-  message: [unknown]
 }> {
   /** Resolves once the module is loaded. */
   readonly ready: Promise<unknown>
@@ -48,7 +45,7 @@ export class Child extends EventEmitter<{
   private calls = 0
   private uncaught: Error | undefined
 
-  constructor(module: URL, { env, cwd = '', needs = '', runtime }: ChildOptions = {}) {
+  constructor(module: URL, { env, cwd = '', needs = '' }: ChildOptions = {}) {
     super()
     this.process = fork(ownModule('#testing-child'), [module.href, cwd, needs], {
       detached: platform().hasSignals,
@@ -56,7 +53,6 @@ export class Child extends EventEmitter<{
       execArgv: loaderFlags(process.execArgv),
       serialization: 'advanced',
       stdio: ['ignore', 'inherit', 'inherit', 'ipc', 'pipe'],
-      ...runtime,
     })
     this.ready = this.answer(0)
     this.ready.catch(() => {})
@@ -148,7 +144,6 @@ export class Child extends EventEmitter<{
     else if (report.type === 'error') this.pending.get(report.id)?.reject(unpack(report.error))
     else if (report.type === 'crash') this.uncaught ??= unpack(report.error)
     else if (report.type === 'checkpoint') this.emit('checkpoint', report.checkpoint)
-    else if (report.type === 'message') this.emit('message', report.message)
     else if (report.type === 'idle') this.emit('idle')
     else {
       this.locks = report.locks

@@ -18,8 +18,6 @@ export type Report =
   | { type: 'checkpoint'; checkpoint: Checkpoint }
   | { type: 'locks'; locks: LockUse[] }
   | { type: 'idle' }
-  /** What the module itself gave to `process.send`. */
-  | { type: 'message'; message: unknown }
   /** An error that nothing caught, which ends the child. */
   | { type: 'crash'; error: PackedError }
 
