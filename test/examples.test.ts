@@ -88,7 +88,7 @@ test('token-refresh refreshes once', () => {
 testWith(procfs)('own-backend conforms', () => {
   expect(example('own-backend/check.js')).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/10 checks held.*Not checked: reports a lost lock/s),
+    stdout: expect.stringMatching(/11 checks held.*Not checked: reports a lost lock/s),
   })
 })
 

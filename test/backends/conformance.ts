@@ -10,8 +10,8 @@ const LEFT_OUT = {
   lockfile: [0, 0],
   flock: [0, 1],
   fcntl: [0, 1],
-  advisory: [5, 0],
-  postgres: [3, 4],
+  advisory: [7, 0],
+  postgres: [4, 4],
   redis: [1, 0],
 }
 

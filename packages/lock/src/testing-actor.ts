@@ -1,5 +1,6 @@
 // What a child process can do with the backend under test, for `checkBackend`.
-import { readFileSync, readSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, readSync, unlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises'
 import type { Lock, LockSync } from './acquire/handle.js'
 import type { LockOptions } from './acquire/options.js'
@@ -151,6 +152,26 @@ export async function increment(target: string, file: string, times: number): Pr
     writeFileSync(file, String(count + 1).padStart(9), { flag: 'r+' })
   }
   for (let done = 0; done < times; done++) await withLock(target, once, { backend, timeout: Infinity })
+}
+
+/** Holds the lock many times, and gives the other holders that it met there: each leaves a file in `room`. */
+export async function meet(
+  target: string,
+  room: string,
+  options: LockOptions,
+  times: number,
+): Promise<string[]> {
+  const name = `${options.mode ?? 'exclusive'}-${process.pid}`
+  const met = new Set<string>()
+  const visit = async (): Promise<void> => {
+    writeFileSync(join(room, name), '')
+    await delay(1)
+    for (const other of readdirSync(room)) if (other !== name) met.add(other)
+    unlinkSync(join(room, name))
+  }
+  for (let done = 0; done < times; done++)
+    await withLock(target, visit, { ...options, backend, timeout: Infinity })
+  return [...met]
 }
 
 /** Stands in for a pause where there are no signals. */

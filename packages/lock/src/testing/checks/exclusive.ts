@@ -12,6 +12,8 @@ import {
   WATCH_MS,
 } from './check.js'
 
+const TAKEOVERS = 20
+
 export const EXCLUDES: Check = {
   name: 'admits one holder',
   async run({ a, b, target }) {
@@ -86,6 +88,21 @@ export const EXCLUSIVE_CHECKS: Check[] = [
     },
   },
   RECOVERS,
+  {
+    // Waiters take turns, so it is newcomers that show a takeover made of two steps.
+    name: "gives a killed holder's lock to one of two that come at once",
+    async run({ a, b, c, target }) {
+      const locks = Array.from({ length: TAKEOVERS }, (_, round) => `${target}-${round}`)
+      for (const lock of [...locks, target]) await mustGet(a, lock, 'a free lock')
+      await a.kill()
+      await b.call('take', target, FOR_EVER)
+      for (const lock of locks) {
+        const granted = await Promise.all([b, c].map((child) => child.call('tryTake', lock)))
+        ensure(granted.includes(false), 'both were granted the lock')
+        for (const child of [b, c]) await child.call('release')
+      }
+    },
+  },
   {
     name: 'passes over a killed waiter',
     async run({ a, b, c, target }) {

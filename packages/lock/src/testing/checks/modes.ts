@@ -1,4 +1,5 @@
 // Shared and counted holds, for a backend that offers them.
+import { mkdirSync } from 'node:fs'
 import {
   type Check,
   counts,
@@ -9,6 +10,7 @@ import {
   mustGet,
   mustNotGet,
   mustQueue,
+  type Setup,
   SHARED,
   shares,
   WATCH_MS,
@@ -17,6 +19,16 @@ import {
 const [ONE, TWO] = [{ permits: 1 }, { permits: 2 }]
 /** A gap in a downgrade can only be found by trying to get into it. */
 const DOWNGRADES = 25
+const VISITS = 25
+
+/** All three keep taking the lock, each with its own options. Gives whom each met inside. */
+function meetings({ a, b, c, target }: Setup, options: object[]): Promise<string[][]> {
+  const room = `${target}.room`
+  mkdirSync(room)
+  return Promise.all(
+    [a, b, c].map((child, at) => child.call<string[]>('meet', target, room, options[at], VISITS)),
+  )
+}
 
 export const MODE_CHECKS: Check[] = [
   {
@@ -30,6 +42,11 @@ export const MODE_CHECKS: Check[] = [
       await mustQueue(c, target)
       await b.call('release')
       await c.call('arrive')
+      await mustFail(
+        a.call('take', target, { ...SHARED, timeout: WATCH_MS }),
+        'ELOCKTIMEOUT',
+        'A shared wait behind a writer',
+      )
       for (const child of [a, b]) await mustQueue(child, target, SHARED)
       await c.call('release')
       await Promise.all([a.call('arrive'), b.call('arrive')])
@@ -51,6 +68,25 @@ export const MODE_CHECKS: Check[] = [
     },
   },
   {
+    name: 'keeps sharers and a writer apart under contention',
+    applies: shares,
+    async run(setup) {
+      const [byWriter = [], ...bySharers] = await meetings(setup, [{}, SHARED, SHARED])
+      const met = byWriter.length > 0 || bySharers.flat().some((name) => name.startsWith('exclusive'))
+      ensure(!met, 'an exclusive holder and a shared one were in together')
+    },
+  },
+  {
+    name: 'keeps to the number of permits under contention',
+    applies: counts,
+    async run(setup) {
+      ensure(
+        (await meetings(setup, [ONE, ONE, ONE])).flat().length === 0,
+        'two held the only permit together',
+      )
+    },
+  },
+  {
     name: 'counts permits',
     applies: counts,
     async run({ a, b, c, target }) {
@@ -58,6 +94,11 @@ export const MODE_CHECKS: Check[] = [
       await mustNotGet(c, target, 'an exclusive hold beside a permit')
       await mustFail(c.call('tryTake', target, { permits: 3 }), 'ELOCKPERMITS', 'Asking with another number')
       await mustGet(b, target, 'the second of two permits', TWO)
+      await mustFail(
+        c.call('take', target, { ...TWO, timeout: WATCH_MS }),
+        'ELOCKTIMEOUT',
+        'A wait for a third permit',
+      )
       await mustQueue(c, target, TWO)
       await a.call('release')
       await c.call('arrive')
