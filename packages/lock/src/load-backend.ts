@@ -9,6 +9,7 @@ const BUILT_IN: Record<string, () => Promise<Backend>> = {
   fcntl: async () => (await import('./fcntl.js')).fcntl(),
   advisory: async () => (await import('./advisory.js')).advisory(),
   postgres: async () => (await import('./postgres.js')).postgres(),
+  redis: async () => (await import('./redis.js')).redis(),
 }
 
 /**

@@ -10,12 +10,15 @@ export const HELP = `Usage:
   x-lock status TARGET [--json]
   x-lock break TARGET [--force]
   x-lock clean DIR...
+  x-lock doctor [DIR] [--json] [--backend NAME]...
 
 run      Holds the lock on every TARGET for as long as COMMAND runs, and exits as COMMAND does.
 status   Shows who holds the lock, and who waits for it.
 break    Clears a lock whose holder cannot be shown to be alive. With --force, also what
          another backend or program left at the lock's path, unless there is a sign of a holder.
 clean    Removes the locks and staged files that dead processes left under DIR.
+doctor   Races real processes in DIR, and says whether each backend excludes, recovers and
+         loses nothing there.
 
 Options of run:
   --shared          Share the lock with other shared holders.

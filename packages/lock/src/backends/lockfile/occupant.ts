@@ -1,1 +1,0 @@
-export { readLockFile as readOccupant } from './read.js'
