@@ -4,17 +4,19 @@ import { bytesIfChanged, documentOf, type Source, sourceOf } from './document/so
 import { type Settings, sizeCheck } from './options.js'
 
 /** Calls that share a commit pass bytes along. This spares each the work of decoding its predecessor's. */
-const sources = new WeakMap<Buffer, Source>()
+const SOURCE = Symbol()
 
-export function decoded(bytes: Buffer | undefined, settings: Settings): Source {
-  const known = bytes && bytes.length <= settings.maxBytes ? sources.get(bytes) : undefined
+type Encoded = Buffer & { [SOURCE]?: Source }
+
+export function decoded(bytes: Encoded | undefined, settings: Settings): Source {
+  const known = bytes && bytes.length <= settings.maxBytes ? bytes[SOURCE] : undefined
   return known ?? sourceOf(bytes, settings)
 }
 
 /** `undefined` if nothing changed. */
 export function encoded(source: Source, next: Source): Buffer | undefined {
-  const bytes = bytesIfChanged(source, next)
-  if (bytes) sources.set(bytes, next)
+  const bytes: Encoded | undefined = bytesIfChanged(source, next)
+  if (bytes) bytes[SOURCE] = next
   return bytes
 }
 
@@ -37,7 +39,6 @@ function holdsNoDocument(bytes: Buffer, settings: Settings): boolean {
 /** These files often hold secrets, so what is created for them is private. */
 export function fileOf(settings: Settings): FileRequest {
   const { path, mode, fsync, inPlace, preserve, strict, backup, signal, lock } = settings
-  const created = { newMode: 0o600, directoryMode: 0o700 }
   const isBlank = (bytes: Buffer): boolean => holdsNoDocument(bytes, settings)
   const checkSize = sizeCheck(settings)
   return {
@@ -51,7 +52,8 @@ export function fileOf(settings: Settings): FileRequest {
       backup,
       signal,
       lock,
-      ...created,
+      newMode: 0o600,
+      directoryMode: 0o700,
       checkSize,
       isBlank,
     },

@@ -94,7 +94,7 @@ export function settingsOf(file: PathLike, options: JsonOptions | undefined): Se
   const { indent = 2, bigint = false, versionKey = 'version', format } = options ?? {}
   const maxBytes = options?.maxBytes ?? format?.maxBytes ?? DEFAULT_MAX_BYTES
   const unit = typeof indent === 'number' ? ' '.repeat(indent) : indent
-  return { ...options, path, indent: unit, bigint, maxBytes, versionKey }
+  return Object.assign({ path }, options, { indent: unit, bigint, maxBytes, versionKey })
 }
 
 /** `base` with whatever `overrides` states. */

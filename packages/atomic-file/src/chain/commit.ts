@@ -124,8 +124,6 @@ function decidingBy(decide: Writer['decide'], writer: Writer): Writer {
     decide,
     check: () => writer.check(),
     landed: () => writer.landed(),
-    get isFollowed() {
-      return writer.isFollowed
-    },
+    isFollowed: () => writer.isFollowed(),
   }
 }

@@ -32,7 +32,7 @@ export interface Writer {
   /** The changes have been made, and the commit no longer needs the lock. */
   landed(): Steps<void>
   /** After `landed`: another writer is waiting for the lock. */
-  readonly isFollowed: boolean
+  isFollowed(): boolean
 }
 
 export function* commitFile(target: Target, writer: Writer): Steps<void> {
@@ -107,7 +107,7 @@ function* unlock(staged: StagedFile, version: Version | undefined, writer: Write
 
 function* tidy(staged: StagedFile, version: Version | undefined, writer: Writer): Steps<void> {
   if (version) yield* version.close()
-  yield* staged.discard({ leaveStage: writer.isFollowed })
+  yield* staged.discard({ leaveStage: writer.isFollowed() })
 }
 
 /** A writer for a commit that is made on the way of another, under that one's lock. */
@@ -120,6 +120,6 @@ export function writerOf(
     decide: ([version]: readonly Version[]) => settle([decide(version)]),
     check: () => {},
     landed: () => settle(undefined),
-    isFollowed: false,
+    isFollowed: () => false,
   }
 }

@@ -25,13 +25,8 @@ export interface LogRecord {
 /** A batch takes no more records once it has this many bytes. */
 const BATCH_BYTES = 1024 * 1024
 
-export function appendRecord(
-  { path, settings }: FileRequest,
-  work: LogRecord,
-  sync: boolean,
-): Steps<unknown> {
-  const files = [{ path, settings: { ...settings, lock: settings.lock || true } }]
-  return submit({ files, work, perform: appendBatch }, sync)
+export function appendRecord(file: FileRequest, work: LogRecord, sync: boolean): Steps<unknown> {
+  return submit({ files: [file], work, perform: appendBatch, isPlain: false }, sync)
 }
 
 function* appendBatch(batch: Batch<LogRecord>): Steps<void> {

@@ -1,4 +1,5 @@
 import { codeOf, type Place, quietly, type Steps } from '@x/core'
+import { Relay } from '@x/lock/internal'
 import { markCommitted, withPath } from '../commit/errors.js'
 import { assertAllowed } from '../commit/refusals.js'
 import { Target } from '../commit/target.js'
@@ -34,7 +35,7 @@ export function* runBatch(leader: Job, seat?: Seat): Steps<void> {
 export interface Member<Work> {
   job: Job<Work>
   /** What came of its own work. A value counts only once the commit that holds it is durable. */
-  outcome?: Outcome
+  outcome: Outcome | undefined
 }
 
 /** The calls that run under one hold of the lock. */
@@ -44,6 +45,8 @@ export class Batch<Work = unknown> {
   /** Taken, and not yet answered. */
   readonly members: Member<Work>[]
   hold: Hold | undefined
+  /** Lets the lock pass among processes that share a commit. */
+  readonly relay: Relay | undefined
   /** Until a call's own work has begun, the batch can be run again. */
   hasBegun = false
   /** Whether a commit that changed a file has been made since the last answer. */
@@ -55,7 +58,8 @@ export class Batch<Work = unknown> {
   ) {
     const { files } = leader.request
     this.targets = files.map(({ settings }, index) => new Target(leader.places[index] as Place, settings))
-    this.members = [{ job: leader }]
+    this.members = [{ job: leader, outcome: undefined }]
+    this.relay = leader.request.mayShare ? new Relay() : undefined
   }
 
   *run(): Steps<void> {
@@ -78,7 +82,7 @@ export class Batch<Work = unknown> {
 
   take(accepts: (job: Job<Work>) => boolean): Member<Work> | undefined {
     const job = this.seat?.take(accepts as (job: Job) => boolean) as Job<Work> | undefined
-    return job && this.members[this.members.push({ job }) - 1]
+    return job && this.members[this.members.push({ job, outcome: undefined }) - 1]
   }
 
   /** Throws to call a commit off. One that holds several calls' changes goes on, whoever aborts. */
@@ -119,7 +123,7 @@ export class Batch<Work = unknown> {
       const wanted = {
         deadline: leader.deadline,
         signal: leader.settings.signal,
-        relay: leader.request.relay,
+        relay: this.relay,
       }
       this.hold = yield* leader.lock.take(targets, wanted, () => {
         leader.enter('blocked')

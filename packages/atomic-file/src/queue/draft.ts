@@ -67,7 +67,7 @@ export class Draft implements Writer {
     return !this.#slow
   }
 
-  get isFollowed(): boolean {
+  isFollowed(): boolean {
     return this.#batch.hold?.isFollowed ?? false
   }
 
@@ -155,17 +155,13 @@ export class Draft implements Writer {
   /** Runs a member's work up to its first wait. If it has one, gives a promise of its end, which never rejects. */
   *#start(member: Member<Work>): Steps<Promise<void> | undefined> {
     const { job } = member
-    let running: Promise<void> | undefined
-    const run = (): void => {
-      const applied = drive(this.#apply(member))
-      if (isPromise(applied)) running = applied
-    }
-    if (job === this.#batch.leader) run()
-    else {
-      yield* yieldToEventLoop()
-      yield job.inContext(run)
-    }
-    return running
+    if (job !== this.#batch.leader) yield* yieldToEventLoop()
+    const steps = this.#apply(member)
+    const applied =
+      job.context && job !== this.#batch.leader
+        ? job.context.runInAsyncScope(drive<void>, undefined, steps)
+        : drive(steps)
+    return isPromise(applied) ? applied : undefined
   }
 
   *#apply(member: Member<Work>): Steps<void> {

@@ -1,6 +1,6 @@
 // This thread's async calls on one file, in call order. The first leads a batch: it takes the lock, and takes
 // along those behind it, so that they share its commit.
-import { clock, drive, runAsync, shared, timers } from '@x/core'
+import { clock, drive, type Place, runAsync, shared, timers } from '@x/core'
 import { runBatch, type Seat } from './batch.js'
 import { type Job, JobList } from './job.js'
 
@@ -14,25 +14,32 @@ const PASS_AFTER_MS = 500
 
 const queues = (): Map<string, FileQueue> => shared('file queues', () => new Map())
 
-const queuesOf = (job: Job): FileQueue[] => job.places.flatMap(({ path }) => queues().get(path) ?? [])
+function queueAt({ path }: Place): FileQueue {
+  const queue = queues().get(path) ?? new FileQueue(path)
+  queues().set(path, queue)
+  return queue
+}
 
 const needsNoLock = (job: Job): boolean => job.lock?.isInside ?? true
 
 export function enqueue(job: Job): void {
   job.enter('waiting')
-  for (const { path } of job.places) {
-    if (!queues().has(path)) queues().set(path, new FileQueue(path))
-    queues().get(path)?.add(job)
-  }
-  for (const queue of queuesOf(job)) queue.advance()
+  const own = job.places.map(queueAt)
+  for (const queue of own) queue.add(job)
+  for (const queue of own) queue.advance()
+}
+
+interface Running {
+  leader: Job
+  ended: Promise<void>
 }
 
 class FileQueue {
   readonly #waiting = new JobList('waiting')
   /** Those of them that the lock's holder may be waiting for. */
   readonly #lockless = new JobList('waiting')
-  /** The leaders of the batches under way, oldest first, each with its end. All but the first have passed one. */
-  readonly leaders = new Map<Job, Promise<void>>()
+  /** The batches under way, oldest first. All but the first have passed one. */
+  running: Running[] = []
   #timer: NodeJS.Timeout | undefined
 
   constructor(private readonly path: string) {}
@@ -44,21 +51,21 @@ class FileQueue {
 
   /** Starts the next batch, if it may. Call it after every change. */
   advance(): void {
-    for (const job of [this.#waiting.first, this.#lockless.first]) {
-      if (job?.state === 'waiting' && queuesOf(job).every((queue) => queue.admits(job))) lead(job)
-    }
+    this.#tryToStart(this.#waiting.first)
+    this.#tryToStart(this.#lockless.first)
     if (this.#waiting.first) {
       this.#timer ??= timers().setTimeout(() => this.#review(), REVIEW_MS)
       return
     }
     timers().clearTimeout(this.#timer)
     this.#timer = undefined
-    if (this.leaders.size === 0 && queues().get(this.path) === this) queues().delete(this.path)
+    if (this.running.length === 0 && queues().get(this.path) === this) queues().delete(this.path)
   }
 
   admits(job: Job): boolean {
-    if (job !== this.#waiting.first && (job !== this.#lockless.first || this.leaders.size === 0)) return false
-    return [...this.leaders.keys()].every(({ state, since }) => {
+    if (job !== this.#waiting.first && (job !== this.#lockless.first || this.running.length === 0))
+      return false
+    return this.running.every(({ leader: { state, since } }) => {
       if (state === 'blocked' && needsNoLock(job)) return true
       return (state === 'blocked' || state === 'calling') && clock() - since > PASS_AFTER_MS
     })
@@ -66,15 +73,19 @@ class FileQueue {
 
   /** The job that `leader` could take along. None once a later leader has passed it. */
   nextFor(leader: Job): Job | undefined {
-    if ([...this.leaders.keys()].at(-1) !== leader) return undefined
-    return (this.leaders.size > 1 && needsNoLock(leader) ? this.#lockless : this.#waiting).first
+    if (this.running.at(-1)?.leader !== leader) return undefined
+    return (this.running.length > 1 && needsNoLock(leader) ? this.#lockless : this.#waiting).first
+  }
+
+  #tryToStart(job: Job | undefined): void {
+    if (job && this.admits(job) && job.places.every((place) => queueAt(place).admits(job))) lead(job)
   }
 
   /** Each waiting call keeps its own signal, timeout and `onWait`, as if it were waiting for the lock. */
   #review(): void {
     this.#timer = undefined
-    const isStalled = [...this.leaders.keys()].some(
-      ({ state, since }) => state !== 'working' && clock() - since >= REVIEW_MS / 2,
+    const isStalled = this.running.some(
+      ({ leader: { state, since } }) => state !== 'working' && clock() - since >= REVIEW_MS / 2,
     )
     for (const job of this.#waiting.all) {
       if (job.dropIfAborted() || !isStalled || !job.lock) continue
@@ -97,13 +108,13 @@ class FileQueue {
 }
 
 function lead(leader: Job): void {
-  const own = queuesOf(leader)
+  const own = leader.places.map(queueAt)
   let end = (): void => {}
   const ended = new Promise<void>((resolve) => {
     end = resolve
   })
   leader.enter('working')
-  for (const queue of own) queue.leaders.set(leader, ended)
+  for (const queue of own) queue.running.push({ leader, ended })
   const advance = (): void => {
     for (const queue of own) queue.advance()
   }
@@ -119,17 +130,17 @@ function lead(leader: Job): void {
       }
     },
     passers: () =>
-      own.flatMap(({ leaders }) =>
-        [...leaders]
-          .filter(([job]) => job !== leader && job.state === 'working' && needsNoLock(job))
-          .map(([, end]) => end),
-      ),
+      own
+        .flatMap(({ running }) => running)
+        .filter(({ leader: other }) => other !== leader && other.state === 'working' && needsNoLock(other))
+        .map(({ ended }) => ended),
     advance,
     leave() {
-      for (const queue of own) queue.leaders.delete(leader)
+      for (const queue of own) queue.running = queue.running.filter((each) => each.leader !== leader)
       end()
       advance()
     },
   }
-  void leader.inContext(() => void drive(runBatch(leader, seat)))
+  // Not at once: the calls that were made with this one are still joining the queue.
+  void Promise.resolve().then(() => leader.context?.runInAsyncScope(() => drive(runBatch(leader, seat))))
 }

@@ -39,7 +39,11 @@ export function planLock(lock: CommitSettings['lock'], sync: boolean, path: stri
   return new LockPlan(settings, lent)
 }
 
-const IDENTIFYING = ['backend', 'lockPath', 'name', 'label'] as const
+interface Wanted {
+  deadline: number
+  signal: AbortSignal | undefined
+  relay: Relay | undefined
+}
 
 /** How one call gets its lock: by taking it, or from its caller. */
 export class LockPlan {
@@ -61,23 +65,13 @@ export class LockPlan {
   }
 
   isSameAs(other: LockPlan): boolean {
-    return (
-      this.lent === other.lent &&
-      this.scope === other.scope &&
-      IDENTIFYING.every((key) => this.settings[key] === other.settings[key])
-    )
+    const [a, b] = [this.settings, other.settings]
+    const isSameLock = a.backend === b.backend && a.lockPath === b.lockPath && a.name === b.name
+    return isSameLock && a.label === b.label && this.lent === other.lent && this.scope === other.scope
   }
 
   /** `onBlocked` is called if it means waiting. */
-  *take(
-    targets: Target[],
-    {
-      deadline,
-      signal,
-      relay,
-    }: { deadline: number; signal: AbortSignal | undefined; relay: Relay | undefined },
-    onBlocked: () => void,
-  ): Steps<Hold> {
+  *take(targets: Target[], { deadline, signal, relay }: Wanted, onBlocked: () => void): Steps<Hold> {
     const { lent, onWait } = this
     const waiting = anySignal([signal, this.settings.signal])
     const timeout = Math.max(Math.ceil(deadline - clock()), 0)

@@ -1,5 +1,5 @@
+import type { AsyncResource } from 'node:async_hooks'
 import { clock, type Place, type Steps } from '@x/core'
-import type { Relay } from '@x/lock/internal'
 import type { Target } from '../commit/target.js'
 import type { CommitSettings } from '../options.js'
 import type { Batch } from './batch.js'
@@ -18,8 +18,10 @@ export interface Request<Work = unknown> {
   work: Work
   /** Commits a batch that this call leads. Calls share a batch only if they share this function. */
   perform(batch: Batch<Work>): Steps<void>
-  /** Lets the lock pass among processes that share a commit. */
-  relay?: Relay | undefined
+  /** Without a `lock` in its settings: whether it takes none, or the default. */
+  isPlain: boolean
+  /** Its commit may be shared with other processes. */
+  mayShare?: boolean
   /** Does the work without a lock, where the disk has no room for one. */
   whenFull?(target: Target): Steps<void>
 }
@@ -37,19 +39,29 @@ export type JobState =
 
 export type Outcome = { value: unknown } | { error: unknown }
 
-/** What must be equal for two calls to share a commit. */
-const SHARED_SETTINGS = [
-  ...(['mode', 'chown', 'fsync', 'inPlace', 'preserve', 'strict', 'backup'] as const),
-  ...(['keepMode', 'keepOwner', 'chownIfPermitted', 'createParents'] as const),
-]
+function commitAlike(a: CommitSettings, b: CommitSettings): boolean {
+  return (
+    a.mode === b.mode &&
+    a.chown === b.chown &&
+    a.fsync === b.fsync &&
+    a.inPlace === b.inPlace &&
+    a.preserve === b.preserve &&
+    a.strict === b.strict &&
+    a.backup === b.backup &&
+    a.keepMode === b.keepMode &&
+    a.keepOwner === b.keepOwner &&
+    a.chownIfPermitted === b.chownIfPermitted &&
+    a.createParents === b.createParents
+  )
+}
 
 /** One call, from when it is made until it is answered. */
 export class Job<Work = unknown> {
   state: JobState = 'resolving'
   /** When it entered that state. */
   since = 0
-  /** One for each of the request's files. */
-  readonly places: Place[] = []
+  /** Once found, one for each of the request's files. */
+  places: Place[] = []
   readonly path: string
   readonly settings: CommitSettings
   /** `undefined` for a plain write. */
@@ -59,22 +71,20 @@ export class Job<Work = unknown> {
   /** Set with the state 'answered'. */
   result: Outcome | undefined
   #answer!: (outcome: Outcome) => void
-  #start!: (work: () => void) => void
-  readonly #started: Promise<void>
+  /** A callback must see its own caller's AsyncLocalStorage, whichever call leads its batch. */
+  readonly context: AsyncResource | undefined
 
   constructor(
     readonly request: Request<Work>,
     readonly sync: boolean,
   ) {
     ;({ path: this.path, settings: this.settings } = request.files[0] as FileRequest)
-    this.lock = planLock(this.settings.lock, sync, this.path)
+    this.lock = planLock(this.settings.lock || !request.isPlain, sync, this.path)
     this.deadline = clock() + (this.lock?.settings.timeout ?? Number.POSITIVE_INFINITY)
     this.outcome = new Promise((resolve) => {
       this.#answer = resolve
     })
-    this.#started = new Promise<() => void>((resolve) => {
-      this.#start = resolve
-    }).then((work) => work())
+    if (!sync) this.context = new (process.getBuiltinModule('node:async_hooks').AsyncResource)('FileCall')
   }
 
   enter(state: JobState): void {
@@ -90,15 +100,9 @@ export class Job<Work = unknown> {
 
   /** Answers a job that has yet to start if its caller has given up, and says so. */
   dropIfAborted(): boolean {
-    const signal = [this.settings.signal, this.lock?.settings.signal].find((each) => each?.aborted)
-    if (signal) this.answer({ error: signal.reason })
-    return signal !== undefined
-  }
-
-  /** Once: runs `work` in the caller's own async context, so that a callback sees its own AsyncLocalStorage. */
-  inContext(work: () => void): Promise<void> {
-    this.#start(work)
-    return this.#started
+    const signal = this.settings.signal?.aborted ? this.settings.signal : this.lock?.settings.signal
+    if (signal?.aborted) this.answer({ error: signal.reason })
+    return signal?.aborted ?? false
   }
 
   /** Whether it would take the same lock, and commit the same files in the same way, as `leader`. */
@@ -111,7 +115,7 @@ export class Job<Work = unknown> {
       const theirs =
         leader.request.files[leader.places.findIndex((place) => place.path === this.places[index]?.path)]
       if (!theirs || (settings.strict && path !== theirs.path)) return false
-      return SHARED_SETTINGS.every((key) => settings[key] === theirs.settings[key])
+      return commitAlike(settings, theirs.settings)
     })
   }
 }
@@ -129,7 +133,10 @@ export class JobList {
 
   get first(): Job | undefined {
     while (this.#at < this.#jobs.length && this.#jobs[this.#at]?.state !== this.state) this.#at++
-    if (this.#at * 2 > this.#jobs.length) [this.#jobs, this.#at] = [this.#jobs.slice(this.#at), 0]
+    if (this.#at * 2 > this.#jobs.length) {
+      this.#jobs = this.#jobs.slice(this.#at)
+      this.#at = 0
+    }
     return this.#jobs[this.#at]
   }
 

@@ -1,6 +1,5 @@
 // What a writer can ask of the queue. Paths are absolute, and settings have been checked.
 import { badArgument, type Steps } from '@x/core'
-import { Relay } from '@x/lock/internal'
 import { commitShared, mayShare } from '../chain/commit.js'
 import { commitFile } from '../commit/commit.js'
 import { removeWithoutSpace } from '../commit/removal.js'
@@ -16,8 +15,9 @@ import type { FileRequest } from './job.js'
 import { submit } from './submit.js'
 
 function onOneFile(batch: Batch<Work>): Steps<void> {
-  const { request, lock, deadline } = batch.leader
-  const [draft, target, { relay }] = [new Draft(batch), batch.targets[0] as Target, request]
+  const { leader, relay } = batch
+  const { lock, deadline } = leader
+  const [draft, target] = [new Draft(batch), batch.targets[0] as Target]
   if (!relay?.isActive || !lock) return draft.commitAll(() => commitFile(target, draft))
   const turn = { relay, settings: lock.settings, deadline, isLast: () => draft.isLast }
   return draft.commitAll(() => commitShared(target, draft, turn))
@@ -28,9 +28,6 @@ function onSeveral(batch: Batch<Work>): Steps<void> {
   return draft.commitAll(() => commitFiles(batch.targets, draft))
 }
 
-const locked = ({ path, settings }: FileRequest): FileRequest =>
-  settings.lock ? { path, settings } : { path, settings: { ...settings, lock: true } }
-
 /** Replaces the file, whatever it holds. Only with a `lock` is that a transaction. */
 export function writeContent(
   path: string,
@@ -38,19 +35,28 @@ export function writeContent(
   settings: CommitSettings,
   sync: boolean,
 ): Steps<unknown> {
-  return submit({ files: [{ path, settings }], work: { content }, perform: onOneFile }, sync)
+  return submit({ files: [{ path, settings }], work: { content }, perform: onOneFile, isPlain: true }, sync)
 }
 
 /** Deletes the file under its lock, whatever it holds. */
 export function removeFile(file: FileRequest, sync: boolean): Steps<unknown> {
   const work = { content: null }
-  return submit({ files: [locked(file)], work, perform: onOneFile, whenFull: removeWithoutSpace }, sync)
+  return submit(
+    { files: [file], work, perform: onOneFile, isPlain: false, whenFull: removeWithoutSpace },
+    sync,
+  )
 }
 
 /** Runs `edit` once, under the file's lock, and gives its result once its change is durable. */
 export function editFile<Result>(file: FileRequest, edit: Edit<Result>, sync: boolean): Steps<Result> {
-  const relay = mayShare(file.settings) ? new Relay() : undefined
-  return submit({ files: [locked(file)], work: { edit }, perform: onOneFile, relay }, sync) as Steps<Result>
+  const request = {
+    files: [file],
+    work: { edit },
+    perform: onOneFile,
+    isPlain: false,
+    mayShare: mayShare(file.settings),
+  }
+  return submit(request, sync) as Steps<Result>
 }
 
 /** As `editFile`, for files that change together or not at all. The first gives `lock`, `signal` and `fsync`. */
@@ -63,5 +69,5 @@ export function editFiles<Result>(
     throw badArgument(`A transaction takes 1 to ${MOST_FILES} files; got ${files.length}`, files[0]?.path)
   }
   if (files.length === 1) return editFile(files[0] as FileRequest, edit, sync)
-  return submit({ files: files.map(locked), work: { edit }, perform: onSeveral }, sync) as Steps<Result>
+  return submit({ files, work: { edit }, perform: onSeveral, isPlain: false }, sync) as Steps<Result>
 }

@@ -2,7 +2,7 @@
 import { badArgument, drive, locate, type Place, paths, type Steps, shared, systemError } from '@x/core'
 import { runBatch } from './batch.js'
 import { enqueue } from './file-queue.js'
-import { Job, JobList, type Outcome, type Request } from './job.js'
+import { type FileRequest, Job, JobList, type Outcome, type Request } from './job.js'
 
 /** Gives the call's result once its change is durable. A sync call does not queue. */
 export function* submit<Work>(request: Request<Work>, sync: boolean): Steps<unknown> {
@@ -21,65 +21,73 @@ export function* submit<Work>(request: Request<Work>, sync: boolean): Steps<unkn
 
 /** Answers a job that cannot go on. */
 function isFit(job: Job): boolean {
-  const real = job.places.map(({ path }) => path)
-  const twice = real.find((path, index) => real.indexOf(path) < index)
+  const { places } = job
+  const twice = places.find(
+    ({ path }, index) => index > 0 && places.findIndex((each) => each.path === path) < index,
+  )?.path
   if (twice)
     job.answer({ error: badArgument(`A transaction takes each file once; got ${twice} twice`, twice) })
   return !twice && !job.dropIfAborted()
 }
 
-interface Resolving {
-  /** By path, without `./`, `../` and doubled slashes: the calls that are finding their real paths. */
-  jobs: Map<string, JobList>
-  /** By exact path: a search under way, which calls made meanwhile share. */
-  searches: Map<string, Promise<Place>>
-  found: WeakSet<Job>
+/** The calls on one path, give or take `./`, `../` and doubled slashes, that are finding their real paths. */
+interface Spelling {
+  key: string
+  jobs: JobList
+  /** The latest search. Calls that are made with the very same path while it is under way share it. */
+  search: { path: string; place: Promise<Place> } | undefined
 }
 
-function resolving(): Resolving {
-  return shared('resolving writers', () => ({ jobs: new Map(), searches: new Map(), found: new WeakSet() }))
-}
+const spellings = (): Map<string, Spelling> => shared('writers by spelling', () => new Map())
 
-const spellingsOf = (job: Job): string[] => job.request.files.map(({ path }) => paths.normalize(path))
+function spellingOf({ path }: FileRequest): Spelling {
+  const key = /\/[./]/.test(path) ? paths.normalize(path) : path
+  const known = spellings().get(key)
+  if (known) return known
+  const spelling = { key, jobs: new JobList('resolving'), search: undefined }
+  spellings().set(key, spelling)
+  return spelling
+}
 
 /** A search can take a while, so a call that ends its own waits for the earlier calls on the same path. */
 function resolveInOrder(job: Job): void {
-  const { jobs, found } = resolving()
-  for (const spelling of spellingsOf(job)) {
-    if (!jobs.has(spelling)) jobs.set(spelling, new JobList('resolving'))
-    jobs.get(spelling)?.add(job)
+  const searches = job.request.files.map((file) => {
+    const spelling = spellingOf(file)
+    spelling.jobs.add(job)
+    if (spelling.search?.path !== file.path)
+      spelling.search = { path: file.path, place: find(file.path, spelling) }
+    return spelling.search.place
+  })
+  const found = (places: Place[]): void => {
+    job.places = places
+    moveOn(job)
   }
-  Promise.all(job.request.files.map(({ path }) => search(path))).then(
-    (places) => {
-      job.places.push(...places)
-      found.add(job)
-      moveOn(spellingsOf(job))
-    },
-    (error) => {
-      job.answer({ error })
-      moveOn(spellingsOf(job))
-    },
-  )
+  const failed = (error: unknown): void => {
+    job.answer({ error })
+    moveOn(job)
+  }
+  if (searches.length > 1) Promise.all(searches).then(found, failed)
+  else searches[0]?.then((place) => found([place]), failed)
 }
 
-function search(path: string): Promise<Place> {
-  const { searches } = resolving()
-  const place =
-    searches.get(path) ?? (async () => drive(locate(path, false)))().finally(() => searches.delete(path))
-  searches.set(path, place)
-  return place
+async function find(path: string, spelling: Spelling): Promise<Place> {
+  try {
+    return await (async () => drive(locate(path, false)))()
+  } finally {
+    spelling.search = undefined
+  }
 }
 
-/** Enqueues the calls on these paths that have their places, and no earlier call to wait for. */
-function moveOn(spellings: string[]): void {
-  const { jobs, found } = resolving()
-  for (let spelling = spellings.pop(); spelling !== undefined; spelling = spellings.pop()) {
-    const job = jobs.get(spelling)?.first
-    if (!job) jobs.delete(spelling)
-    if (!job || !found.has(job)) continue
-    const all = spellingsOf(job)
-    if (all.some((each) => jobs.get(each)?.first !== job)) continue
+/** Enqueues the calls on this one's paths that have their places, and no earlier call to wait for. */
+function moveOn({ request }: Job): void {
+  const pending = request.files.map(spellingOf)
+  for (let spelling = pending.pop(); spelling; spelling = pending.pop()) {
+    const job = spelling.jobs.first
+    if (!job) spellings().delete(spelling.key)
+    if (!job?.places.length) continue
+    const all = job.request.files.length === 1 ? [spelling] : job.request.files.map(spellingOf)
+    if (all.some(({ jobs }) => jobs.first !== job)) continue
     if (isFit(job)) enqueue(job)
-    spellings.push(...all)
+    pending.push(...all)
   }
 }

@@ -116,5 +116,19 @@ export function settingsFrom(options: LockOptions | undefined, sync: boolean, pa
   if (permits && !(files && shared) && !supports.permits) throw unsupported(backend, path, '"permits"')
   if (mode === 'shared' && !shared) throw unsupported(backend, path, 'shared mode')
   if (lockPath && !files) throw unsupported(backend, path, '"lockPath"', '"name"')
-  return { backend, mode, permits, timeout, signal, label, lockPath, name, onWait, token, reentrant, sync }
+  return {
+    backend,
+    mode,
+    permits,
+    timeout,
+    signal,
+    label,
+    lockPath,
+    name,
+    onWait,
+    token,
+    reentrant,
+    sync,
+    relay: undefined,
+  }
 }
