@@ -4,10 +4,13 @@ import { join } from 'node:path'
 import { race } from '@x/lock/testing'
 import { describe, expect, test } from 'vitest'
 import { testWith } from '../support/needs.js'
-import { conforms } from './conformance.js'
-import { fixture, needs, place, repository, sharedServer } from './support.js'
+import { conforms, OPTIONS } from './conformance.js'
+import { needsRedis, sharedRedis } from './redis-support.js'
+import { fixture, needs as otherNeeds, place, repository, sharedServer } from './support.js'
 
-const server = sharedServer()
+const [postgres, redis] = [sharedServer(), sharedRedis()]
+const servers = () => ({ ...postgres.env, ...redis.env })
+const needs = { ...otherNeeds, redis: [needsRedis] }
 
 async function stress(BACKEND, way, during?) {
   const { target: file } = place()
@@ -17,7 +20,7 @@ async function stress(BACKEND, way, during?) {
     processes: 5,
     trials: 2,
     data: { file, way, times: 20 },
-    env: { ...server.env, BACKEND },
+    env: { ...servers(), BACKEND, BACKEND_OPTIONS: JSON.stringify(OPTIONS[BACKEND] ?? {}) },
     during,
   })
   expect(errors).toEqual([])
@@ -33,7 +36,7 @@ async function killOne(racers) {
 
 // The suites mostly wait, so they run together.
 describe.concurrent('checkBackend passes', () => {
-  for (const name of Object.keys(needs)) testWith(...needs[name])(name, () => conforms(name, server.env))
+  for (const name of Object.keys(needs)) testWith(...needs[name])(name, () => conforms(name, servers()))
 })
 
 describe.each(Object.keys(needs))('%s', (BACKEND) => {
@@ -50,7 +53,7 @@ describe.each(Object.keys(needs))('%s', (BACKEND) => {
       ...rest,
     ]
     const status = ([command, ...args]) =>
-      spawnSync(command, args, { env: { ...process.env, ...server.env } }).status
+      spawnSync(command, args, { env: { ...process.env, ...servers() } }).status
     const { target } = place()
     const attempt = xLock('run', '--timeout', '0', '--', process.execPath, '-v')
     const under = (command) => xLock('run', '--', ...command)
