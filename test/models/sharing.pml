@@ -1,6 +1,7 @@
 /*
- * Readers, writers and permits: lockfile/backend.ts and core/permits.ts. Taking the lock file is one
- * step here, which takeover.pml justifies. A writer holds alone, at most LIMIT hold a permit, and the
+ * Readers, writers and permits: lockfile/backend.ts and acquire/permits.ts. Taking the lock file is one
+ * step here, which takeover.pml justifies. A writer holds alone, also
+ * while it downgrades, at most LIMIT hold a permit, and the
  * entries of the dead keep nobody out.
  */
 #include "common.pml"
@@ -35,6 +36,18 @@ inline survivors(kinds) {
   od
 }
 
+/* It is a holder throughout. */
+inline downgrade() {
+#ifdef UNLOCK_BEFORE_REGISTERING
+  step(writers = 0; lock = 0);
+  step(create(READER));
+#else
+  step(create(READER));
+  step(writers = 0; lock = 0);
+#endif
+  step(holders = holders & ~ME; unlink(READER))
+}
+
 inline exclude() {
 #ifdef WRITER_LOOKS_FIRST
   survivors(READERS);
@@ -45,8 +58,11 @@ inline exclude() {
 #endif
   if
   :: ok && !alive ->
-    step(assert(!holders); holders = ME; writers = ME; served = true);
-    step(holders = 0; writers = 0; lock = 0)
+    step(assert(!holders && !writers); holders = ME; writers = ME; served = true);
+    if
+    :: step(holders = 0; writers = 0; lock = 0)
+    :: downgrade()
+    fi
   :: ok && alive -> step(lock = 0)
   :: else
   fi
@@ -65,7 +81,7 @@ inline share() {
 #endif
 }
 
-inline takeSeat() {
+inline takePermit() {
 #ifdef COUNT_BEFORE_REGISTERING
   survivors(PERMITS);
   step(create(PERMIT));
@@ -80,7 +96,7 @@ inline takeSeat() {
   step(seated = seated & ~ME; unlink(PERMIT); alive = 0)
 }
 
-active [N + 1] proctype contender() {
+active [N + 1] proctype caller() {
   bool ok, served;
   byte alive;
   if
@@ -95,7 +111,7 @@ attempt:
     if
     :: ok ->
       step(assert(!writers); holders = holders | ME);
-      if :: takeSeat() :: served = true fi
+      if :: takePermit() :: served = true fi
     :: else
     fi;
     step(holders = holders & ~ME; unlink(READER))

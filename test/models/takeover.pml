@@ -1,5 +1,5 @@
 /*
- * The lock file of the default backend: lockfile/lock-file.ts and owner/presence.ts.
+ * The lock file of the default backend: lockfile/lock-file.ts and the core's owner/held-file.ts.
  * There are never two holders, and whatever the dead leave, the next process takes the lock.
  */
 #include "common.pml"
@@ -69,9 +69,13 @@ inline abandon() {
 inline fill() {
   if
   :: step(whole = whole || lock == ME)
-#ifdef RECORD_WRITE_FAILS
-  :: _pid != HEIR -> abandon(); goto again
+  :: _pid != HEIR ->
+    /* The write has failed. The creator names itself in the file's access time, which takes no space. */
+#if !defined(NO_MARK) && !defined(RECORD_WRITE_FAILS)
+    step(whole = whole || lock == ME);
 #endif
+    abandon();
+    goto again
   fi
 }
 
@@ -88,7 +92,7 @@ inline confirm() {
   fi
 }
 
-active [N + 1] proctype contender() {
+active [N + 1] proctype caller() {
   bool ok;
   byte read;
   if

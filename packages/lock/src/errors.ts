@@ -55,9 +55,8 @@ export function timeoutError(
   path: string,
   timeout: number,
   holders: Holder[],
-  about: { mode?: LockMode; own?: LockMode | undefined } | boolean = {},
+  { mode = 'exclusive', own }: { mode?: LockMode; own?: LockMode | undefined } = {},
 ): LockError {
-  const { mode = 'exclusive', own } = typeof about === 'boolean' ? {} : about
   const state = holders.length > 0 ? `is held by ${describeHolders(holders)}` : 'is busy'
   const among = (pids: number[]): LockMode | undefined =>
     holders.find(({ pid = 0, host }) => pids.includes(pid) && (host ?? self().hostName) === self().hostName)

@@ -24,7 +24,8 @@ export function* readLockFile(io: Io, path: string): Steps<FoundLock | undefined
   if (!stats.isFile() || stats.size > LONGEST_RECORD) throw foreignError(path, 'not a lock')
 
   const text = stats.size === 0 ? '' : yield* io.readText(path, LONGEST_RECORD)
-  if (text === undefined) return undefined
+  // An empty text is then the next holder's file, of which these stats say nothing.
+  if (text === undefined || (text === '' && stats.size > 0)) return undefined
   const record = parseRecord(text)
   const backend = record?.backend ?? backendOf(text)
   if (backend && backend !== 'lockfile') throw otherBackendError(path, `a lock of the ${backend} backend`)
@@ -44,8 +45,9 @@ export function* readLockFile(io: Io, path: string): Steps<FoundLock | undefined
   // Where a takeover must make the file writable first, it has its claim in the side directory.
   const claimed = !platform().replacesOpenFiles && (yield* io.lstat(side))
   if ((readOnly || claimed) && isUnfinished(text)) return unfinished
-  // A disk that keeps no modes shows our own new file as writable, for a moment.
-  if (!io.local && isUnfinished(text) && Math.abs(wallClock() - mtimeMs) < GRACE_MS) {
+  // A disk or a system that keeps no modes shows our own new file as writable, for a moment.
+  const keepsModes = io.local && platform().replacesOpenFiles
+  if (!keepsModes && isUnfinished(text) && Math.abs(wallClock() - mtimeMs) < GRACE_MS) {
     return { ...unfinished, lease: Number.POSITIVE_INFINITY }
   }
   if (text === '')
