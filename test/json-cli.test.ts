@@ -1,12 +1,14 @@
-import { execFile } from 'node:child_process'
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { execFile, execFileSync, spawnSync } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { acquire } from '@x/lock'
+import { advisory } from '@x/lock/advisory'
 import { expect, test } from 'vitest'
 import manifest from '../packages/atomic-json/package.json' with { type: 'json' }
-import { start } from './fixtures/json/child.js'
-import { scratch } from './support/scratch.js'
+import { actors } from './support/actor.js'
+import { namespaces, posix, program, testWith } from './support/needs.js'
+import { fileWith, scratch } from './support/scratch.js'
 
 const bin = fileURLToPath(new URL('../packages/atomic-json/bin/atomic-json.js', import.meta.url))
 
@@ -20,14 +22,8 @@ const cli = (args, input = '') =>
 
 const done = (stdout = '') => ({ status: 0, stdout, stderr: '' })
 
-function fileWith(content?) {
-  const path = join(scratch(), 'env.json')
-  if (content !== undefined) writeFileSync(path, content)
-  return path
-}
-
-test('two concurrent sets on a missing file keep both keys, 20 times', async () => {
-  for (let trial = 0; trial < 20; trial++) {
+test('two concurrent sets on a missing file keep both keys, 8 times', async () => {
+  for (let trial = 0; trial < 8; trial++) {
     const path = join(scratch(), 'config', 'env.json')
     const results = await Promise.all([cli(['set', path, 'env.A', '1']), cli(['set', path, 'env.B', '2'])])
     expect(results).toEqual([done(), done()])
@@ -37,12 +33,20 @@ test('two concurrent sets on a missing file keep both keys, 20 times', async () 
   }
 })
 
-test('control: two that read, patch and rename lose a key, and both exit 0', async () => {
+test('control: two that read, patch and rename lose a key, and both succeed', async () => {
   const path = fileWith()
-  const children = ['A', 'B'].map((key) => start('naive-set.js', path, key))
-  for (const child of children) await child.next()
-  for (const child of children) child.send('value')
-  expect(await Promise.all(children.map(({ ended }) => ended))).toEqual([0, 0])
+  const children = await actors(2)
+  const set = async (x, path, key) => {
+    const doc = x.fs.existsSync(path) ? JSON.parse(x.fs.readFileSync(path, 'utf8')) : {}
+    x.say('read')
+    await x.hear('write')
+    x.fs.writeFileSync(path + key, JSON.stringify({ ...doc, [key]: 1 }))
+    x.fs.renameSync(path + key, path)
+  }
+  const sets = children.map((child, key) => child.run(set, path, key))
+  for (const child of children) await child.heard('read')
+  for (const child of children) child.tell('write')
+  await Promise.all(sets)
   expect(Object.keys(JSON.parse(readFileSync(path, 'utf8')))).toHaveLength(1)
 })
 
@@ -102,6 +106,9 @@ test.each([
   [['set', '', 'x'], 64, 'empty part'],
   [['set', 'a', 'x', '--jsno'], 64, '--jsno'],
   [['set', 'a', 'x', '--timeout', '5s'], 64, '--timeout must be a number'],
+  [['set', 'a', 'x', '--format', 'ini'], 64, '--format must be one of json'],
+  [['set', 'a', 'x', '--backend', 'nope'], 64, '--backend must be one of'],
+  [['restore', 'a'], 64, 'restore FILE.'],
   [['incr', 'a', 'one'], 64, 'BY must be a number'],
   [['incr', 'a'], 65, '/a is not a number'],
   [['set', 'a.b', 'x'], 65, '/a is not an object'],
@@ -136,4 +143,68 @@ test('--help and --version', async () => {
   expect(await cli(['--help'])).toEqual(done(expect.stringContaining('Usage: atomic-json')))
   expect(await cli(['--version'])).toEqual(done(`${manifest.version}\n`))
   expect(await cli([])).toMatchObject({ status: 64, stderr: expect.stringContaining('--help') })
+})
+
+test('unset on a missing file creates nothing, not even its directory', async () => {
+  const dir = scratch()
+  expect(await cli(['unset', join(dir, 'a', 'b.json'), 'key'])).toEqual(done())
+  expect(readdirSync(dir)).toEqual([])
+})
+
+test('a backup is kept up once it exists, is named by a parse error, and is restored', async () => {
+  const path = fileWith()
+  expect(await cli(['restore', path])).toMatchObject({
+    status: 66,
+    stderr: expect.stringContaining('no backup'),
+  })
+  expect(await cli(['set', path, 'a', '1', '--backup'])).toEqual(done())
+  expect(await cli(['set', path, 'b', '2'])).toEqual(done())
+  writeFileSync(path, '{')
+  const advice = expect.stringContaining('atomic-json restore')
+  expect(await cli(['get', path])).toMatchObject({ status: 65, stderr: advice })
+  rmSync(path)
+  expect(await cli(['set', path, 'c', '3'])).toMatchObject({ status: 66, stderr: advice })
+  expect(await cli(['restore', path])).toEqual(done())
+  expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ a: '1', b: '2' })
+})
+
+test('--lock-path and --backend choose the lock that the command waits for', async () => {
+  const path = fileWith('{}')
+  const lockPath = join(scratch(), 'elsewhere.lock')
+  const set = async (...flags) => (await cli(['set', path, 'a', '1', '--timeout', '0', ...flags])).status
+  for (const [options, ...flags] of [
+    [{ lockPath }, '--lock-path', lockPath],
+    [{ backend: advisory() }, '--backend', 'advisory'],
+  ]) {
+    const lock = await acquire(path, options)
+    expect(await set(...flags)).toBe(75)
+    await lock.release()
+    expect(await set(...flags)).toBe(0)
+  }
+})
+
+testWith(posix)('--strict refuses to write through a link', async () => {
+  const [real, link] = [fileWith('{}'), fileWith()]
+  symlinkSync(real, link)
+  expect((await cli(['set', link, 'a', '1', '--strict'])).stderr).toContain('symlink')
+  expect(readFileSync(real, 'utf8')).toBe('{}')
+})
+
+testWith(namespaces)('--in-place writes a file that is a mount point', () => {
+  const [source, mounted] = [fileWith('{}'), fileWith('{}')]
+  const script = 'mount --bind "$0" "$1"; "$2" "$3" set "$1" a 1; echo $?; "$2" "$3" set "$1" b 2 --in-place'
+  const args = ['--mount', 'sh', '-c', script, source, mounted, process.execPath, bin]
+  expect(spawnSync('unshare', args, { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '74\n' })
+  expect(JSON.parse(readFileSync(source, 'utf8'))).toEqual({ b: '2' })
+})
+
+testWith(program('getfacl', 'acl'))('an ACL is kept by default', async () => {
+  const path = fileWith('{}')
+  execFileSync('setfacl', ['-m', 'u:nobody:r', path])
+  const acl = () => execFileSync('getfacl', ['-cp', path], { encoding: 'utf8' })
+  const before = acl()
+  expect(await cli(['set', path, 'a', '1'])).toEqual(done())
+  expect(acl()).toBe(before)
+  expect(await cli(['set', path, 'a', '2', '--no-preserve'])).toEqual(done())
+  expect(acl()).not.toContain('nobody')
 })

@@ -1,3 +1,4 @@
+export { FileError, type FileErrorCode } from '@x/atomic-file/internal'
 export { AtomicError } from '@x/core'
 export {
   type Mutator,

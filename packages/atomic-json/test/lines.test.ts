@@ -151,12 +151,9 @@ testWith(posix)(
 test('compacting loses nothing that is appended meanwhile; control: reading and rewriting does', async () => {
   const [writer] = await actors(1)
   const append = ({ path }) =>
-    writer.run(
-      (x, path) => {
-        return x.json.jsonLines(path).append('new', { lock: { onWait: () => x.say('waiting') } })
-      },
-      path,
-    )
+    writer.run((x, path) => {
+      return x.json.jsonLines(path).append('new', { lock: { onWait: () => x.say('waiting') } })
+    }, path)
   const log = logWith('1\n2\n')
   let appended
   await log.compact(async (records) => {
