@@ -6,8 +6,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
 import { intercept } from '../../../test/fixtures/intercept.js'
 import { posix, testWith } from '../../../test/support/needs.js'
-import { scratch } from '../../../test/support/scratch.js'
-import { fileWith } from './file-with.js'
+import { fileWith, scratch } from '../../../test/support/scratch.js'
 
 /** Gives a function that waits for the next document, or the next error's code. */
 function watching(file) {

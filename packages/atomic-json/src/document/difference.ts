@@ -6,14 +6,19 @@ type Test = (wanted: unknown, found: unknown) => boolean
 export function differenceOf(wanted: unknown, found: unknown, agree: Test = areEqual): string[] | undefined {
   if (!isContainer(wanted) || !isContainer(found)) return agree(wanted, found) ? undefined : []
   if (Array.isArray(wanted) !== Array.isArray(found)) return []
-  const keysOf = (value: object): Iterable<string | number> =>
-    Array.isArray(value) ? value.keys() : Object.keys(value)
-  for (const key of keysOf(wanted)) {
-    const below = Object.hasOwn(found, key) ? differenceOf(wanted[key], found[key], agree) : []
+  const keys = Array.isArray(wanted) ? undefined : Object.keys(wanted)
+  const count = (keys ?? wanted).length as number
+  for (let index = 0; index < count; index++) {
+    const key = keys?.[index] ?? index
+    const item = wanted[key]
+    if (item === found[key] && !isContainer(item)) continue
+    const below = Object.hasOwn(found, key) ? differenceOf(item, found[key], agree) : []
     if (below) return [String(key), ...below]
   }
-  for (const key of keysOf(found)) if (!Object.hasOwn(wanted, key)) return [String(key)]
-  return undefined
+  if ((keys ? Object.keys(found) : found).length === count) return undefined
+  return Object.keys(found)
+    .filter((key) => !Object.hasOwn(wanted, key))
+    .slice(0, 1)
 }
 
 function areEqual(a: unknown, b: unknown): boolean {

@@ -35,7 +35,9 @@ export function copy(value: unknown, origins?: Map<object, object>): unknown {
   if (!isContainer(value)) return isDate(value) && value.constructor === Date ? new Date(value) : value
   // A spread is no larger than the original, where an object that is filled key by key has room to spare.
   const made = Array.isArray(value) ? value.map((item) => copy(item, origins)) : { ...value }
-  if (!Array.isArray(made)) for (const key of Object.keys(made)) made[key] = copy(made[key], origins)
+  if (!Array.isArray(made))
+    for (const key of Object.keys(made))
+      if (typeof made[key] === 'object') made[key] = copy(made[key], origins)
   origins?.set(made, value)
   return made
 }

@@ -2,9 +2,11 @@
 
 const COMMENT = /\/\/[^\r\n]*|\/\*[\s\S]*?\*\//y
 const BARE = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y
-/** Bounded, because each repeat takes room on the engine's stack. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a string may not hold them
-const STRING_PART = /(?:[^"\\\x00-\x1f]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4}){0,1000}/y
+const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y
+
+const SPACE = 32
+const QUOTE = 34
+const BACKSLASH = 92
 
 /** The end of the match at `at`, or `at` itself if there is none. */
 export function matchEnd(sticky: RegExp, text: string, at: number): number {
@@ -15,7 +17,7 @@ export function matchEnd(sticky: RegExp, text: string, at: number): number {
 export function spaceEnd(text: string, start: number): number {
   for (let at = start; ; at++) {
     const code = text.charCodeAt(at)
-    if (code !== 32 && code !== 10 && code !== 13 && code !== 9) return at
+    if (code !== SPACE && code !== 10 && code !== 13 && code !== 9) return at
   }
 }
 
@@ -32,10 +34,12 @@ export function triviaEnd(text: string, start: number): number {
 
 /** The offset of a string's closing quote, or of the first character that may not be in it. */
 export function stringStop(text: string, quote: number): number {
-  for (let at = quote + 1; ; ) {
-    const end = matchEnd(STRING_PART, text, at)
-    if (end === at || text[end] === '"') return end
-    at = end
+  for (let at = quote + 1; ; at++) {
+    const code = text.charCodeAt(at)
+    if (code >= SPACE && code !== QUOTE && code !== BACKSLASH) continue
+    const end = code === BACKSLASH ? matchEnd(ESCAPE, text, at) : at
+    if (end === at) return at
+    at = end - 1
   }
 }
 
