@@ -32,6 +32,8 @@ export class HeldFile {
   #hasRecord = false
   #isBeating = false
   #renewedAt = clock()
+  /** How far the disk's clock is ahead of ours. */
+  #skew = 0
   #file: BigIntStats | undefined
   #timer: NodeJS.Timeout | undefined
   #onLost: ((reason: string) => void) | undefined
@@ -64,6 +66,7 @@ export class HeldFile {
     try {
       const stats = yield* io.fstatExact(this.#fd)
       this.#file = stats
+      if (!io.local) this.#skew = Number(stats.mtimeMs) - wallClock()
       if ((Number(stats.mode) & 0o777) !== MODE) yield* tolerate(io.fchmod(this.#fd, MODE), ...NOT_PERMITTED)
       // A record that names its inode promises that the kernel knows of the hold.
       let isKnown = io.local
@@ -166,12 +169,15 @@ export class HeldFile {
   /** Needs no new space on the disk. */
   *#renew(io: Io): Steps<void> {
     const began = clock()
-    // Writing, unlike utimes, stamps the file by the disk's clock.
-    if (this.#hasRecord) yield* quietly(io.write(this.#fd, Buffer.from('{'), 0))
-    else {
+    const now = (wallClock() + this.#skew) / 1000
+    if (this.#hasRecord) {
+      // A write stamps the file by the disk's own clock, but on Samba only the first through each handle.
+      if (!io.local) yield* quietly(io.futimes(this.#fd, now))
+      yield* quietly(io.write(this.#fd, Buffer.from('{'), 0))
+    } else {
       // A file that names nobody would be taken over during a pause, and our unlink would hit our successor's.
       yield* io.ftruncate(this.#fd, 0)
-      yield* io.futimes(this.#fd, wallClock() / 1000, PID_EPOCH + process.pid)
+      yield* io.futimes(this.#fd, now, PID_EPOCH + process.pid)
     }
     yield* this.#flush(io)
     if (this.#disarm) yield* this.#disarm(io)

@@ -1,3 +1,4 @@
+import { READ_PLAINLY } from '../fs.js'
 import type { Io } from '../io.js'
 import { platform } from '../platform/index.js'
 import { quietly, type Steps } from '../steps.js'
@@ -67,8 +68,15 @@ function* decide(file: OwnedFile, io: Io, now: DiskClock, known: Liveness): Step
   // We may be paused anywhere: a beat is too old only against a time told before it was read, and too
   // far ahead (the clock was set back) only against a time told after.
   const before = yield* now()
-  const beat = (yield* io.lstat(path))?.mtimeMs ?? before
+  const beat = (yield* lastBeat(io, path)) ?? before
   const expired = before - beat > lease || (beat - before > lease && beat - (yield* now()) > lease)
   if (!expired) return 'leased'
   return owner && isVouchedFor(owner, io.local) ? 'alive' : 'expired'
+}
+
+/** NFS answers a stat from a cache that may be a minute old, but asks the server at every open. */
+function* lastBeat(io: Io, path: string): Steps<number | undefined> {
+  const fd = io.local ? undefined : yield* quietly(io.open(path, READ_PLAINLY))
+  if (fd !== undefined) yield* io.close(fd)
+  return (yield* io.lstat(path))?.mtimeMs
 }
