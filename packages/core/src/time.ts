@@ -20,11 +20,31 @@ function findReal(): Timers | undefined {
   return faked ? undefined : (Object.fromEntries(NAMES.map((name) => [name, builtin[name]])) as Timers)
 }
 
+/** For when the fakes came first. No fake reaches a socket's idle timer, whose class can make more. */
+function borrowReal(): Timers | undefined {
+  const socket = new (process.getBuiltinModule('node:net').Socket)().setTimeout(LONGEST_TIMER_MS)
+  const idle = Object.getOwnPropertySymbols(socket)
+    .map((key) => Reflect.get(socket, key))
+    .find((value) => value?.refresh)
+  socket.setTimeout(0)
+  if (!idle) return undefined
+  const starter =
+    ({ repeats }: { repeats: boolean }) =>
+    (callback: () => void, ms = 1): NodeJS.Timeout =>
+      new idle.constructor(callback, ms, undefined, repeats, true).refresh()
+  const stop = (timer?: NodeJS.Timeout): unknown => timer?.close()
+  const made = NAMES.map((name) => [
+    name,
+    name.startsWith('clear') ? stop : starter({ repeats: name === 'setInterval' }),
+  ])
+  return Object.fromEntries(made)
+}
+
 let real = findReal()
 
-/** The real timers, if they have been in place at any time since we were loaded. */
+/** The real timers, whatever a test has put in their place. */
 export function timers(): Timers {
-  real ??= findReal()
+  real ??= findReal() ?? borrowReal()
   return real ?? builtin
 }
 
