@@ -10,6 +10,7 @@ const SUITES = {
 export default defineConfig(({ mode }) => ({
   test: {
     include: SUITES[mode],
+    globalSetup: mode === 'install' ? ['test/install/setup.ts'] : [],
     // Tests wait on messages, so these limits only end a hang.
     testTimeout: 600_000,
     hookTimeout: 180_000,

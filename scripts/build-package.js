@@ -73,8 +73,8 @@ async function bundle(input, extension) {
  * @param {string[]} entries @param {'js' | 'cjs'} extension
  */
 async function bundleAll(entries, extension) {
-  const alone = entries.includes(INTERNAL) ? [] : entries.filter((entry) => entry === 'src/index.ts')
-  const together = entries.filter((entry) => !alone.includes(entry))
+  const together = entries.filter((entry) => entry !== 'src/index.ts' || entries.includes(INTERNAL))
+  const alone = entries.filter((entry) => !together.includes(entry))
   return [...(await bundle(alone, extension)), ...(await bundle(together, extension))]
 }
 

@@ -1,5 +1,5 @@
 // write-file-atomic's interface, on our writer. It reads arguments as loosely as that package does.
-import { absolute, aFunction, badArgument, check, runAsync, runSync, type Steps } from '@x/core'
+import { absolute, aFunction, badArgument, check, euid, runAsync, runSync, type Steps } from '@x/core'
 import { bytesOf } from './content.js'
 import { COMMIT_RULES, type CommitSettings } from './options.js'
 import { writeContent } from './queue/requests.js'
@@ -81,7 +81,7 @@ function* writing(
     inPlace: options.inPlace === true,
     keepMode: options.mode !== false,
     keepOwner: chown !== false,
-    chownIfPermitted: process.getuid?.() !== 0,
+    chownIfPermitted: euid() !== 0,
     createParents: false,
   }
   if (tmpfileCreated) {

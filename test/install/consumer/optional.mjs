@@ -1,6 +1,14 @@
 import { withLock } from '@x/lock'
 import { fcntl } from '@x/lock/fcntl'
+import { flock } from '@x/lock/flock'
 
-withLock('optional', () => 'held', { backend: fcntl() }).then(console.log, (error) =>
-  console.log(error.code, error.message),
-)
+async function main() {
+  for (const [name, backend] of Object.entries({ fcntl, flock })) {
+    try {
+      console.log(name, await withLock(name, () => 'held', { backend: backend() }))
+    } catch (error) {
+      console.log(name, error.code, error.message)
+    }
+  }
+}
+main()

@@ -1,0 +1,3 @@
+import './job.mjs'
+import './optional.mjs'
+import './required.cjs'
