@@ -1,0 +1,1 @@
+export { dotenv } from './formats/dotenv/format.js'

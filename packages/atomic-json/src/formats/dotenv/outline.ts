@@ -1,0 +1,62 @@
+// Reads a .env text as the dotenv package does, and notes where each variable is.
+import { parseError } from '../../errors.js'
+import { after, nextLine, textAt } from '../shared/lines.js'
+import type { Span } from '../shared/splice.js'
+
+/** A variable's whole lines. */
+export interface Variable extends Span {
+  name: string
+  value: string
+  /** Whatever comes before the name: an indent, `export`. */
+  prefix: string
+  /** The value as it is written, with any quotes. */
+  spelling: Span
+}
+
+const NAME = /([^\S\r\n]*(?:export[ \t]+)?)([\w.-]+)(?:[ \t]*=|:(?=[ \t]))/y
+const SPACE = /[^\S\r\n]*/y
+const UNQUOTED = /[^#\r\n]*/y
+const ONLY_A_COMMENT = /[^\S\r\n]*(?:[#\r\n]|$)/y
+
+/** A line that assigns nothing is passed over, as it is by the programs that load the file. */
+export function variablesIn(text: string, path: string): Variable[] {
+  const variables: Variable[] = []
+  for (let start = 0; start < text.length; ) {
+    NAME.lastIndex = start
+    const [, prefix = '', name] = NAME.exec(text) ?? []
+    if (name === undefined) {
+      start = nextLine(text, start)
+      continue
+    }
+    const spelling = spellingAt(text, NAME.lastIndex, path)
+    const end = nextLine(text, spelling.end)
+    variables.push({ start, end, name, prefix, spelling, value: valueSpelled(text.slice(spelling.start, spelling.end)) })
+    start = end
+  }
+  return variables
+}
+
+function spellingAt(text: string, offset: number, path: string): Span {
+  const start = after(SPACE, text, offset)
+  const quote = text.charAt(start)
+  if (/['"`]/.test(quote)) {
+    // The string runs to the first quote without a backslash before it, or else to an earlier one.
+    let end: number | undefined
+    for (let at = text.indexOf(quote, start + 1); at !== -1; at = text.indexOf(quote, at + 1)) {
+      ONLY_A_COMMENT.lastIndex = at + 1
+      if (ONLY_A_COMMENT.test(text)) end = at + 1
+      if (text[at - 1] !== '\\') break
+    }
+    if (end) return { start, end }
+    if (!text.slice(start + 1, nextLine(text, start)).includes(quote)) {
+      throw parseError(path, text, start, 'this quote is not closed', 'dotenv')
+    }
+  }
+  const { length } = textAt(UNQUOTED, text, start).trimEnd()
+  return length === 0 && text[start] === '#' ? { start: offset, end: offset } : { start, end: start + length }
+}
+
+function valueSpelled(spelling: string): string {
+  const value = spelling.replace(/^(['"`])(.*)\1$/s, '$2').replace(/\r\n?/g, '\n')
+  return spelling[0] === '"' ? value.replaceAll('\\n', '\n').replaceAll('\\r', '\r') : value
+}

@@ -1,0 +1,33 @@
+import { parse, TomlError } from 'smol-toml'
+import { depthError, MAX_DEPTH, parseError } from '../../errors.js'
+import type { Format } from '../format.js'
+import { nextLine } from '../shared/lines.js'
+import { textFormat } from '../shared/text-format.js'
+import { isDate } from '../shared/values.js'
+import { editDocument } from './edit.js'
+
+/** TOML 1.0 and 1.1. A date is read as a `Date`, and a change keeps the rest of the file as it is. */
+export function toml(): Format {
+  return textFormat({
+    name: 'TOML',
+    maxBytes: 16 * 1024 * 1024,
+    holds: (value) => typeof value === 'number' || (isDate(value) && !Number.isNaN(value.getTime())),
+    read,
+    edit: editDocument,
+  })
+}
+
+function read(text: string, path: string): unknown {
+  try {
+    // A string of several lines has the same value whichever line endings the file was saved with.
+    return parse(text.replaceAll('\r\n', '\n'), { integersAsBigInt: 'asNeeded', maxDepth: MAX_DEPTH })
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error
+    // The rest of the message quotes the file.
+    const cause = /: (.*)/.exec(error.message)?.[1] ?? ''
+    if (cause.includes('excessively nested')) throw depthError(path)
+    let offset = 0
+    for (let line = 1; line < error.line; line++) offset = nextLine(text, offset)
+    throw parseError(path, text, offset + error.column - 1, cause, 'TOML')
+  }
+}

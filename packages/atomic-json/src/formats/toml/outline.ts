@@ -1,0 +1,156 @@
+// Where each key and table is in a TOML text. The text is known to be valid, so nothing is checked here.
+import { parse } from 'smol-toml'
+import type { Block } from '../shared/blocks.js'
+import { after, commentsAbove, isCommentLine, lineStart, nextLine, skipSpace, textAt } from '../shared/lines.js'
+import type { Span } from '../shared/splice.js'
+
+/** `key = value`, on lines of its own or in an inline table. */
+export interface Assignment extends Span {
+  keys: string[]
+  keyEnd: number
+  valueStart: number
+}
+
+/** A header and what follows it, up to the comments that belong to the next. */
+export type Section = Block
+
+/** A table that is not inline. It has a header, is made by dotted keys, or is only implied by other headers. */
+export interface Table {
+  kind: 'table'
+  members: Map<string, Definition>
+  section?: Section
+  /** Its last assignment, and the keys with which that one names this table: none, unless it is dotted. */
+  last?: { assignment: Assignment; prefix: string[] }
+  /** The first and last sections that it or anything in it has. */
+  first?: Section
+  final?: Section
+  /** Whether another table's section lies between those. */
+  scattered?: true
+}
+
+export type Definition = Table | { kind: 'tables'; items: Table[] } | { kind: 'value'; assignment: Assignment }
+
+const STRING = /"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"{3,5}|'''.*?'{3,5}|"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'/sy
+/** A date and a time may have a space between them. */
+const BARE_VALUE = /[^\s,\]}#]+(?: \d\d:[^\s,\]}#]+)?/y
+const BARE_KEY = /[\w-]+/y
+const NO_BRACKET_OR_STRING = /[^[\]{}"'#]+/y
+
+export function outline(text: string): Table {
+  const root = newTable()
+  let table = root
+  let section: Section = { above: 0, start: 0, end: 0 }
+  root.section = section
+  for (let at = skipSpace(text, 0); at < text.length; at = skipSpace(text, section.end)) {
+    if (text[at] !== '[') {
+      const assignment = assignmentAt(text, at)
+      define(table, assignment)
+      section.end = nextLine(text, assignment.end)
+      continue
+    }
+    const start = lineStart(text, at)
+    const above = commentsAbove(text, start, section.end)
+    takeCommentsBelow(text, section, above)
+    const previous = section
+    section = { above, start, end: nextLine(text, at) }
+    const isItem = text[at + 1] === '['
+    const tables = open(root, keyAt(text, at + (isItem ? 2 : 1)).keys, isItem ? 'item' : 'table')
+    for (const around of tables) {
+      if (around.final && around.final !== previous) around.scattered = true
+      around.first ??= section
+      around.final = section
+    }
+    table = tables.at(-1) as Table
+    table.section = section
+  }
+  takeCommentsBelow(text, section, text.length)
+  return root
+}
+
+function newTable(): Table {
+  return { kind: 'table', members: new Map() }
+}
+
+function takeCommentsBelow(text: string, section: Section, limit: number): void {
+  while (section.end < limit && isCommentLine(text, section.end)) section.end = nextLine(text, section.end)
+}
+
+function tableIn(parent: Table, key: string): Table {
+  const found = parent.members.get(key) ?? newTable()
+  parent.members.set(key, found)
+  return (found.kind === 'tables' ? found.items.at(-1) : found) as Table
+}
+
+/** The tables that a header passes through, from the root to the one that it opens. */
+function open(root: Table, keys: string[], header: 'table' | 'item'): Table[] {
+  const tables = [root]
+  for (const [index, key] of keys.entries()) {
+    const parent = tables[index] as Table
+    if (header === 'item' && index === keys.length - 1) {
+      const list = parent.members.get(key)
+      if (list?.kind === 'tables') list.items.push(newTable())
+      else parent.members.set(key, { kind: 'tables', items: [newTable()] })
+    }
+    tables.push(tableIn(parent, key))
+  }
+  return tables
+}
+
+function define(home: Table, assignment: Assignment): void {
+  let table = home
+  for (const [index, key] of assignment.keys.entries()) {
+    table.last = { assignment, prefix: assignment.keys.slice(0, index) }
+    if (index < assignment.keys.length - 1) table = tableIn(table, key)
+    else table.members.set(key, { kind: 'value', assignment })
+  }
+}
+
+function keyAt(text: string, start: number): { keys: string[]; keyEnd: number } {
+  const keys: string[] = []
+  for (let at = start; ; at++) {
+    at = skipSpace(text, at)
+    const bare = textAt(BARE_KEY, text, at)
+    const spelling = bare || textAt(STRING, text, at)
+    keys.push(bare || (parse(`key = ${spelling}`).key as string))
+    const keyEnd = at + spelling.length
+    at = skipSpace(text, keyEnd)
+    if (text[at] !== '.') return { keys, keyEnd }
+  }
+}
+
+function assignmentAt(text: string, start: number): Assignment {
+  const { keys, keyEnd } = keyAt(text, start)
+  const valueStart = skipSpace(text, skipSpace(text, keyEnd) + 1)
+  return { start, end: valueEnd(text, valueStart), keys, keyEnd, valueStart }
+}
+
+function valueEnd(text: string, start: number): number {
+  if (!'[{"\''.includes(text.charAt(start))) return after(BARE_VALUE, text, start)
+  let depth = 0
+  for (let at = start; ; at = after(NO_BRACKET_OR_STRING, text, at)) {
+    const char = text[at]
+    if (char === '[' || char === '{') depth++
+    if (char === ']' || char === '}') depth--
+    at = char === '#' ? nextLine(text, at) : Math.max(at + 1, after(STRING, text, at))
+    if (depth === 0) return at
+  }
+}
+
+function membersOf<Member extends Span>(text: string, list: Span, memberAt: (start: number) => Member): Member[] {
+  const members: Member[] = []
+  for (let at = skipSpace(text, list.start + 1); at < list.end - 1; ) {
+    const member = memberAt(at)
+    members.push(member)
+    at = skipSpace(text, member.end)
+    if (text[at] === ',') at = skipSpace(text, at + 1)
+  }
+  return members
+}
+
+export function itemsOf(text: string, array: Span): Span[] {
+  return membersOf(text, array, (start) => ({ start, end: valueEnd(text, start) }))
+}
+
+export function assignmentsOf(text: string, inlineTable: Span): Assignment[] {
+  return membersOf(text, inlineTable, (start) => assignmentAt(text, start))
+}

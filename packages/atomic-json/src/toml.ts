@@ -1,0 +1,1 @@
+export { toml } from './formats/toml/format.js'

@@ -1,0 +1,1 @@
+export { yaml } from './formats/yaml/format.js'
