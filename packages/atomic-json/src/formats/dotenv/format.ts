@@ -17,14 +17,16 @@ export function dotenv(): Format {
 
 function edit(source: Source, _old: unknown, next: unknown): Splice[] {
   const { text, path, eol } = source
-  if (!isMapping(next)) throw valueError(path, [], 'no object', 'A .env document must be an object of strings.')
+  if (!isMapping(next))
+    throw valueError(path, [], 'no object', 'A .env document must be an object of strings.')
   const variables = variablesIn(text, path)
   // Of several with one name the last counts. All are removed, so that an older value cannot come back.
   const current = new Map(variables.map((variable) => [variable.name, variable]))
   const splices = variables
     .filter(({ name }) => !Object.hasOwn(next, name))
     .map(({ start, end }): Splice => ({ start, end, text: '', role: 'removal' }))
-  const prefix = variables.length > 0 && variables.every(({ prefix }) => prefix.includes('export')) ? 'export ' : ''
+  const prefix =
+    variables.length > 0 && variables.every(({ prefix }) => prefix.includes('export')) ? 'export ' : ''
 
   for (const [name, value] of Object.entries(next)) {
     const found = current.get(name)
@@ -45,7 +47,8 @@ function spelled({ path, eol }: Source, name: string, value: unknown, replaces: 
   if (!/^[\w.-]+$/.test(name) || name === '__proto__') {
     throw refusal('a name that dotenv does not read', 'Use letters, digits, `_`, `.` and `-`.')
   }
-  if (typeof value !== 'string') throw refusal('something other than a string', 'A .env file holds only strings.')
+  if (typeof value !== 'string')
+    throw refusal('something other than a string', 'A .env file holds only strings.')
   const spelling = spell(value, replaces, eol)
   if (spelling !== undefined) return spelling
   throw refusal('a value that dotenv and Node would not both read back', 'Encode it, in Base64 for example.')

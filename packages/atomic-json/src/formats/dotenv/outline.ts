@@ -30,7 +30,14 @@ export function variablesIn(text: string, path: string): Variable[] {
     }
     const spelling = spellingAt(text, NAME.lastIndex, path)
     const end = nextLine(text, spelling.end)
-    variables.push({ start, end, name, prefix, spelling, value: valueSpelled(text.slice(spelling.start, spelling.end)) })
+    variables.push({
+      start,
+      end,
+      name,
+      prefix,
+      spelling,
+      value: valueSpelled(text.slice(spelling.start, spelling.end)),
+    })
     start = end
   }
   return variables

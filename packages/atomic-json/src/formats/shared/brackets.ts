@@ -40,7 +40,8 @@ export function editBrackets(text: string, list: Span, members: Span[], plan: Pl
   const newLine = gaps.slice(0, -1).findLast(({ lead }) => startsLine(lead))?.lead ?? `${closing.lead}  `
   const lineBreak = startsLine(newLine) ? newLine : `${lineEndingOf(text)} ${newLine}`
   const firstLead = members.length === 0 && startsLine(opening.lead) ? lineBreak : opening.lead
-  const laterLead = members.length > 1 ? gap(members.length - 1).lead : startsLine(firstLead) ? firstLead : ' '
+  const laterLead =
+    members.length > 1 ? gap(members.length - 1).lead : startsLine(firstLead) ? firstLead : ' '
 
   // The comment lines above a removed member stay, above the next one that is kept.
   const kept = new Set(keptIn(plan).map(({ from }) => from))
@@ -59,7 +60,10 @@ export function editBrackets(text: string, list: Span, members: Span[], plan: Pl
   for (const [position, step] of plan.entries()) {
     const comma = position < plan.length - 1 || closing.hasComma ? ',' : ''
     const from = typeof step === 'string' ? undefined : step.from
-    begin(from === undefined ? '' : gap(from).lines, position === 0 ? firstLead : from ? gap(from).lead : laterLead)
+    begin(
+      from === undefined ? '' : gap(from).lines,
+      position === 0 ? firstLead : from ? gap(from).lead : laterLead,
+    )
     const trail = from === undefined ? '' : gap(from + 1).trail
     out.push(typeof step === 'string' ? step : applySplices(text, step.splices, members[step.from] as Span))
     out.push(comma, trail)

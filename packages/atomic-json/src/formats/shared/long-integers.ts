@@ -17,7 +17,9 @@ export function restoreIntegers(old: unknown, next: unknown, path: string): unkn
       if (sameValue(before, value)) return before
       throw valueError(path, place, 'a number to which several long integers round', 'Pass `bigint: true`.')
     }
-    const members = (isMapping(value) || !mayHaveMoved(before, value) ? before : undefined) as Mapping | undefined
+    const members = (isMapping(value) || !mayHaveMoved(before, value) ? before : undefined) as
+      | Mapping
+      | undefined
     return mapMembers(value, (member, key) => restore(member, members?.[key], [...place, key]))
   }
   return restore(next, old, [])

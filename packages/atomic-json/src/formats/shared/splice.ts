@@ -29,7 +29,8 @@ export function applySplices(text: string, splices: readonly Splice[], span: Spa
   let tail = '\n\n'
   let followsRemoval = false
   const emit = (piece: string): void => {
-    const kept = followsRemoval && ENDS_IN_BLANK_LINE.test(tail) ? piece.replace(LEADING_BLANK_LINES, '') : piece
+    const kept =
+      followsRemoval && ENDS_IN_BLANK_LINE.test(tail) ? piece.replace(LEADING_BLANK_LINES, '') : piece
     pieces.push(kept)
     tail = (tail + kept.slice(-4)).slice(-4)
     followsRemoval &&= !/\S/.test(kept)

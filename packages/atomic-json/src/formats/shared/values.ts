@@ -1,6 +1,5 @@
 // Documents as plain values. A Date is a scalar, and the order of keys means nothing.
 import { depthError, JsonError, MAX_DEPTH, placeOf } from '../../errors.js'
-import { put } from '../json/tree.js'
 
 export type Mapping = Record<string, unknown>
 
@@ -32,12 +31,13 @@ export function sameValue(a: unknown, b: unknown): boolean {
 }
 
 /** A copy of an array or a mapping with `convert` applied to each member, or else the value itself. */
-export function mapMembers(value: unknown, convert: (member: unknown, key: string | number) => unknown): unknown {
+export function mapMembers(
+  value: unknown,
+  convert: (member: unknown, key: string | number) => unknown,
+): unknown {
   if (Array.isArray(value)) return value.map(convert)
   if (!isMapping(value)) return value
-  const made: Mapping = {}
-  for (const key of Object.keys(value)) put(made, key, convert(value[key], key))
-  return made
+  return Object.fromEntries(Object.keys(value).map((key) => [key, convert(value[key], key)]))
 }
 
 /** How many more values than characters a document may have. Only YAML's aliases can make more. */
@@ -61,7 +61,11 @@ export function plainCopy(parsed: unknown, textLength: number, path: string, big
 
 /** The error for a value that a format has no way to write. */
 export function valueError(path: string, place: Place, what: string, advice: string): JsonError {
-  return new JsonError('EJSONVALUE', path, `The document for ${path} has ${what} at ${placeOf(place)}. ${advice}`)
+  return new JsonError(
+    'EJSONVALUE',
+    path,
+    `The document for ${path} has ${what} at ${placeOf(place)}. ${advice}`,
+  )
 }
 
 /** The error for a change that would have effects beyond the one that was asked for. */

@@ -25,7 +25,9 @@ class Editor {
     const edits: Splice[][] = []
     const kept = new Set<string>()
     for (const [key, member] of table.members) {
-      const edit = Object.hasOwn(next, key) ? this.#member(member, old[key], next[key], [...place, key]) : undefined
+      const edit = Object.hasOwn(next, key)
+        ? this.#member(member, old[key], next[key], [...place, key])
+        : undefined
       if (edit) kept.add(key)
       edits.push(edit ?? this.#remove(member))
     }
@@ -60,7 +62,10 @@ class Editor {
     const { section, members } = member
     const inside = [...members.values()].flatMap((inner) => this.#remove(inner))
     if (!section) return inside
-    return [removeBlock(text, section), ...inside.filter(({ start }) => start < section.start || start >= section.end)]
+    return [
+      removeBlock(text, section),
+      ...inside.filter(({ start }) => start < section.start || start >= section.end),
+    ]
   }
 
   /** New keys go after the table's last, and new tables after its last section. */
@@ -71,7 +76,8 @@ class Editor {
       member.kind === 'value' && text[member.assignment.valueStart] === '{'
     const staysInline = (last && !section) || (place.length > 0 && [...members.values()].some(isInline))
     const indent = last ? text.slice(lineStart(text, last.assignment.start), last.assignment.start) : ''
-    const equals = last && text.slice(last.assignment.keyEnd, last.assignment.valueStart) === '=' ? '=' : ' = '
+    const equals =
+      last && text.slice(last.assignment.keyEnd, last.assignment.valueStart) === '=' ? '=' : ' = '
 
     let lines = ''
     const sections: string[] = []
@@ -106,7 +112,10 @@ class Editor {
     if (items.some(({ scattered }) => scattered)) {
       throw editError(this.source.path, place, 'other tables stand between the parts of one of its items')
     }
-    const blocks = items.map(({ section, final }) => ({ ...(section as Section), end: (final as Section).end }))
+    const blocks = items.map(({ section, final }) => ({
+      ...(section as Section),
+      end: (final as Section).end,
+    }))
     return editBlocks(this.source.text, blocks, plan, this.source.eol)
   }
 

@@ -5,6 +5,7 @@ import { nextLine } from '../shared/lines.js'
 import { textFormat } from '../shared/text-format.js'
 import { isDate } from '../shared/values.js'
 import { editDocument } from './edit.js'
+import { isRealDay } from './write.js'
 
 /** TOML 1.0 and 1.1. A date is read as a `Date`, and a change keeps the rest of the file as it is. */
 export function toml(): Format {
@@ -18,6 +19,15 @@ export function toml(): Format {
 }
 
 function read(text: string, path: string): unknown {
+  // The parser takes February 30 for a day in March. It refuses day 99, unless that is in a string or a comment.
+  const probe = text.replace(/\d{4}-\d\d-(?:29|3[01])/g, (day) =>
+    isRealDay(day) ? day : `${day.slice(0, -2)}99`,
+  )
+  if (probe !== text) parseText(probe, path)
+  return parseText(text, path)
+}
+
+function parseText(text: string, path: string): unknown {
   try {
     // A string of several lines has the same value whichever line endings the file was saved with.
     return parse(text.replaceAll('\r\n', '\n'), { integersAsBigInt: 'asNeeded', maxDepth: MAX_DEPTH })

@@ -1,7 +1,15 @@
 // Where each key and table is in a TOML text. The text is known to be valid, so nothing is checked here.
 import { parse } from 'smol-toml'
 import type { Block } from '../shared/blocks.js'
-import { after, commentsAbove, isCommentLine, lineStart, nextLine, skipSpace, textAt } from '../shared/lines.js'
+import {
+  after,
+  commentsAbove,
+  isCommentLine,
+  lineStart,
+  nextLine,
+  skipSpace,
+  textAt,
+} from '../shared/lines.js'
 import type { Span } from '../shared/splice.js'
 
 /** `key = value`, on lines of its own or in an inline table. */
@@ -28,7 +36,8 @@ export interface Table {
   scattered?: true
 }
 
-export type Definition = Table | { kind: 'tables'; items: Table[] } | { kind: 'value'; assignment: Assignment }
+export type Definition =
+  Table | { kind: 'tables'; items: Table[] } | { kind: 'value'; assignment: Assignment }
 
 const STRING = /"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"{3,5}|'''.*?'{3,5}|"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'/sy
 /** A date and a time may have a space between them. */
@@ -136,7 +145,11 @@ function valueEnd(text: string, start: number): number {
   }
 }
 
-function membersOf<Member extends Span>(text: string, list: Span, memberAt: (start: number) => Member): Member[] {
+function membersOf<Member extends Span>(
+  text: string,
+  list: Span,
+  memberAt: (start: number) => Member,
+): Member[] {
   const members: Member[] = []
   for (let at = skipSpace(text, list.start + 1); at < list.end - 1; ) {
     const member = memberAt(at)

@@ -12,6 +12,11 @@ export function hasHeaders(value: unknown): value is Mapping | Mapping[] {
   return isMapping(value) || (Array.isArray(value) && value.length > 0 && value.every(isMapping))
 }
 
+/** Whether the calendar has the day with which `date` begins. */
+export function isRealDay(date: string): boolean {
+  return new Date(date.slice(0, 10)).getUTCDate() === Number(date.slice(8, 10))
+}
+
 export class Writer {
   #dates: Map<string, string> | undefined
 
@@ -27,7 +32,8 @@ export class Writer {
     if (typeof value === 'number') return number(value, replaced)
     if (typeof value === 'boolean') return String(value)
     if (isDate(value)) return this.#date(value)
-    if (Array.isArray(value)) return `[${value.map((item, at) => this.inline(item, [...place, at])).join(', ')}]`
+    if (Array.isArray(value))
+      return `[${value.map((item, at) => this.inline(item, [...place, at])).join(', ')}]`
     if (isMapping(value)) {
       const members = Object.keys(value).map((key) => this.assignment([key], value[key], [...place, key]))
       return members.length === 0 ? '{}' : `{ ${members.join(', ')} }`
@@ -41,7 +47,10 @@ export class Writer {
   }
 
   header(place: Place): string {
-    const name = this.keys(place.filter((key) => typeof key === 'string'), place)
+    const name = this.keys(
+      place.filter((key) => typeof key === 'string'),
+      place,
+    )
     return (typeof place.at(-1) === 'number' ? `[[${name}]]` : `[${name}]`) + this.source.eol
   }
 
@@ -63,7 +72,8 @@ export class Writer {
     const { eol } = this.source
     const basic = this.#basicString(value, place)
     if (value.includes('\n') && /^("""|''')/.test(replaced)) {
-      if (replaced[0] === "'" && FITS_LONG_LITERAL.test(value)) return `'''${eol}${value.replaceAll('\n', eol)}'''`
+      if (replaced[0] === "'" && FITS_LONG_LITERAL.test(value))
+        return `'''${eol}${value.replaceAll('\n', eol)}'''`
       return `"""${eol}${basic.slice(1, -1).replace(/\\./g, (code) => (code === '\\n' ? eol : code))}"""`
     }
     return replaced[0] === "'" && FITS_LITERAL.test(value) ? `'${value}'` : basic
@@ -76,7 +86,10 @@ export class Writer {
 
   /** A Date holds milliseconds only, so one that the file already spells is spelled that way again. */
   #date(value: Date): string {
-    this.#dates ??= new Map(this.source.text.match(DATE)?.map((date) => [new TomlDate(date).toJSON(), date]))
+    if (!this.#dates) {
+      const spellings = this.source.text.match(DATE)?.filter((date) => date[2] === ':' || isRealDay(date))
+      this.#dates = new Map(spellings?.map((date) => [new TomlDate(date).toJSON(), date]))
+    }
     return this.#dates.get(value.toISOString()) ?? value.toISOString().replace('.000', '')
   }
 

@@ -10,6 +10,7 @@ import { columnOf, type Entry, type Node, outline } from './outline.js'
 import { type LongStrings, Writer } from './write.js'
 
 const COMMENT = /[ \t]+#[^\r\n]*/y
+const REST_OF_LINE = /[^\r\n]*/y
 const SPACE = /[ \t\r\n]*/y
 
 export function editDocument(source: Source, old: unknown, next: unknown): Splice[] {
@@ -17,7 +18,8 @@ export function editDocument(source: Source, old: unknown, next: unknown): Splic
   return new Editor(source, new Writer(source, root)).document(root, old, next)
 }
 
-const sizeOf = (value: unknown): number => (isMapping(value) || Array.isArray(value) ? Object.keys(value).length : 0)
+const sizeOf = (value: unknown): number =>
+  isMapping(value) || Array.isArray(value) ? Object.keys(value).length : 0
 
 class Editor {
   constructor(
@@ -31,7 +33,11 @@ class Editor {
     const inside = this.#inside(root, old, next, [])
     if (inside) return inside
     const lines = this.write.block(next, 0, 'quoted')
-    if (root.kind === 'block') return [...this.#block(root, []), insertion(this.#linesEnd(root.end, columnOf(text, root.start)), lines + eol)]
+    if (root.kind === 'block')
+      return [
+        ...this.#block(root, []),
+        insertion(this.#linesEnd(root.end, columnOf(text, root.start)), lines + eol),
+      ]
     return [{ start: root.start, end: root.end, text: (columnOf(text, root.start) > 0 ? eol : '') + lines }]
   }
 
@@ -45,8 +51,10 @@ class Editor {
     if (isAlike && node.kind === 'flow' && (sizeOf(old) > 0 || node.tagged || hasComment())) {
       return editBrackets(text, node, node.entries, this.#plan(node, old, next, place))
     }
-    if (isAlike && node.kind === 'block' && sizeOf(next) > 0) return this.#block(node, this.#plan(node, old, next, place))
-    if (node.tagged) throw editError(path, place, 'that value has a YAML tag, which says how it is to be read')
+    if (isAlike && node.kind === 'block' && sizeOf(next) > 0)
+      return this.#block(node, this.#plan(node, old, next, place))
+    if (node.tagged)
+      throw editError(path, place, 'that value has a YAML tag, which says how it is to be read')
     return undefined
   }
 
@@ -58,7 +66,9 @@ class Editor {
     const edit = (from: number, before: unknown, value: unknown, key: string | number): Splice[] => {
       const entry = entries[from] as Entry
       const inside = this.#inside(entry.value, before, value, [...place, key])
-      return inside ?? (isBlock ? this.#replaceInBlock(entry, column, value) : this.#replaceInFlow(entry, value))
+      return (
+        inside ?? (isBlock ? this.#replaceInBlock(entry, column, value) : this.#replaceInFlow(entry, value))
+      )
     }
     const create = (member: Mapping | unknown[]): string =>
       isBlock
@@ -66,7 +76,12 @@ class Editor {
         : this.write.flow(member).slice(1, -1)
 
     if (Array.isArray(old) && Array.isArray(next)) {
-      return planItems(old, next, (from, to) => edit(from, old[from], next[to], to), (to) => create([next[to]]))
+      return planItems(
+        old,
+        next,
+        (from, to) => edit(from, old[from], next[to], to),
+        (to) => create([next[to]]),
+      )
     }
     const [before, now] = [old as Mapping, next as Mapping]
     const plan: Plan = []
@@ -89,13 +104,19 @@ class Editor {
     if (keepsOrder(plan, node.entries.length)) return splicesIn(plan)
     const blocks = this.#blocksOf(node)
     const [first, last] = [blocks[0] as Block, blocks.at(-1) as Block]
-    const isSpaced = blocks.length > 1 && blocks.slice(1).every(({ above }) => text.endsWith(eol + eol, above))
+    const isSpaced =
+      blocks.length > 1 && blocks.slice(1).every(({ above }) => text.endsWith(eol + eol, above))
     const indent = ' '.repeat(node.start - first.start)
     if (text.startsWith(indent, first.start)) return editBlocks(text, blocks, plan, isSpaced ? eol : '')
     // The first entry shares its line with a dash. It is given an indent like the others, and whichever
     // entry then comes first is put after the dash.
-    keptIn(plan).find(({ from }) => from === 0)?.splices.push({ start: first.start, end: node.start, text: indent })
-    const lines = applySplices(text, editBlocks(text, blocks, plan, isSpaced ? eol : ''), { start: first.start, end: last.end })
+    keptIn(plan)
+      .find(({ from }) => from === 0)
+      ?.splices.push({ start: first.start, end: node.start, text: indent })
+    const lines = applySplices(text, editBlocks(text, blocks, plan, isSpaced ? eol : ''), {
+      start: first.start,
+      end: last.end,
+    })
     return [{ start: node.start, end: last.end, text: lines.slice(after(SPACE, lines, 0)) }]
   }
 
@@ -125,16 +146,18 @@ class Editor {
     }
   }
 
-  /** A literal string would take in indented comments below it, and needs the file to end with a line ending. */
+  /** A literal string would take in the indented comments and spaces below it, and needs a last line ending. */
   #longStrings(offset: number, column: number): LongStrings {
     const { text, endsMidLine } = this.source
     const end = nextLine(text, offset)
-    return this.#linesEnd(offset, column) > end || (endsMidLine && end === text.length) ? 'quoted' : 'literal'
+    const hasMoreBelow = this.#linesEnd(offset, column) > end || /[ \t][\r\n]/.test(textAt(SPACE, text, end))
+    return hasMoreBelow || (endsMidLine && end === text.length) ? 'quoted' : 'literal'
   }
 
   #replaceInFlow({ key, indicator, value: node, start, end }: Entry, value: unknown): Splice[] {
     const { text } = this.source
-    if (key !== undefined && indicator === undefined) return [{ start, end, text: this.write.flow({ [key]: value }).slice(1, -1) }]
+    if (key !== undefined && indicator === undefined)
+      return [{ start, end, text: this.write.flow({ [key]: value }).slice(1, -1) }]
     const space = node.start === node.end ? ' ' : ''
     return [{ start: node.start, end, text: space + this.write.flow(value, text.charAt(node.start)) }]
   }
@@ -146,7 +169,9 @@ class Editor {
       return [{ start, end: node.end, text: this.write.block({ [key as string]: value }, column, 'quoted') }]
     }
     const member = key === undefined ? [value] : { k: value }
-    const lines = this.write.block(member, column, longStrings).slice(key === undefined ? '-'.length : 'k:'.length)
+    const lines = this.write
+      .block(member, column, longStrings)
+      .slice(key === undefined ? '-'.length : 'k:'.length)
     const firstLineEnd = lines.search(/[\r\n]|$/)
     const isScalar = sizeOf(value) === 0 && firstLineEnd === lines.length
 
@@ -155,10 +180,14 @@ class Editor {
     }
     if (isScalar && node.kind !== 'block' && node.kind !== 'long') {
       const space = node.start === node.end ? ' ' : ''
-      return [{ start: node.start, end: node.end, text: space + this.write.scalar(value, text.charAt(node.start)) }]
+      return [
+        { start: node.start, end: node.end, text: space + this.write.scalar(value, text.charAt(node.start)) },
+      ]
     }
     const comment = textAt(COMMENT, text, node.head)
-    const end = after(COMMENT, text, node.end)
-    return [{ start: indicator, end, text: lines.slice(0, firstLineEnd) + comment + lines.slice(firstLineEnd) }]
+    const end = after(REST_OF_LINE, text, node.end)
+    return [
+      { start: indicator, end, text: lines.slice(0, firstLineEnd) + comment + lines.slice(firstLineEnd) },
+    ]
   }
 }

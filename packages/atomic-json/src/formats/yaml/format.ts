@@ -34,7 +34,8 @@ function documentsIn(text: string, path: string): unknown[] {
     return loadAll(text, { schema: readingSchema(), maxDepth: MAX_DEPTH, maxTotalMergeKeys: 1_000_000 })
   } catch (error) {
     // The library decodes the percent signs in a tag without a check of its own.
-    if (error instanceof URIError) throw parseError(path, text, Math.max(0, text.search(/!\S*%/)), 'bad tag', 'YAML')
+    if (error instanceof URIError)
+      throw parseError(path, text, Math.max(0, text.search(/!\S*%/)), 'bad tag', 'YAML')
     if (!(error instanceof YAMLException)) throw error
     if (error.reason.includes('maxDepth')) throw depthError(path)
     // An unquoted password can look like an alias or a tag, and these parts of a reason would quote it.

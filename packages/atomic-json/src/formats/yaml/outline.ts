@@ -74,7 +74,8 @@ class Walk {
     const { anchorStart, anchorEnd, tagEnd } = event as ScalarEvent
     this.#at = Math.max(this.#at, anchorEnd, tagEnd)
     const isScalar = event.type === EVENT_ID.SCALAR
-    if (isScalar && anchorEnd >= 0) this.#anchoredKeys.set(this.text.slice(anchorStart, anchorEnd), this.#keyOf(event))
+    if (isScalar && anchorEnd >= 0)
+      this.#anchoredKeys.set(this.text.slice(anchorStart, anchorEnd), this.#keyOf(event))
     const node = isScalar ? this.#scalar(event) : this.#collection(event as MappingEvent | SequenceEvent)
     node.tagged = tagEnd >= 0
     return node
@@ -106,7 +107,8 @@ class Walk {
   #collection({ type, style, start }: MappingEvent | SequenceEvent): Node {
     const { text } = this
     const isMapping = type === EVENT_ID.MAPPING
-    const kind = style === COLLECTION_STYLE.BLOCK ? 'block' : isMapping && text[start] !== '{' ? 'pair' : 'flow'
+    const kind =
+      style === COLLECTION_STYLE.BLOCK ? 'block' : isMapping && text[start] !== '{' ? 'pair' : 'flow'
     const head = this.#at
     const entries: Entry[] = []
     if (kind === 'flow') this.#at = start + 1
@@ -121,7 +123,14 @@ class Walk {
     this.#events.pop()
     if (kind === 'flow') this.#at = skipSpace(text, this.#at) + 1
     const first = kind === 'flow' ? start : (entries[0] as Entry).start
-    return { kind, start: first, end: this.#at, head: kind === 'block' ? head : this.#at, tagged: false, entries }
+    return {
+      kind,
+      start: first,
+      end: this.#at,
+      head: kind === 'block' ? head : this.#at,
+      tagged: false,
+      entries,
+    }
   }
 
   #key(start: number): string {

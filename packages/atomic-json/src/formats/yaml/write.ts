@@ -1,5 +1,11 @@
 // The text of new YAML values, indented as the file is.
-import { DEFAULT_SCALAR_STYLE_RULES, type DumpOptions, dump, SCALAR_STYLE, type ScalarStyleRule } from 'js-yaml'
+import {
+  DEFAULT_SCALAR_STYLE_RULES,
+  type DumpOptions,
+  dump,
+  SCALAR_STYLE,
+  type ScalarStyleRule,
+} from 'js-yaml'
 import type { Source } from '../shared/text-format.js'
 import { columnOf, type Node } from './outline.js'
 import { writingSchema } from './schema.js'
@@ -17,7 +23,13 @@ export class Writer {
     const step = root && indentUnder(source.text, root, 'mapping')
     const listStep = root && indentUnder(source.text, root, 'sequence')
     const indent = step || listStep || (/^ {2,9}$/.test(source.indent) ? source.indent.length : 2)
-    this.#options = { schema: writingSchema(), indent, seqNoIndent: listStep === 0, lineWidth: -1, noRefs: true }
+    this.#options = {
+      schema: writingSchema(),
+      indent,
+      seqNoIndent: listStep === 0,
+      lineWidth: -1,
+      noRefs: true,
+    }
   }
 
   /** A value as the lines of a block, without the first one's indent or the last one's ending. */

@@ -1,0 +1,124 @@
+import { yaml } from '@x/atomic-json/yaml'
+import { expect, test } from 'vitest'
+import { CONTEXT, changed, failure } from './support.js'
+
+const CONFIG = `---
+# Settings
+name:   "demo"   # shown
+id: 9007199254740993
+day: 2001-12-14
+empty: # nothing yet
+tags: [ a, b ]
+script: | # runs first
+    make
+    make test
+
+db:
+    # Where
+    host: localhost
+    # port: 5432
+
+steps:
+# The first
+- run: build # slow
+  env: {CI: true}
+# The second
+- run: test
+none: []
+`
+const FIRST = '# The first\n- run: build # slow\n  env: {CI: true}\n'
+const SECOND = '# The second\n- run: test\n'
+
+test.each([
+  ['a string keeps its quotes', (d) => (d.name = 'new'), '"demo"', '"new"'],
+  ['a string that YAML 1.1 would misread', (d) => (d.db.host = 'no'), 'localhost', "'no'"],
+  ['a long integer', (d) => d.id++, '740993', '740994'],
+  ['a value that was left out', (d) => (d.empty = 1), 'empty:', 'empty: 1'],
+  ['a scalar that becomes a mapping', (d) => (d.empty = { a: [1] }), 'yet\n', 'yet\n    a:\n    - 1\n'],
+  ['a literal string', (d) => (d.script = 'a\n\nb\n'), 'make\n    make test', 'a\n\n    b'],
+  ['a literal string that becomes short', (d) => (d.script = 'a'), /\| (#.*)\n.*\n.*/, 'a $1'],
+  ['a long string above a comment', (d) => (d.db = 'a\nb'), /db:\n.*\n.*\n/, 'db: "a\\nb"\n    # Where\n'],
+  ['an item in brackets', (d) => d.tags.push('c, d'), 'a, b ]', "a, b, 'c, d' ]"],
+  ['a key in braces', (d) => (d.steps[0].env.X = 1), 'true}', 'true, X: 1}'],
+  ['a new key', (d) => (d.db.user = 'me'), 'localhost\n', 'localhost\n    user: me\n'],
+  ['a removed key', (d) => delete d.name, 'name:   "demo"   # shown\n', ''],
+  ['a removed last key', (d) => delete d.db.host, /db:\n(.*\n).*\n/, 'db: {}\n$1'],
+  ['a removed key after a dash', (d) => delete d.steps[0].run, 'run: build # slow\n  ', ''],
+  ['an appended item', (d) => d.steps.push({ run: 'x', if: 1 }), SECOND, `${SECOND}- run: x\n  if: 1\n`],
+  ['an item put first', (d) => d.steps.unshift('x'), FIRST, `- x\n${FIRST}`],
+  ['a removed item', (d) => d.steps.shift(), FIRST, '# The first\n\n'],
+  ['moved items', (d) => d.steps.reverse(), FIRST + SECOND, SECOND + FIRST],
+  ['a first item', (d) => d.none.push('x'), 'none: []', 'none:\n- x'],
+])('changes only what differs: %s', (_, edit, before, after) => {
+  const expected = CONFIG.replace(before, after)
+  expect(changed(yaml(), CONFIG, edit)).toBe(expected)
+  const saved = (text) => text.trimEnd().replaceAll('\n', '\r\n')
+  expect(changed(yaml(), saved(CONFIG), edit)).toBe(saved(expected))
+})
+
+test('reads the core schema, so a date is its text', () => {
+  const doc = yaml().parse('a: 2001-12-14\nb: no\nc: ~\nd: -.inf\n1: 0x10\n__proto__: x', CONTEXT)
+  expect(Object.entries(doc)).toEqual([
+    ['1', 16],
+    ['a', '2001-12-14'],
+    ['b', 'no'],
+    ['c', null],
+    ['d', -Infinity],
+    ['__proto__', 'x'],
+  ])
+})
+
+test.each(['# Only this\n', '---\n# Only this\n'])(
+  'a text of comments holds no document, and keeps them',
+  (text) => {
+    expect(yaml().parse(text, CONTEXT)).toBeUndefined()
+    expect(yaml().print({ a: [1] }, text, CONTEXT)).toBe(`${text}a:\n  - 1\n`)
+  },
+)
+
+const SHARED = 'base: &base\n  x: 1\nsame: *base\nmore:\n  <<: *base\n  z: 2\nref: !Ref name\n'
+
+test('edits around aliases, merge keys and tags', () => {
+  const doc = { base: { x: 1 }, same: { x: 1 }, more: { x: 1, z: 2 }, ref: 'name' }
+  expect(yaml().parse(SHARED, CONTEXT)).toEqual(doc)
+  expect(changed(yaml(), SHARED, (d) => (d.more.x = 3))).toBe(SHARED.replace('z: 2\n', 'z: 2\n  x: 3\n'))
+  expect(changed(yaml(), SHARED, (d) => delete d.same)).toBe(SHARED.replace('same: *base\n', ''))
+})
+
+test.each([
+  ['through an alias', (d) => (d.same.x = 2), /at \/same: .*alias/],
+  ['to an anchor', (d) => (d.base.x = 2), /alias/],
+  ['that removes an anchor', (d) => delete d.base, /alias/],
+  ['that removes a merged key', (d) => delete d.more.x, /merge key/],
+  ['to a tagged value', (d) => (d.ref = 'other'), /at \/ref: .*tag/],
+])('refuses a change %s', (_, edit, message) => {
+  const error = failure(() => changed(yaml(), SHARED, edit))
+  expect(error).toMatchObject({ code: 'EJSONEDIT', message: expect.stringMatching(message) })
+})
+
+test.each([
+  'key: *hunter2',
+  'key: !hunter2!x',
+  'key: !hunter2^',
+  'key: !%ffhunter2',
+  'key: !!int hunter2',
+  'a: hunter2',
+  '\tb: hunter2',
+])('a parse error gives the line and quotes nothing: %j', (line) => {
+  const error = failure(() => yaml().parse(`a: 1\n${line}\n`, CONTEXT))
+  expect(error).toMatchObject({ code: 'EJSONPARSE', line: 2 })
+  expect(error.stack + error.cause).not.toContain('hunter2')
+})
+
+test('refuses several documents', () => {
+  expect(() => yaml().parse('a: 1\n---\nb: 2\n', CONTEXT)).toThrow('holds 2 YAML documents')
+})
+
+const LAUGHS = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')
+
+test.each([`a0: &a0 x\n${LAUGHS}`, 'a: &a [*a]', '['.repeat(100_000), '- '.repeat(100_000)])(
+  'refuses a document without end: %#',
+  (text) => {
+    expect(failure(() => yaml().parse(text, CONTEXT)).code).toBe('EJSONLIMIT')
+  },
+)
