@@ -1,13 +1,15 @@
 // The time that a terminal adds to a command, beside that of the usual wrapper: source a snapshot, run the command,
-// then `export -p` into a file from mktemp, and mv it into place.
+// then `export -p` into a file from mktemp, and mv it into place. With `definitions` and a real rc, the time of
+// a whole command beside that of sourcing a plain dump of the same state.
 import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { delimiter, join, resolve } from 'node:path'
 import { quote, type Shell, terminalScripts } from '@x/shell-atomic'
+import { dumps, realRc } from './shell-rc.js'
 
 export interface ShellRow {
   shell: string
-  command: 'changes nothing' | 'changes a variable'
+  command: string
   /** How many commands, each with a change, had run in the terminal before. */
   after: number
   samples: number
@@ -125,7 +127,7 @@ function benchTarget(target: Target, dir: string, quick: boolean): ShellRow[] {
     (command: string): string => command,
     ...prepared.flatMap(({ ours, wrapper }) => [ours, wrapper]),
   ]
-  const commands: [ShellRow['command'], (round: number) => string][] = [
+  const commands: [string, (round: number) => string][] = [
     ['changes nothing', () => ':'],
     ['changes a variable', (round) => `export COUNTER=${round}`],
   ]
@@ -148,11 +150,36 @@ function benchTarget(target: Target, dir: string, quick: boolean): ShellRow[] {
   })
 }
 
+/** Here the other times are whole, and the wrapper's is the dump's. */
+function benchDefinitions(target: Target, dir: string, quick: boolean): ShellRow[] {
+  const { name, shell, executable } = target
+  if (shell === 'sh') return []
+  const home = join(dir, `${name.replace(' ', '-')}-home`)
+  mkdirSync(home)
+  const terminal = terminalScripts({ shell, executable, dir: join(home, 'terminal'), definitions: true })
+  const dump = quote(join(home, 'dump'))
+  const { label, code } = realRc(shell)
+  timed(target, `export HOME=${quote(home)}\n{ ${code}\n} 2>/dev/null\n${terminal.init()}{ ${dumps[shell]}; } >${dump}`)
+  const contenders = [(command: string): string => `. ${dump} 2>/dev/null\n${command}`, terminal.wrap]
+  const commands: [string, (round: number) => string][] = [
+    // One that can be seen to run only programs is spared the search for changes.
+    ['changes nothing', () => ':'],
+    ['changes nothing, but could', () => 'eval :'],
+    ['defines a function', (round) => `f() { echo ${round}; }`],
+  ]
+  const batches = quick ? 1 : 5
+  return commands.map(([command, text]) => {
+    const [wrapperAddedMs = 0, oursAddedMs = 0] = race(target, contenders, text, batches)
+    const figures = { bareMs: 0, oursAddedMs, wrapperAddedMs, ratio: oursAddedMs / wrapperAddedMs }
+    return { shell: `${name} with ${label}`, command, after: 0, samples: batches * batchSize, ...figures }
+  })
+}
+
 /** Measures every shell that is installed, and bash 3.2 if BASH32 names it, in a new directory under `dir`. */
 export async function benchShell({ dir, quick }: { dir: string; quick: boolean }): Promise<ShellRow[]> {
   const scratch = mkdtempSync(join(resolve(dir), 'shell-'))
   try {
-    return availableShells(scratch).flatMap((target) => benchTarget(target, scratch, quick))
+    return availableShells(scratch).flatMap((target) => [...benchTarget(target, scratch, quick), ...benchDefinitions(target, scratch, quick)])
   } finally {
     rmSync(scratch, { recursive: true, force: true })
   }

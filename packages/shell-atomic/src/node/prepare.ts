@@ -26,12 +26,16 @@ function programOf(name: unknown, env: Environment): Program {
   return { path: locate(name, env), shell }
 }
 
+/** Shows that the start-up files let the script run. */
+const reached = '__SA_reached'
+
 /** What the host gave the shell, and the directory to go back to, come before the script. */
 function initScript({ dir, cwd, env, exclude, definitions }: Plan, { path, shell }: Program): string {
   const executable = /^\/\S+$/.test(path) ? path : undefined
   const names = Object.keys(env).filter((name) => /^[A-Za-z_]\w*$/.test(name) && env[name] !== undefined)
   const cd = shell === 'sh' ? '\\command cd' : '\\builtin cd'
   return [
+    `\\echo ${reached} >&2`,
     `__SA_inherited=${quote(names.map((name) => ` ${name}`).join(''))}`,
     cwd === undefined ? '' : `[ . -ef ${quote(cwd)} ] || ${cd} ${quote(cwd)}`,
     terminalScripts({ shell, dir, exclude, definitions, executable }).init(),
@@ -61,6 +65,8 @@ export async function prepare(plan: Plan): Promise<Program> {
   const made = readStored(dir)
   if (ending.exitCode === 126 && messages.length > 0)
     throw new TerminalError('ETERMINAL', messages.join('; '))
+  const [, said] = ending.stderr.split(`${reached}\n`)
+  if (!made && said !== undefined) throw new TerminalError('ETERMINAL', `cannot make a terminal in ${dir}: ${said.trim()}`)
   if (!made) throw await explainEnding(startup, ending)
   for (const message of messages) plan.onWarning(message)
   return usable(made.program)

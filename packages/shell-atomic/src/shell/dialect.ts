@@ -20,14 +20,14 @@ export interface Dialect {
   look: string
   /** `__SA_quote`, `__SA_compare`, `__SA_add_unset` and `__SA_add_exports`. */
   exports: string
-  /** `__SA_parses`, and the printing of functions and aliases. */
+  /** `__SA_parses`, `__SA_compile`, and the printing of functions and aliases. */
   print: string
 
   /** First in a capture or an init: sets `__sa_options`, then turns options and aliases off. */
   pause: string
   /** `__SA_print_definitions` and `__SA_print_safe_options`. */
   snapshot: string
-  /** `__SA_default_shell`, `__SA_default_options`, `__SA_compile` and `__sa_limits`. */
+  /** `__SA_default_shell`, `__SA_default_options` and `__sa_limits`. */
   init: string
 
   /** First in a call: turns options and aliases off. */
@@ -46,7 +46,7 @@ export interface Dialect {
   traps: string
   /** `__SA_postpone`, `__SA_link`, `__SA_files` and `__SA_lighten`. */
   save: string
-  /** `__SA_survey` sets `__sa_listing`; `__SA_read_options` sets `__sa_options` and `__sa_dash`. */
+  /** `__SA_survey NAME` makes a listing, `__SA_is_same` compares two, `__SA_read_options` sets `__sa_options` and `__sa_dash`; and `__SA_has_hooks` and `__SA_is_harmless`. */
   definitions: string
   /** `__SA_print_changes` and `__SA_print_option`. */
   redefine: string

@@ -1,4 +1,10 @@
-__sa_tag=$'\036shell-atomic:'
+__sa_tag=$'\036shell-atomic:' __sa_builtin=builtin
+
+# The variables that bash itself keeps up, and those that we borrow.
+__sa_own='BASH|BASH_@(ALIASES|ARG[CV0]|CMDS|COMMAND|EXECUTION_STRING|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|TRAPSIG)'
+__sa_own+='|BASH_@(VERSINFO|VERSION|XTRACEFD)|BASHOPTS|BASHPID|DIRSTACK|EPOCHREALTIME|EPOCHSECONDS|EUID|FUNCNAME|GROUPS'
+__sa_own+='|HISTCMD|LINENO|OLDPWD|OPTIND|PIPESTATUS|PPID|PWD|RANDOM|SECONDS|SHELLOPTS|SRANDOM|UID|_'
+__sa_own+='|HISTIGNORE|HISTSIZE|IFS|LC_CTYPE|REPLY|TMPDIR'
 
 __SA_read_options() {
   __sa_dash=$- __sa_options="$SHELLOPTS ${BASHOPTS:-$(\builtin shopt -s)}"
@@ -6,24 +12,65 @@ __SA_read_options() {
   [[ ${BASHOPTS-} ]] || __sa_options=${__sa_options//[$'\t\n']/ }
 }
 
-__SA_survey() { __sa_listing=$(\__SA_plainly __SA_list 2>/dev/null); }
+__SA_is_same() { [[ $__sa_listing == "$__sa_had" ]]; }
 
-# Prints the records, sorted by kind and name.
-#
-# Printing every function would cost a third of what loading them does. But with extdebug, bash tells where each was
-# defined, and that changes whenever a command defines one. Exports have a look of their own, so only those that are
-# readonly, and so outlast `unset`, are listed here.
-__SA_list() {
-  local __sa_ifs='\builtin unset -v IFS' __sa_i
+# Sets the variable $1 to a listing, sorted by kind and name. A fork costs much in a shell that holds many functions, so
+# it goes by a file, except in bash 3.2, which reads one a byte at a time. The variables that are borrowed for that are
+# listed beforehand.
+__SA_survey() {
+  local __sa_found='' __sa_ifs='\builtin unset -v IFS' __sa_borrowed __sa_on=${-//[!fET]/} __sa_shopts=''
   [[ ! ${IFS+set} ]] || builtin printf -v __sa_ifs 'IFS=%q' "$IFS"
+  builtin printf -v __sa_borrowed "${__sa_tag}variables %s\\n%s" HISTIGNORE "${HISTIGNORE-?}" HISTSIZE "${HISTSIZE-?}" \
+    REPLY "${REPLY+=}${REPLY[*]}" TMPDIR "${TMPDIR-?}"
+  builtin printf -v "$1" %s ''
+  local IFS=$'\n' || return 0
+  ! builtin shopt -q extglob || __sa_shopts=extglob
+  ! builtin shopt -q nocasematch || __sa_shopts+=$'\nnocasematch'
   set -f
-  builtin unset -f trap
-  builtin unset -v "${__sa_array[@]}"
-  builtin shopt -s extdebug
-  IFS=' '
-  set -- $(builtin echo; builtin compgen -a; builtin echo ' '; builtin compgen -A function -X '__SA_*'; builtin echo ' '; builtin compgen -v -X '__[Ss][Aa]_*')
-  IFS=$'\n'
+  builtin shopt -s extglob extdebug
+  builtin shopt -u nocasematch
 
+  ((BASH_VERSINFO < 4)) || [[ ${__sa_temp-} != /* || $__sa_temp == *[!-+./0-9A-Z_a-z]* ]] || __SA_with_file "$__sa_temp" __SA_list_by_file
+  [[ $__sa_found == *$'.\n.' ]] || __sa_found=$(\__SA_list "$(\__SA_list_names)")
+  eval "$1=\$__sa_found\$__sa_borrowed"
+
+  builtin shopt -u extglob extdebug
+  set +fET
+  [[ ! $__sa_shopts ]] || builtin shopt -s $__sa_shopts
+  [[ ! $__sa_on ]] || set "-$__sa_on"
+} 2>/dev/null
+
+# The names stay at the start, where they belong to no record: on ext4, a file that is written anew goes to the disk.
+__SA_list_by_file() {
+  __SA_list_names >>"$1" && { IFS='' builtin read -rd '' <"$1" || [[ $REPLY == *$'.\n' ]]; } &&
+    __SA_list "$REPLY" >>"$1" && IFS='' builtin read -rd '' __sa_found <"$1"
+  return 1
+}
+
+# Prints the names of the aliases, the functions and the variables, with a space after each group. Exports have a look
+# of their own, and are left out if the shell can tell that none has another attribute.
+__SA_list_names() {
+  local __sa_words='' __sa_plain=''
+  if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] > 403)); then
+    builtin printf -v __sa_words '${%s@a}' "${__sa_array[@]}"
+    eval "__sa_words=$__sa_words"
+    [[ $__sa_words == *[!x]* ]] || builtin printf -v __sa_plain '|%s' "${__sa_array[@]}"
+  fi
+  builtin echo
+  builtin compgen -a
+  builtin echo ' '
+  builtin compgen -A function -X '@(__SA_*|trap)'
+  builtin echo ' '
+  builtin compgen -v -X "@(__[Ss][Aa]_*|$__sa_own$__sa_plain)"
+  builtin echo ' .'
+}
+
+# Printing every function would cost a third of what loading them does. But with extdebug, bash tells where each was
+# defined, and that changes whenever a command defines one. An excluded value must not reach the file.
+__SA_list() {
+  local IFS=' ' __sa_i __sa_secret="@(_$__sa_exclude)"
+  set -- $1
+  IFS=$'\n'
   for __sa_name in $1; do builtin printf '%salias %s\n' "$__sa_tag" "$__sa_name"; builtin alias -- "$__sa_name"; done
   builtin printf '%sfunctions exported\n' "$__sa_tag"
   builtin declare -Fx
@@ -41,19 +88,24 @@ __SA_list() {
   __SA_list_process c d f l n s t u v
 
   for __sa_name in $3; do
-    case $__sa_name in
-      BASH | BASH_ALIASES | BASH_ARG[CV0]* | BASH_CMDS | BASH_COMMAND | BASH_EXECUTION_STRING | BASH_LINENO | BASH_MONOSECONDS) ;;
-      BASH_REMATCH | BASH_SOURCE | BASH_SUBSHELL | BASH_TRAPSIG | BASH_VERSI* | BASH_XTRACEFD | BASHOPTS | BASHPID | DIRSTACK) ;;
-      EPOCHREALTIME | EPOCHSECONDS | EUID | FUNCNAME | GROUPS | HISTCMD | LC_CTYPE | LINENO | PIPESTATUS | RANDOM | SECONDS) ;;
-      SHELLOPTS | SRANDOM | UID | _) ;;
-      *) builtin printf '%svariable %s\n' "$__sa_tag" "$__sa_name"; builtin declare -p "$__sa_name" ;;
-    esac
+    builtin printf '%svariable %s\n' "$__sa_tag" "$__sa_name"
+    # shellcheck disable=SC2053 # It is a pattern.
+    [[ $__sa_name == $__sa_secret ]] || builtin declare -p "$__sa_name"
   done
+  builtin printf '%svariables .\n.' "$__sa_tag"
 }
+
+# Succeeds if the word $1 names a program, or a builtin that changes nothing but the directory.
+__SA_is_harmless() {
+  case $1 in : | cd | echo | false | pwd | true) set -- "$1" -a ;; *) set -- "$1" -abk ;; esac
+  ! builtin compgen "$2" -A function -X "!$1" -- "$1" >/dev/null
+}
+
+__SA_has_hooks() { [[ ${PROMPT_COMMAND+set} ]]; }
 
 # What bash does before it shows a prompt, which is when direnv and the like do their work.
 __SA_prompt() {
-  [[ ${PROMPT_COMMAND+set} ]] || return 0
+  __SA_has_hooks || return 0
   local HISTFILE=/dev/null __sa_hook
   for __sa_hook in "${PROMPT_COMMAND[@]}"; do eval "$__sa_hook"; done </dev/null >/dev/null 2>&1
 }

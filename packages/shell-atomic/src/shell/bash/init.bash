@@ -3,5 +3,4 @@ __SA_default_options() {
   __sa_found=$(__SA_replace "$__sa_shell" --norc -c 'echo "$SHELLOPTS ${BASHOPTS:-$(shopt -s)}"')
   builtin printf %s "${__sa_found//[$':\t\n']/ }"
 }
-__SA_compile() { :; }
 __sa_limits='c d f l n s t u v'

@@ -2,7 +2,7 @@
 # between tabs, and the positional parameters to their values, each after a `=`.
 __SA_look() {
   __sa_list=
-  __SA_names 2>/dev/null
+  if [[ -k /dev/shm ]]; then __SA_with_file /dev/shm __SA_names; else __SA_with_file /tmp __SA_names; fi
   if [[ $__sa_list != "${__sa_names:-:}" ]]; then
     # Before version 5, compgen lists inherited names that are no identifiers. A range would follow the locale.
     local __sa_odd=0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ __sa_words
@@ -19,22 +19,21 @@ __SA_look() {
   __sa_now=__sa_list=\'$__sa_names\'\;set\ --$__sa_now
 }
 
-# Sets $__sa_list to what compgen prints, if it can. A fork for that would cost more than all the rest of a command, so
-# it goes through a file. Only fc both makes and removes one without a fork: it hands a private file to an editor, and
-# deletes it unread when the editor fails. It needs a history, whose bounds some versions overrun if it is too short,
-# and it does not quote TMPDIR.
-__SA_names() {
-  [[ $- != *i* && ! -o history ]] && local TMPDIR=/dev/shm REPLY='' HISTIGNORE='' HISTSIZE=3 || return 1
-  [[ -k $TMPDIR ]] || TMPDIR=/tmp
+# Calls the function $2 with the name of a private file in the directory $1, if it can. A fork to catch what a builtin
+# prints would cost more than all the rest of a command, and only fc both makes and removes a file without one: it hands
+# the file to an editor, and deletes it unread when the editor fails. It needs a history, whose bounds some versions
+# overrun if it is too short, and it does not quote TMPDIR.
+__SA_with_file() {
+  [[ $- != *i* && ! -o history ]] && local TMPDIR=$1 REPLY='' HISTIGNORE='' HISTSIZE=3 || return 1
   builtin trap '' XFSZ
   builtin history -s 1; builtin history -s 2; builtin history -s 3
-  builtin fc -e __SA_editor
+  builtin fc -e "$2"
   builtin history -c
-}
+} 2>/dev/null
 
-# Backslashes join the names into one line, since bash 3.2 reads anything else a byte at a time. The line is whole if
+# Sets $__sa_list. Backslashes join the names into one line, since bash 3.2 reads anything else a byte at a time. The line is whole if
 # it ends in `=`, which no name can hold.
-__SA_editor() {
+__SA_names() {
   { builtin compgen -e -P $'\t' -S \\ && builtin echo $'\t='; } >|"$1" &&
     builtin read <"$1" && [[ $REPLY == *= ]] && __sa_list=${REPLY%=}
   return 1

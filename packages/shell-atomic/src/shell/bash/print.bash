@@ -6,31 +6,32 @@ $1
 }"
 ) >/dev/null 2>&1
 
-# Prints the code that gives these functions their present text, or removes them.
-__SA_print_functions() {
+# Adds to $__sa_defined the code that gives these functions their present text, or removes them. What bash is known to
+# print wrongly is checked, by halves until the function at fault is found.
+__SA_add_functions() {
   local IFS=' ' __sa_body __sa_shared
   __sa_body=$(builtin declare -f -- "$@"; builtin printf '\n#'; builtin declare -Fx)
   __sa_shared=${__sa_body##*$'\n#'}$'\n' __sa_body=${__sa_body%$'\n#'*}
   if (($# == 1)); then
-    __SA_is_readable "$1" "$__sa_body" || return 0
+    [[ $__sa_body != *'<<'* && $__sa_body != *coproc* ]] || __SA_is_readable "$1" "$__sa_body" || return 0
   elif ! __SA_parses "$__sa_body"; then
-    __SA_print_functions "${@:1:$# / 2}"
-    __SA_print_functions "${@:$# / 2 + 1}"
+    __SA_add_functions "${@:1:$# / 2}"
+    __SA_add_functions "${@:$# / 2 + 1}"
     return 0
   fi
-  builtin printf '\\builtin unset -f --'
-  builtin printf ' %q' "$@"
-  builtin printf '\n%s\n' "$__sa_body"
+  builtin printf -v __sa_quoted ' %q' "$@"
+  __sa_defined+="\\builtin unset -f --$__sa_quoted"$'\n'$__sa_body$'\n'
   [[ $__sa_shared == $'\n' ]] || for __sa_name; do
-    [[ $__sa_shared != *" $__sa_name"$'\n'* ]] || builtin printf '\\builtin export -f -- %q\n' "$__sa_name"
+    builtin printf -v __sa_quoted %q "$__sa_name"
+    [[ $__sa_shared != *" $__sa_name"$'\n'* ]] || __sa_defined+="\\builtin export -f -- $__sa_quoted"$'\n'
   done
-  __SA_print_nested "$__sa_body"
+  [[ ! $__sa_definitions || $__sa_body != *'function '* ]] || __sa_defined+=$(__SA_print_nested "$__sa_body")$'\n'
 }
 
 # Before 5.1, bash records where a function was parsed and not where it was defined. The functions that others define
 # must then be compared by their text: this prints the code that adds their names to $__SA_nested.
 __SA_print_nested() {
-  [[ $__sa_definitions && $1 == *'function '* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)) || return 0
+  ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)) || return 0
   builtin printf '%s\n' "$1" | __SA_run sed -n "s/^.*function \([^ ']*\) () \$/__SA_nested+=\$'\\\\n''\1'/p"
 }
 
@@ -51,3 +52,5 @@ __SA_print_aliases() {
     fi
   done
 }
+
+__SA_compile() { :; }

@@ -3,11 +3,11 @@ __SA_print_changes() {
   set -f
   __SA_walk __SA_sort_record "$__sa_had" "$__sa_listing" "$__sa_tag"
   for __sa_name in "${__sa_variables[@]}"; do ! __SA_may_save "$__sa_name" || __SA_print_variable "$__sa_name"; done
-  [[ ! ${__sa_in_base-} ]] && ((${#__sa_functions[@]} + ${#__sa_aliases[@]} > 0)) || return 0
-  __SA_print_defined "$(
-    ((${#__sa_functions[@]} == 0)) || __SA_print_functions "${__sa_functions[@]}"
-    __SA_print_aliases "${__sa_aliases[@]}"
-  )"
+  [[ ! ${__sa_in_base-} ]] || return 0
+  __sa_defined=
+  ((${#__sa_functions[@]} == 0)) || __SA_add_functions "${__sa_functions[@]}"
+  ((${#__sa_aliases[@]} == 0)) || __sa_defined+=$(__SA_print_aliases "${__sa_aliases[@]}")
+  __SA_print_defined "$__sa_defined"
 }
 
 # Sets the array $__sa_records to the pieces of $1 that start with $2, or to its lines if $2 is a newline. A value may
@@ -24,12 +24,17 @@ __SA_split() {
 # __SA_walk VISIT BEFORE AFTER SEPARATOR: calls `VISIT HEAD OLD NEW` for each record that differs. A record's head ends
 # at its first newline, or a line's at its first space. Both sides are in one order, so one pass finds them all.
 __SA_walk() {
-  local LC_ALL=C IFS=' ' __sa_records __sa_olds __sa_i=0 __sa_new __sa_head __sa_end=$'\n'
+  local LC_ALL=C IFS=' ' __sa_records __sa_olds __sa_i=0 __sa_j __sa_new __sa_head __sa_end=$'\n'
   [[ $4 != $'\n' ]] || __sa_end=' '
   __SA_split "$2" "$4"
   __sa_olds=("${__sa_records[@]}")
   __SA_split "$3" "$4"
-  for __sa_new in "${__sa_records[@]}"; do
+  for ((__sa_j = 0; __sa_j < ${#__sa_records[@]}; __sa_j++)); do
+    if ((__sa_j % 16 == 0)) && [[ ${__sa_records[*]:__sa_j:16} == "${__sa_olds[*]:__sa_i:16}" ]]; then
+      ((__sa_i += 16, __sa_j += 15))
+      continue
+    fi
+    __sa_new=${__sa_records[__sa_j]}
     [[ $__sa_new != "${__sa_olds[__sa_i]}" ]] || { ((++__sa_i)); continue; }
     __sa_head=${__sa_new%%"$__sa_end"*}
     while ((__sa_i < ${#__sa_olds[@]})) && [[ ${__sa_olds[__sa_i]%%"$__sa_end"*} < $__sa_head ]]; do
@@ -50,13 +55,18 @@ __SA_sort_record() {
   local IFS=$'\n'
   case $1 in
     alias\ *) __sa_aliases[${#__sa_aliases[@]}]=${1#* } ;;
-    variable\ *) __sa_variables[${#__sa_variables[@]}]=${1#* } ;;
+    'variables .') ;;
+    variable*) __SA_is_export "$1" "$2" && __SA_is_export "$1" "$3" || __sa_variables[${#__sa_variables[@]}]=${1#* } ;;
     setting\ *) [[ ${__sa_in_base-} && $1 == 'setting u'* ]] || __SA_print_setting "${1#* }" "${3:${#1}+1}" ;;
     'functions located') __SA_walk __SA_sort_function "${2:${#1}}" "${3:${#1}}" $'\n' ;;
     'functions nested') __sa_functions+=(${__SA_nested-}) ;;
     'functions exported') for __sa_name in ${2:${#1}} ${3:${#1}}; do __SA_sort_function "${__sa_name##* }"; done ;;
   esac
 }
+
+# Succeeds if the record $2, whose head is $1, is missing or that of a plain export. The look for exports has those.
+__SA_is_export() { [[ ! $2 || $2 == "$1"$'\ndeclare -x '*=* ]]; }
+
 __SA_sort_function() { __sa_functions[${#__sa_functions[@]}]=$1; }
 
 # `unset` alone would follow a reference. bash 3.2 garbles newlines and some other bytes in `declare -p`.

@@ -4,7 +4,7 @@ __SA_look_again() {
   builtin shopt -u expand_aliases
   __SA_borrow_locale
   __SA_look
-  [[ ! $__sa_definitions ]] || __SA_survey
+  [[ ! ${__sa_surveyed-} ]] || __SA_survey __sa_listing
 }
 
 # A look has shown whether the terminal or the call exported LC_CTYPE while it was borrowed.

@@ -7,7 +7,9 @@ __SA_print_definitions() {
   builtin unset -f trap
   local IFS=$'\n'
   set -- $(builtin compgen -A function -X '__SA_*')
-  (($# == 0)) || __SA_print_functions "$@"
+  __sa_defined=
+  (($# == 0)) || __SA_add_functions "$@"
+  builtin printf %s "$__sa_defined"
   __SA_print_aliases $(builtin compgen -a)
 }
 

@@ -1,4 +1,4 @@
-__sa_tag=$(command printf '\036shell-atomic:')
+__sa_tag=$(command printf '\036shell-atomic:') __sa_builtin=command
 
 __SA_read_options() {
   __sa_dash=$- __sa_options=
@@ -7,7 +7,8 @@ __SA_read_options() {
   case $(set +o) in *'-o pipefail'*) __sa_options="$__sa_options pipefail" ;; esac
 }
 
-__SA_survey() { __sa_listing=$(\__SA_plainly __SA_list 2>/dev/null); }
+__SA_survey() { eval "$1"'=$(\__SA_plainly __SA_list 2>/dev/null)'; }
+__SA_is_same() { [ "$__sa_listing" = "$__sa_had" ]; }
 
 # Exports have a look of their own, so only those that are readonly, and so outlast `unset`, are listed here. The lines
 # of `set` only suggest names, as a value may hold a newline.
@@ -37,3 +38,7 @@ __SA_list() {
   done
   __SA_list_process c d f l n s t v
 }
+
+# sh has no hooks, but neither can it tell what a word names without a fork.
+__SA_has_hooks() { return 1; }
+__SA_is_harmless() { return 1; }

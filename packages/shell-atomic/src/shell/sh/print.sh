@@ -4,3 +4,5 @@ __SA_parses() (
 $1
 }"
 ) >/dev/null 2>&1
+
+__SA_compile() { :; }

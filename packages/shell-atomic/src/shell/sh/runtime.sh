@@ -11,7 +11,7 @@ __SA_load() {
 # The only way to keep aliases from the code that is loaded next is to remove them.
 __SA_look_again() {
   __SA_look
-  [ -z "$__sa_definitions" ] || __SA_survey
+  [ -z "${__sa_surveyed-}" ] || __SA_survey __sa_listing
   command unalias -a
 }
 

@@ -27,7 +27,8 @@ __SA_publish() {
   __SA_lighten
   __SA_builtin umask 077
   set -C -- "$__sa_temp/$__sa_at.checkpoint$$" "$__sa_state/checkpoints/$__sa_at"
-  { __SA_print_step "$__sa_text" '' >"$1" && __SA_files ln "$1" "$2"; } || [ -e "$2" ]
+  { __SA_print_step "$__sa_text" '' >"$1" && __SA_files ln "$1" "$2"; } || [ -e "$2" ] || return 1
+  [ -z "$__SA_defines" ] || __SA_compile "$2" "$1" || :
 }
 
 # Empties every superseded delta. It starts where a killed compaction may have stopped.
@@ -49,7 +50,11 @@ __SA_sweep() {
   set --
   for __sa_file in "$__sa_temp"/* "$__sa_state"/checkpoints/*; do
     __sa_at=${__sa_file##*/}
-    [ "$__sa_at" != "$__sa_newest" ] && [ "${__sa_at%.*}" -le "$__sa_newest" ] && set -- "$@" "$__sa_file"
+    case $__sa_at in
+      "$__sa_newest" | "$__sa_newest.zwc") ;;
+      bash-fc*) set -- "$@" "$__sa_file" ;;
+      *) [ "${__sa_at%%.*}" -le "$__sa_newest" ] && set -- "$@" "$__sa_file" ;;
+    esac
   done
   __SA_files rm -f "$@"
 }

@@ -22,8 +22,9 @@ __SA_commit() {
   __SA_builtin trap '' XFSZ
   __SA_look_again
   [ -z "${__SA_outcome-}" ] || __SA_builtin printf %s "$__sa_here" 2>/dev/null >"$__SA_outcome"
-  [ "$__sa_here" = "$__sa_start" ] && case $__sa_now in "$__sa_was") [ -z "$__sa_definitions" ] || __SA_is_as_remembered ;; *) false ;; esac &&
-    return 0
+  __sa_redefined=
+  [ -z "$__sa_definitions" ] || __SA_is_as_remembered || __sa_redefined=1
+  case $__sa_now in "$__sa_was") [ "$__sa_redefined$__sa_here" != "$__sa_start" ] || return 0 ;; esac
   [ -O "$__sa_temp" ] && __SA_include save && __SA_save ||
     __SA_warn "this command's changes were not saved: the terminal in $__SA_dir is gone or cannot be written"
 }

@@ -39,8 +39,8 @@ __SA_describe() {
   __SA_compose
   __SA_add_directory "$PWD" ''
   [ -n "$__sa_definitions" ] || return 0
-  __SA_survey
-  __sa_had='' __sa_had_options=$(__SA_default_options) __sa_flags='' __sa_had_flags='' __sa_in_base=1
+  __SA_survey __sa_listing
+  __sa_had_options=$(__SA_default_options) __sa_flags='' __sa_had_flags='' __sa_in_base=1
   __SA_add_definitions
 }
 
@@ -62,6 +62,7 @@ __SA_build() {
     __SA_builtin printf '#!%s -f\n%s\n' "$__sa_shell" "$1" >"$__sa_new/run" && __SA_run chmod 700 "$__sa_new/run" &&
     __SA_builtin printf '%s\n' "$__sa_snapshot" >"$__sa_new/base" && __SA_compile "$__sa_new/base" &&
     __SA_print_step "$__sa_text" '' >"$__sa_new/checkpoints/0" || return 1
+  [ -z "$__sa_definitions" ] || __SA_compile "$__sa_new/checkpoints/0" || return 1
   shift
   __SA_quote "$__sa_shell"
   __SA_install "$__sa_new" "__sa_exclude='$__sa_exclude' __sa_definitions=$__sa_definitions __sa_temp=$__sa_temp __sa_shell=$__sa_quoted" "$@" &&

@@ -1,7 +1,7 @@
 # Adds to the step what differs between the listings $__sa_had and $__sa_listing, and between the two sets of options.
 __SA_add_definitions() {
   local __sa_commands
-  [ -n "$__sa_listing" ] || { __SA_warn 'only exports were saved: the rest cannot be listed while IFS is readonly'; return 0; }
+  [ "${#__sa_listing}" != 0 ] || { __SA_warn 'only exports were saved: the rest cannot be listed while IFS is readonly'; return 0; }
   __sa_commands=$(__SA_print_changes; __SA_print_options)
   [ -z "$__sa_commands" ] || __sa_text=$__sa_text$__sa_commands$__sa_nl __sa_facts="$__sa_facts __SA_defines=1"
 }

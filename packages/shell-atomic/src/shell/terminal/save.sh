@@ -8,7 +8,7 @@ __SA_save() {
   elif [ -n "$__sa_definitions" ] && [ -z "$__sa_into" ] && [ "${OLDPWD-}" != "$__sa_had_oldpwd" ]; then
     __SA_add_fact __SA_oldpwd "${OLDPWD-}"
   fi
-  [ -z "$__sa_definitions" ] || __SA_is_as_remembered || { __SA_include redefine && __SA_add_definitions; } || return 1
+  [ -z "$__sa_redefined" ] || [ -z "$__sa_surveyed" ] || { __SA_include redefine && __SA_add_definitions; } || return 1
   __SA_warn_withheld "$__sa_withheld"
   [ -n "$__sa_text$__sa_facts" ] || return 0
   __SA_lighten

@@ -15,3 +15,10 @@ __SA_print_functions() {
     fi
   done
 }
+
+# zsh loads FILE.zwc in place of FILE if it is of its own version and no older, and is spared the parsing. If FILE may
+# have readers, $2 names a temp file by way of which that appears whole.
+__SA_compile() {
+  builtin zcompile -UR "${2-$1}.zwc" "$1" && __SA_files chmod 600 "${2-$1}.zwc" || return 1
+  (( $# == 1 )) || __SA_files ln "$2.zwc" "$1.zwc"
+}

@@ -1,26 +1,46 @@
 __SA_print_changes() {
   builtin unsetopt multibyte
   local __sa_head __sa_record
-  local -a __sa_olds=("${(@ps:\0\036:)__sa_had}") __sa_news=("${(@ps:\0\036:)__sa_listing}")
-  local -aU __sa_heads
-  __sa_olds=(${__sa_olds:#}) __sa_news=(${__sa_news:#})
-  for __sa_record in ${(M)${__sa_news:|__sa_olds}:#setting *}; do
+  local -a __sa_news=(${__sa_listing:|__sa_had}) __sa_olds=(${__sa_had:|__sa_listing})
+  local -aU __sa_heads=(${__sa_news%%$'\n'*} ${__sa_olds%%$'\n'*})
+  for __sa_record in ${(M)__sa_news:#setting *}; do
     __sa_head=${__sa_record%%$'\n'*}
     [[ -n ${__sa_in_base-} && $__sa_head == 'setting u'* ]] || __SA_print_plainly ${__sa_head#* } "${__sa_record#*$'\n'}"
   done
-  for __sa_record in ${(M)${__sa_olds:|__sa_news}:#setting module_*}; do
+  for __sa_record in ${(M)__sa_olds:#setting module_*}; do
     __sa_head=${__sa_record%%$'\n'*}
-    [[ $__sa_listing == *$__sa_head$'\n'* ]] || __SA_print_plainly ${__sa_head#* } "zmodload -u ${${=__sa_record}[5]}"
+    [[ -n ${(M)__sa_news:#$__sa_head$'\n'*} ]] || __SA_print_plainly ${__sa_head#* } "zmodload -u ${${=__sa_record}[5]}"
   done
-
-  __sa_heads=(${${__sa_news:|__sa_olds}%%$'\n'*} ${${__sa_olds:|__sa_news}%%$'\n'*})
-  for __sa_name in ${${(M)__sa_heads:#variable ?*}#* }; do ! __SA_may_save $__sa_name || __SA_print_variable $__sa_name; done
-  [[ -n ${__sa_in_base-} || -z ${(M)__sa_heads:#(function|alias) ?*} ]] || __SA_print_defined "$(
-    __SA_print_functions ${${(M)__sa_heads:#function ?*}#* }
-    for __sa_name in ${${(M)__sa_heads:#alias ?*}#* }; do
-      builtin alias -L -- $__sa_name || builtin print -r -- "\\builtin unalias -- ${(q)__sa_name}"
-    done
+  for __sa_name in ${${(M)__sa_heads:#variable *}#* }; do ! __SA_may_save $__sa_name || __SA_print_variable $__sa_name; done
+  [[ -n ${__sa_in_base-} || -z ${(M)__sa_heads:#(function|alias|galias)*} ]] || __SA_print_defined "$(
+    __SA_print_changed_functions
+    __SA_print_changed_aliases aliases
+    __SA_print_changed_aliases galiases
   )"
+}
+
+# Sets the array $1 to the NUL-separated words of the old record with the head $2, if that has changed.
+__SA_old_words() {
+  local __sa_record=${(M)__sa_olds:#$2$'\n'*}
+  builtin set -A $1 "${(@0)__sa_record#*$'\n'}"
+  [[ -n $__sa_record ]]
+}
+
+__SA_print_changed_functions() {
+  local -a __sa_then __sa_present=(${(k)functions_source})
+  __SA_old_words __sa_then functions
+  __SA_print_functions ${${(M)__sa_heads:#function *}#* } ${__sa_then:|__sa_present}
+}
+
+__SA_print_changed_aliases() {
+  local -a __sa_words
+  __SA_old_words __sa_words $1 || return 0
+  (( $#__sa_words > 1 )) || __sa_words=()
+  local -A __sa_then=("${(@)__sa_words}") __sa_present=("${(@kvP)1}")
+  for __sa_name in ${(k)__sa_then} ${(k)__sa_present}; do
+    [[ ${__sa_then[$__sa_name]+=}$__sa_then[$__sa_name] != "${__sa_present[$__sa_name]+=}$__sa_present[$__sa_name]" ]] || continue
+    builtin alias -L -- $__sa_name || builtin print -r -- "\\builtin unalias -- ${(q)__sa_name}"
+  done
 }
 
 # Settings are applied under the user's options and aliases, which the shell's own listings do not allow for.

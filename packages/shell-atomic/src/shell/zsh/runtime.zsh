@@ -2,7 +2,7 @@ __SA_load() { . "$1" }
 
 __SA_look_again() {
   __SA_look
-  [[ -z $__sa_definitions ]] || __SA_survey
+  [[ -z ${__sa_surveyed-} ]] || __SA_survey __sa_listing
 }
 
 __SA_end() {
