@@ -159,7 +159,10 @@ function benchDefinitions(target: Target, dir: string, quick: boolean): ShellRow
   const terminal = terminalScripts({ shell, executable, dir: join(home, 'terminal'), definitions: true })
   const dump = quote(join(home, 'dump'))
   const { label, code } = realRc(shell)
-  timed(target, `export HOME=${quote(home)}\n{ ${code}\n} 2>/dev/null\n${terminal.init()}{ ${dumps[shell]}; } >${dump}`)
+  timed(
+    target,
+    `export HOME=${quote(home)}\n{ ${code}\n} 2>/dev/null\n${terminal.init()}{ ${dumps[shell]}; } >${dump}`,
+  )
   const contenders = [(command: string): string => `. ${dump} 2>/dev/null\n${command}`, terminal.wrap]
   const commands: [string, (round: number) => string][] = [
     // One that can be seen to run only programs is spared the search for changes.
@@ -179,7 +182,10 @@ function benchDefinitions(target: Target, dir: string, quick: boolean): ShellRow
 export async function benchShell({ dir, quick }: { dir: string; quick: boolean }): Promise<ShellRow[]> {
   const scratch = mkdtempSync(join(resolve(dir), 'shell-'))
   try {
-    return availableShells(scratch).flatMap((target) => [...benchTarget(target, scratch, quick), ...benchDefinitions(target, scratch, quick)])
+    return availableShells(scratch).flatMap((target) => [
+      ...benchTarget(target, scratch, quick),
+      ...benchDefinitions(target, scratch, quick),
+    ])
   } finally {
     rmSync(scratch, { recursive: true, force: true })
   }

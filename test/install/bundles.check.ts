@@ -60,7 +60,10 @@ test("control: an executable that asks for a package at run time runs the strang
 })
 
 test('a backend that is given its package needs none beside the bundle', async () => {
-  const [dir, options] = [newDirectory(), { bundle: true, platform: 'node', nodePaths: [resolve('node_modules')] } as const]
+  const [dir, options] = [
+    newDirectory(),
+    { bundle: true, platform: 'node', nodePaths: [resolve('node_modules')] } as const,
+  ]
   await build({ ...options, entryPoints: [installed('passed.mjs')], outfile: join(dir, 'main.cjs') })
   expect(run(dir, ['node', 'main.cjs'])).toMatch(/connect ENOENT/)
 })

@@ -65,7 +65,7 @@ export function badReturn(message: string, path?: string): TypeError {
 
 /** Adds what to do next to a system error, which keeps its code. */
 export function explain(error: unknown, advice: string): unknown {
-  if (error instanceof AtomicError) error.message = `${error.message.replace(/\.$/, "")}. ${advice}`
+  if (error instanceof AtomicError) error.message = `${error.message.replace(/\.$/, '')}. ${advice}`
   return error
 }
 

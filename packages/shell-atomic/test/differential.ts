@@ -114,7 +114,15 @@ const everywhere = [
   one('set -o noglob', 'set +o noglob', 'set -C', 'set +C', 'set -u', 'set +u', 'set -a', 'set +a'),
   one('[ -n "${R-}" ] || readonly R=fixed'),
   // These look like commands that only run programs.
-  one('true; umask 007', 'true && read A', 'echo x | true\nunset B', ': $((A = 1))', ': ${B:=2}', '2>&1 umask 002', '"umask" 003'),
+  one(
+    'true; umask 007',
+    'true && read A',
+    'echo x | true\nunset B',
+    ': $((A = 1))',
+    ': ${B:=2}',
+    '2>&1 umask 002',
+    '"umask" 003',
+  ),
 ]
 const withFunctions = [
   made((n, w) => `f_${n}() { echo ${w} "\${B-}"; }`, word, word),

@@ -22,10 +22,13 @@ eachShell(
 
     // dash cannot print `deactivate`, or any other function.
     test(venv)('venv', async () => {
-      const python = execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim()
+      const python = execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], {
+        encoding: 'utf8',
+      }).trim()
       const show = 'command -v python; echo "${VIRTUAL_ENV-none} $PATH"'
       const commands = [`${quote(python)} -m venv --without-pip v1 v2`, '. v1/bin/activate', show]
-      if (name !== 'dash') commands.push('. v2/bin/activate', show, 'deactivate', show, 'command -v deactivate')
+      if (name !== 'dash')
+        commands.push('. v2/bin/activate', show, 'deactivate', show, 'command -v deactivate')
       expect(await expectSame(target, '', commands)).toMatch(/\/v1\/bin\/python\n/)
     })
 
@@ -33,24 +36,45 @@ eachShell(
 
     test(cloned('NVM_SOURCE', `${NVM_SOURCE}/nvm.sh`))('nvm', async () => {
       const rc = `export NVM_DIR=~/.nvm; mkdir -p $NVM_DIR; . ${quote(NVM_SOURCE)}/nvm.sh`
-      const install = (version) => `mkdir -p $NVM_DIR/versions/node/${version}/bin && cd $_ && ln -s ${quote(process.execPath)} node; cd`
+      const install = (version) =>
+        `mkdir -p $NVM_DIR/versions/node/${version}/bin && cd $_ && ln -s ${quote(process.execPath)} node; cd`
       const show = 'command -v node; echo "${NVM_BIN-none} $PATH"'
-      const commands = [install('v1.0.0'), install('v2.0.0'), 'nvm use 1', show, 'nvm use 2', show, 'nvm deactivate', show]
-      expect(await expectSame(target, rc, [...commands, 'nvm unload', 'command -v nvm'])).toContain('v2.0.0/bin/node\n')
+      const commands = [
+        install('v1.0.0'),
+        install('v2.0.0'),
+        'nvm use 1',
+        show,
+        'nvm use 2',
+        show,
+        'nvm deactivate',
+        show,
+      ]
+      expect(await expectSame(target, rc, [...commands, 'nvm unload', 'command -v nvm'])).toContain(
+        'v2.0.0/bin/node\n',
+      )
     })
 
     test(optional('micromamba'))('micromamba', async () => {
       const rc = `export MAMBA_ROOT_PREFIX=~/mamba; eval "$(${quote(where('micromamba'))} shell hook --shell ${shell})"`
       const show = 'echo "${CONDA_PREFIX-none} ${CONDA_SHLVL-none} $PATH"'
-      const steps = ['activate a', 'activate --stack b', 'deactivate', 'deactivate'].flatMap((step) => [`micromamba ${step}`, show])
+      const steps = ['activate a', 'activate --stack b', 'deactivate', 'deactivate'].flatMap((step) => [
+        `micromamba ${step}`,
+        show,
+      ])
       const commands = ['mkdir -p mamba/envs/a/conda-meta mamba/envs/b/conda-meta', ...steps]
       expect(await expectSame(target, rc, commands)).toMatch(/envs\/b 2 /)
     })
 
     test(optional('pyenv'))('pyenv', async () => {
       const rc = `export PYENV_ROOT=~/.pyenv PATH=${quote(dirname(where('pyenv')))}:$PATH; eval "$(pyenv init - ${shell})"`
-      const steps = ['1.0', '2.0', '-', '--unset'].flatMap((version) => [`pyenv shell ${version}`, 'pyenv version-name'])
-      const transcript = await expectSame(target, rc, ['mkdir -p .pyenv/versions/1.0 .pyenv/versions/2.0', ...steps])
+      const steps = ['1.0', '2.0', '-', '--unset'].flatMap((version) => [
+        `pyenv shell ${version}`,
+        'pyenv version-name',
+      ])
+      const transcript = await expectSame(target, rc, [
+        'mkdir -p .pyenv/versions/1.0 .pyenv/versions/2.0',
+        ...steps,
+      ])
       expect(transcript.match(/^(\d\.0|system)$/gm)).toEqual(['1.0', '2.0', '1.0', 'system'])
     })
 
@@ -67,10 +91,22 @@ eachShell(
       const rc = `ZSH=${quote(OH_MY_ZSH)} ZSH_CACHE_DIR=~/cache ZSH_THEME=robbyrussell plugins=(git z) DISABLE_AUTO_TITLE=true
         zstyle :omz:update mode disabled; . $ZSH/oh-my-zsh.sh`
       // z records a directory in the background, so it is waited for.
-      const visit = ['take deep/project', 'until grep -qs project ~/.z; do sleep 0.1; done', 'cd /usr', 'repeat 50 { z proj; [[ $PWD == /usr ]] || break; sleep 0.1 }; pwd']
+      const visit = [
+        'take deep/project',
+        'until grep -qs project ~/.z; do sleep 0.1; done',
+        'cd /usr',
+        'repeat 50 { z proj; [[ $PWD == /usr ]] || break; sleep 0.1 }; pwd',
+      ]
       const commands = [...visit, 'd', 'compdef _git mine ls', 'echo $_comps[mine] $_comps[ls] $_comps[git]']
-      commands.push('alias gst', 'echo ${(q)fg[red]} $((EPOCHSECONDS > 0))', 'whence -w rm zstat', 'omz_urlencode "a b"')
-      expect(await expectSame(target, rc, commands)).toMatch(/z proj; pwd\n.*\/deep\/project\n.*_git _git _git/s)
+      commands.push(
+        'alias gst',
+        'echo ${(q)fg[red]} $((EPOCHSECONDS > 0))',
+        'whence -w rm zstat',
+        'omz_urlencode "a b"',
+      )
+      expect(await expectSame(target, rc, commands)).toMatch(
+        /z proj; pwd\n.*\/deep\/project\n.*_git _git _git/s,
+      )
     })
   },
   ({ name }) => ['bash', 'bash 3.2', 'zsh', 'dash'].includes(name),

@@ -24,7 +24,7 @@ test.each([{}, { legacyFakeTimers: true }])('loaded afresh under fake timers: %j
   return exercise(load())
 })
 
-test("an error of ours is an Error here", async () => {
+test('an error of ours is an Error here', async () => {
   await expect(load().json.read('missing.json')).rejects.toThrow(Error)
   await expect(load().file.writeFile('.', '')).rejects.toMatchObject({ code: 'EISDIR' })
 })
