@@ -65,6 +65,15 @@ const MODELS = {
       NO_COMPLETION: 'half',
     },
   },
+  shell: {
+    sound: [''],
+    weakened: {
+      NO_RESTART: 'before',
+      RENAME_INTO_LOG: 'before',
+      UNLINK_DELTAS: 'before',
+      BURY_FIRST: 'checkpoint',
+    },
+  },
   several: {
     sound: ['THIRD=SINGLE', 'SECOND=PLAIN', 'SECOND=JOINT', 'POWER_CUT', 'EDITOR'],
     weakened: {
