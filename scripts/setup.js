@@ -42,7 +42,10 @@ if (!installed) {
 }
 if (!installed && !packing) {
   // fs-ext needs a compiler, so it stays out of the lockfile and the checkout works without it.
-  if (attempt('npm install --include=dev --no-save --no-audit --no-fund fs-ext@2.1.1').status !== 0) {
+  // Without --save-dev, npm takes it for our optional peer and installs nothing.
+  if (
+    attempt('npm install --include=dev --save-dev --no-save --no-audit --no-fund fs-ext@2.1.1').status !== 0
+  ) {
     console.error('fs-ext did not compile here, so the flock backend is left out.')
   }
   writeFileSync(stamp, wanted)
