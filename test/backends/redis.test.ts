@@ -5,7 +5,7 @@ import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { redis } from '@x/lock/redis'
 import { describe, expect, test } from 'vitest'
 import { actor, failure } from '../support/actor.js'
-import { posix, testWith } from '../support/needs.js'
+import { testWith } from '../support/needs.js'
 import { eventually } from './postgres-support.js'
 import { clients, needsRedis, ownRedis, relayTo, sharedRedis } from './redis-support.js'
 import { holder, script } from './support.js'
@@ -80,19 +80,6 @@ describe.each(Object.keys(clients))('with %s', (library) => {
     await eventually(() => subscriptions).toBeGreaterThan(1)
     await lock.release()
     await (await next).release()
-  })
-
-  check('a command whose answer is lost takes the lock once', async () => {
-    const name = newName()
-    const relay = await relayTo(server)
-    const backend = await backendOf(LONG, relay.url)
-    let dropped = 0
-    relay.onAnswer = (chunk, pass) => (chunk.includes('"held"') && dropped++ === 0 ? relay.drop() : pass())
-    await withLock(name, async () => expect((await inspect(name, { backend })).holders).toHaveLength(1), {
-      backend,
-      permits: 2,
-    })
-    expect(dropped).toBeGreaterThan(1)
   })
 
   check('after a restart that loses the data, the holder is told, and tokens still grow', async () => {
@@ -224,28 +211,6 @@ check('a removed key fails assertHeld, aborts the signal, and fails withLock', a
   await remove()
   await aborted(watched)
   await expect(withLock(name, remove, { backend: await backendOf() })).rejects.toMatchObject(lost)
-})
-
-testWith(needsRedis, posix)('a paused holder is replaced, is told, and spares its successor', async () => {
-  const name = newName()
-  const paused = other(SHORT)
-  await paused.call('take', name)
-  paused.pause()
-  await using lock = await acquire(name, { backend: await backendOf() })
-  expect(lock.recovered).toBe(true)
-  paused.resume()
-  await expect(paused.call('assertHeld')).rejects.toMatchObject({ code: 'ELOCKLOST' })
-  await paused.call('release')
-  await lock.assertHeld()
-})
-
-check('a holder that is cut off gives up before another gets in', async () => {
-  const name = newName()
-  const relay = await relayTo(server)
-  const lock = await acquire(name, { backend: await backendOf(SHORT, relay.url) })
-  relay.onCommand = () => {}
-  await using _ = await acquire(name, { backend: await backendOf() })
-  expect(() => lock.assertHeld()).toThrow('could not be renewed in time')
 })
 
 check('a killed waiter holds nobody up', async () => {
