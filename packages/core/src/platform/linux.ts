@@ -26,7 +26,6 @@ export const linux: Platform = {
   },
   watchesDirectoryItself: true,
   copyAttributes: ['/bin/cp', '--attributes-only', '--preserve=mode,xattr', '--'],
-  hasLockTable: true,
   ancestors,
   identify,
   describe,

@@ -42,8 +42,6 @@ export interface Platform {
 
   /** It has POSIX signals, process groups and execute bits. */
   readonly hasSignals: boolean
-  /** The kernel lists who holds its locks, and has record locks that belong to one descriptor. */
-  readonly hasLockTable: boolean
   /** A pid means the same to every process on the host: there are no PID namespaces. */
   readonly hasOnePidSpace: boolean
   /** The pids above this process, nearest first, as far as they can be told. */

@@ -17,7 +17,6 @@ export const posix: Platform = {
   foldsNames: false,
   hasStableDevices: true,
   hasSignals: true,
-  hasLockTable: false,
   hasOnePidSpace: false,
   ancestors: () => [process.ppid],
   holdFlags: 0,

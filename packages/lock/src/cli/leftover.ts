@@ -10,7 +10,6 @@ import {
   kernelLocks,
   liveness,
   ownClock,
-  platform,
   probe,
   READ_PLAINLY,
   type Steps,
@@ -77,7 +76,7 @@ function* removeFile(io: Io, path: string, stats: Stats, text: string): Steps<bo
   }
   try {
     const stdio = ['ignore', 'ignore', 'ignore', fd] as const
-    if (platform().hasLockTable && spawnSync('flock', ['-n', '3'], { stdio: [...stdio] }).status === 1)
+    if (kernelLocks().table && spawnSync('flock', ['-n', '3'], { stdio: [...stdio] }).status === 1)
       return busy
     return (yield* io.lstat(path))?.ino === stats.ino && (yield* io.unlink(path))
   } finally {
@@ -87,7 +86,8 @@ function* removeFile(io: Io, path: string, stats: Stats, text: string): Steps<bo
 
 /** Goes by the inode alone, as some file systems show another device there than stat(2) does. */
 function listedHolders({ ino }: Stats): Holder[] {
-  const table = (platform().hasLockTable && probe(() => fs.readFileSync('/proc/locks', 'latin1'))) || ''
+  const path = kernelLocks().table
+  const table = (path && probe(() => fs.readFileSync(path, 'latin1'))) || ''
   return [
     ...table.matchAll(new RegExp(`^\\d+: \\w+ +\\w+ +(READ|WRITE) +(-?\\d+) \\w+:\\w+:${ino} `, 'gm')),
   ].map(([, access, pid]) => ({

@@ -1,4 +1,4 @@
-import { codeOf, platform } from '@x/core'
+import { codeOf, kernelLocks } from '@x/core'
 import { LockError } from '../../errors.js'
 import { expectFunctions, lazily } from '../dependency.js'
 import type { Kernel } from './kernel.js'
@@ -26,7 +26,7 @@ const extensions = /* @__PURE__ */ lazily<Kernel>({
     const addon = expectFunctions<Extensions>(module, 'tryLock', 'tryDowngradeLock', 'unlock')
     return {
       name: 'fcntl',
-      mustWrite: platform().hasLockTable,
+      mustWrite: kernelLocks().hasRecordLocks ?? false,
       alwaysRecords: true,
       tryLock({ fd }, mode) {
         try {

@@ -1,5 +1,5 @@
 // Three ways to one lock, flock(2)'s. Processes that take different ways still exclude each other.
-import { codeOf, fs, kernelLocks, platform, READ_PLAINLY } from '@x/core'
+import { codeOf, fs, kernelLocks, READ_PLAINLY } from '@x/core'
 import { LockError } from '../../errors.js'
 import { expectFunctions, lazily } from '../dependency.js'
 import type { KernelFile } from './file.js'
@@ -42,7 +42,7 @@ function loadAddon(path: string, given?: object): Kernel {
 
 function traits(): Pick<Kernel, 'name' | 'mustWrite' | 'alwaysRecords'> {
   // A system that lists the pids of its holders needs no record to name them.
-  return { name: 'flock', mustWrite: false, alwaysRecords: !platform().hasLockTable }
+  return { name: 'flock', mustWrite: false, alwaysRecords: !kernelLocks().table }
 }
 
 /** Only calls that never wait: one that did would take a thread of the pool, and could not be called off. */
