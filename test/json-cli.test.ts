@@ -168,6 +168,20 @@ test('a backup is kept up once it exists, is named by a parse error, and is rest
   expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ a: '1', b: '2' })
 })
 
+test.each([
+  ['Cargo.toml', [], 'a = 1 # c\n', 'a = 2 # c\n\n[b]\nc = "x"\n'],
+  ['ci.YML', [], 'a: 1 # c\n', 'a: 2 # c\nb:\n  c: x\n'],
+  ['.env.local', [], 'a=1 # c\n', 'a=2 # c\nb.c=x\n'],
+  ['.env.json', [], '{"a": 1}', '{"a": 2, "b": {"c": "x"}}'],
+  ['config.json', ['--format', 'yaml'], 'a: 1', 'a: 2\nb:\n  c: x'],
+])('the format of %s %j', async (name, flags, before, after) => {
+  const path = join(scratch(), name)
+  writeFileSync(path, before)
+  expect(await cli(['incr', path, 'a', ...flags])).toEqual(done('2\n'))
+  expect(await cli(['set', path, 'b.c', 'x', ...flags])).toEqual(done())
+  expect(readFileSync(path, 'utf8')).toBe(after)
+})
+
 test('--lock-path and --backend choose the lock that the command waits for', async () => {
   const path = fileWith('{}')
   const lockPath = join(scratch(), 'elsewhere.lock')

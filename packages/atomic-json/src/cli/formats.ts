@@ -5,6 +5,9 @@ import { Failure, Status } from './failure.js'
 /** For each format, the names of its files and how to load it. The first that matches counts. */
 const FORMATS: Record<string, [names: RegExp, load: () => Promise<Format | undefined>]> = {
   json: [/\.jsonc?$/i, async () => undefined],
+  toml: [/\.toml$|^(Cargo|poetry|uv)\.lock$|^Pipfile$/i, async () => (await import('../toml.js')).toml()],
+  yaml: [/\.ya?ml$/i, async () => (await import('../yaml.js')).yaml()],
+  dotenv: [/^\.env\.|\.env$/i, async () => (await import('../dotenv.js')).dotenv()],
 }
 
 /** The format that was asked for, or else the one that the file's name suggests. `undefined` is JSON. */

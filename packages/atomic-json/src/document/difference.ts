@@ -13,7 +13,8 @@ export function differenceOf(wanted: unknown, found: unknown, agree: Test = areE
     const item = wanted[key]
     if (item === found[key] && !isContainer(item)) continue
     const below = Object.hasOwn(found, key) ? differenceOf(item, found[key], agree) : []
-    if (below) return [String(key), ...below]
+    below?.unshift(String(key))
+    if (below) return below
   }
   if ((keys ? Object.keys(found) : found).length === count) return undefined
   return Object.keys(found)
@@ -32,12 +33,4 @@ export function readsBackAs(wanted: unknown, found: unknown): boolean {
   const numberOf = (value: unknown): unknown => (typeof value === 'bigint' ? Number(value) : value)
   if (wanted instanceof Numeral) return Number(wanted.text) === numberOf(found)
   return typeof wanted !== typeof found && numberOf(wanted) === numberOf(found)
-}
-
-/** A copy to compare with later. A callback can change a `Date` in place too. */
-export function snapshot(value: unknown): unknown {
-  if (isDate(value)) return new Date(value.getTime())
-  if (Array.isArray(value)) return value.map(snapshot)
-  if (!isContainer(value)) return value
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, snapshot(item)]))
 }

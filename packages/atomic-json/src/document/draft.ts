@@ -3,7 +3,7 @@ import { JsonError, placeOf, sizeError } from '../errors.js'
 import type { Editing, Format } from '../formats/format.js'
 import { json } from '../formats/json/json.js'
 import { type Checked, check } from './check.js'
-import { differenceOf, readsBackAs, snapshot } from './difference.js'
+import { differenceOf, readsBackAs } from './difference.js'
 import { exceeds } from './encoding.js'
 import { contextOf, documentOf, type Source, type TextSettings } from './source.js'
 
@@ -54,7 +54,7 @@ export class Draft {
 /** Editing by `parse` and `print` alone. */
 function open(source: Source, settings: TextSettings, format: Format): Editing {
   const doc = documentOf(source, settings)
-  const before = snapshot(doc)
+  const before = documentOf(source, settings)
   const checked = (value: unknown): Checked => check(value, settings.path, format)
   return {
     doc,

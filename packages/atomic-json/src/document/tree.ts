@@ -29,10 +29,14 @@ export function put(container: Container, key: string | number, value: unknown):
   else Object.defineProperty(container, key, { value, writable: true, enumerable: true, configurable: true })
 }
 
+/** Made from its text, which in a format's own kind of date also tells whether it has a time or a zone. */
+export function copyDate(date: Date): Date {
+  return new (date.constructor as DateConstructor)(date.toISOString())
+}
+
 /** A deep copy of a checked document. `origins` learns which container each new one was copied from. */
 export function copy(value: unknown, origins?: Map<object, object>): unknown {
-  // A format's own kind of date has fields that a copy would lose.
-  if (!isContainer(value)) return isDate(value) && value.constructor === Date ? new Date(value) : value
+  if (!isContainer(value)) return isDate(value) ? copyDate(value) : value
   // A spread is no larger than the original, where an object that is filled key by key has room to spare.
   const made = Array.isArray(value) ? value.map((item) => copy(item, origins)) : { ...value }
   if (!Array.isArray(made))

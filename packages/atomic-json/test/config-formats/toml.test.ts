@@ -79,6 +79,14 @@ test.each([
   expect(changed(toml(), saved(CONFIG), edit)).toBe(saved(expected))
 })
 
+test.each([
+  ['2020-01-01', '2021-02-03T00:00:00Z', '2021-02-03'],
+  ['2020-01-01', '2021-02-03T04:00:00Z', '2021-02-03T04:00:00Z'],
+  ['2020-01-01T01:00:00', '2021-02-03T04:00:00Z', '2021-02-03T04:00:00'],
+])('a date in place of %s keeps its type if it can: %s', (old, date, spelling) => {
+  expect(changed(toml(), `a = ${old}`, (d) => (d.a = new Date(date)))).toBe(`a = ${spelling}`)
+})
+
 test('writes a new document with its keys before its tables', () => {
   const doc = { a: { b: { c: [1, { d: 'x' }] } }, list: [{ n: 1 }, {}], top: true }
   expect(toml().print(doc, '', CONTEXT)).toBe(

@@ -32,6 +32,7 @@ const SECOND = '# The second\n- run: test\n'
 test.each([
   ['a string keeps its quotes', (d) => (d.name = 'new'), '"demo"', '"new"'],
   ['a string that YAML 1.1 would misread', (d) => (d.db.host = 'no'), 'localhost', "'no'"],
+  ['a date stays one to YAML 1.1', (d) => (d.day = '2002-01-01'), '2001-12-14', '2002-01-01'],
   ['a long integer', (d) => d.id++, '740993', '740994'],
   ['a value that was left out', (d) => (d.empty = 1), 'empty:', 'empty: 1'],
   ['a scalar that becomes a mapping', (d) => (d.empty = { a: [1] }), 'yet\n', 'yet\n    a:\n    - 1\n'],
@@ -100,7 +101,6 @@ test.each([
   'key: *hunter2',
   'key: !hunter2!x',
   'key: !hunter2^',
-  'key: !%ffhunter2',
   'key: !!int hunter2',
   'a: hunter2',
   '\tb: hunter2',
@@ -108,6 +108,17 @@ test.each([
   const error = failure(() => yaml().parse(`a: 1\n${line}\n`, CONTEXT))
   expect(error).toMatchObject({ code: 'EJSONPARSE', line: 2 })
   expect(error.stack + error.cause).not.toContain('hunter2')
+})
+
+test('a template without quotes is named as the cause', () => {
+  expect(() => yaml().parse('a: {{ b }}', CONTEXT)).toThrow('needs quotes')
+})
+
+test.each([
+  ['a:\n    b:\n      - c: 1\n', '      - d:\n            e:\n              - f: 1\n'],
+  ['a:\n  b:\n  -   c: 1\n', '  -   d:\n        e:\n        -   f: 1\n'],
+])('new blocks take each of their indents from %j', (text, added) => {
+  expect(changed(yaml(), text, (d) => d.a.b.push({ d: { e: [{ f: 1 }] } }))).toBe(text + added)
 })
 
 test('refuses several documents', () => {

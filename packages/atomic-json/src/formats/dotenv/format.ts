@@ -1,7 +1,8 @@
+import { isObject } from '../../document/tree.js'
 import type { Format } from '../format.js'
 import { insertion, type Splice } from '../shared/splice.js'
 import { type Source, textFormat } from '../shared/text-format.js'
-import { isMapping, valueError } from '../shared/values.js'
+import { valueError } from '../shared/values.js'
 import { variablesIn } from './outline.js'
 import { spell } from './spell.js'
 
@@ -10,6 +11,7 @@ export function dotenv(): Format {
   return textFormat({
     name: 'dotenv',
     maxBytes: 16 * 1024 * 1024,
+    flat: true,
     read: (text, path) => Object.fromEntries(variablesIn(text, path).map(({ name, value }) => [name, value])),
     edit,
   })
@@ -17,7 +19,7 @@ export function dotenv(): Format {
 
 function edit(source: Source, _old: unknown, next: unknown): Splice[] {
   const { text, path, eol } = source
-  if (!isMapping(next))
+  if (!isObject(next))
     throw valueError(path, [], 'no object', 'A .env document must be an object of strings.')
   const variables = variablesIn(text, path)
   // Of several with one name the last counts. All are removed, so that an older value cannot come back.

@@ -1,6 +1,7 @@
 // Reads a .env text as the dotenv package does, and notes where each variable is.
 import { parseError } from '../../errors.js'
-import { after, nextLine, textAt } from '../shared/lines.js'
+import { nextLine } from '../shared/lines.js'
+import { matchAt, matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
 
 /** A variable's whole lines. */
@@ -44,7 +45,7 @@ export function variablesIn(text: string, path: string): Variable[] {
 }
 
 function spellingAt(text: string, offset: number, path: string): Span {
-  const start = after(SPACE, text, offset)
+  const start = matchEnd(SPACE, text, offset)
   const quote = text.charAt(start)
   if (/['"`]/.test(quote)) {
     // The string runs to the first quote without a backslash before it, or else to an earlier one.
@@ -59,7 +60,7 @@ function spellingAt(text: string, offset: number, path: string): Span {
       throw parseError(path, text, start, 'this quote is not closed', 'dotenv')
     }
   }
-  const { length } = textAt(UNQUOTED, text, start).trimEnd()
+  const { length } = matchAt(UNQUOTED, text, start).trimEnd()
   return length === 0 && text[start] === '#' ? { start: offset, end: offset } : { start, end: start + length }
 }
 

@@ -2,7 +2,7 @@
 // change that drops one and keeps another has no single meaning, unless the objects around them tell.
 
 import { isContainer } from '../../document/tree.js'
-import type { Comparer } from './compare.js'
+import type { Comparer } from '../shared/compare.js'
 import type { Rounded } from './numbers.js'
 
 /** Whether `pairs` may have given some item the text of the wrong one of two such integers. */

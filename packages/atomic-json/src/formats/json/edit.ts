@@ -1,7 +1,7 @@
 // Rewrites a text to hold a new document, in one pass that copies whatever did not change.
 
 import { type Container, isContainer } from '../../document/tree.js'
-import { Comparer } from './compare.js'
+import { Comparer } from '../shared/compare.js'
 import { type Editor, type Plan, planArray, planObject } from './entries.js'
 import { isBlank, spaceOf, startsLine } from './layout.js'
 import { type Provenance, print, quote, type Spot } from './print.js'

@@ -1,7 +1,7 @@
 import { type Checked, check } from '../../document/check.js'
 import { type Container, copy } from '../../document/tree.js'
 import type { Editing, FormatContext, Printed } from '../format.js'
-import { Comparer } from './compare.js'
+import { Comparer } from '../shared/compare.js'
 import { edit } from './edit.js'
 import { asBigInt, noteRounded, type Rounded } from './numbers.js'
 import { type Frame, frameOf, hasLongInteger, seemsBottomless, stringify } from './plain.js'

@@ -1,10 +1,10 @@
 // Decides which members of an old container's text make up the new one, and in what order.
 
 import { type Container, isContainer } from '../../document/tree.js'
+import type { Comparer } from '../shared/compare.js'
+import { pairItems, pairRenamed, UNPAIRED } from '../shared/pair-items.js'
 import { mayConfuseIntegers } from './collisions.js'
-import type { Comparer } from './compare.js'
 import { type Layout, layoutOf, type Member } from './layout.js'
-import { pairItems, pairRenamed, UNPAIRED } from './pair-items.js'
 import { ambiguityError, type Printer } from './print.js'
 import type { Syntax } from './syntax.js'
 

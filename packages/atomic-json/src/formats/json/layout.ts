@@ -1,8 +1,10 @@
 // The text of a container, cut so that members can be removed, added and moved with their comments:
 //
 //   open head ( above lead KEY: VALUE before , trail )* tail close
+
+import { matchEnd } from '../shared/match.js'
 import { type Syntax, valueEnd } from './syntax.js'
-import { closes, commentEnd, matchEnd, opens, spaceEnd, tokenEnd, triviaEnd } from './tokens.js'
+import { closes, commentEnd, opens, spaceEnd, tokenEnd, triviaEnd } from './tokens.js'
 
 export interface Member {
   /** Its name in an object, its index in an array. */

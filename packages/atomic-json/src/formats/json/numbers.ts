@@ -1,4 +1,5 @@
 import { Numeral } from '../../document/tree.js'
+import type { Lineage } from '../shared/compare.js'
 
 /** Gives what a number in the text becomes, or `undefined` for the nearest double. */
 export type NumberReader = (spelling: string) => unknown
@@ -14,8 +15,7 @@ export const asSpelled: NumberReader = (spelling) => {
   return isExact ? undefined : new Numeral(spelling)
 }
 
-/** The spelling of each number too large for a double, or `null` where several round to the same one. */
-export type Rounded = Map<number, string | null>
+export type Rounded = Lineage['rounded']
 
 export function noteRounded(rounded: Rounded, value: number, spelling: string | null): void {
   if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return

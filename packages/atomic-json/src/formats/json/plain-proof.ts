@@ -1,7 +1,8 @@
 // The stringified result may replace a text only if that text was plain. Parsing and stringifying it once
 // more would tell, at twice the cost. But where the two texts agree, the old one is as plain as the new, so
 // only their differences need a look.
-import { type Frame, matchAt, stringify } from './plain.js'
+import { matchAt } from '../shared/match.js'
+import { type Frame, stringify } from './plain.js'
 
 const SCALAR = /(?:"(?:[^"\\\r\n]|\\.){0,4096}"|[\w.+-]+)(?=[,\r\n])/y
 const INDENT_AND_KEY = /[ \t]*(?:"(?:[^"\\\r\n]|\\.){0,4096}": )?/y
@@ -36,7 +37,7 @@ export function evidentlyPlain(before: string, after: string, frame: Frame): boo
     // Members were added at the end of a container.
     if (end === old && after[next] === ',' && before.startsWith(frame.eol, old)) return true
 
-    const back = old - line - (matchAt(INDENT_AND_KEY, before, line) as string).length
+    const back = old - line - matchAt(INDENT_AND_KEY, before, line).length
     const aligned = back >= 0 && back <= shared && next - back <= after.length - suffix
     const was = aligned ? matchAt(SCALAR, before, old - back) : undefined
     const now = matchAt(SCALAR, after, next - back)
@@ -59,7 +60,7 @@ const fromEnd = (text: string, skip: number, length: number): string =>
   text.slice(text.length - skip - length, text.length - skip)
 const lineStart = (text: string, offset: number): number => text.lastIndexOf('\n', offset - 1) + 1
 const nextLine = (text: string, offset: number): number => text.indexOf('\n', offset) + 1 || text.length
-const levelAt = (text: string, line: number): number => (matchAt(INDENT, text, line) as string).length
+const levelAt = (text: string, line: number): number => matchAt(INDENT, text, line).length
 
 /** Whether the lines from `line` to the offset `end`, widened to whole members, are plain where they stand. */
 function membersArePlain(text: string, line: number, end: number, frame: Frame): boolean {
@@ -78,11 +79,11 @@ function membersArePlain(text: string, line: number, end: number, frame: Frame):
   // The line above is known to be plain, so it shows the indent that these members must have.
   const above = lineStart(text, from - 1)
   const nested = text[from - frame.eol.length - 1] !== ','
-  const indent = (matchAt(INDENT, text, above) as string) + (nested ? frame.indent : '')
+  const indent = matchAt(INDENT, text, above) + (nested ? frame.indent : '')
   const outer = frame.eol + indent.slice(frame.indent.length)
   if (!text.endsWith(frame.eol, to)) return false
   const members = text.slice(from, to - frame.eol.length).replace(/,$/, '')
-  const named = (matchAt(INDENT_AND_KEY, text, from) as string).length > level
+  const named = matchAt(INDENT_AND_KEY, text, from).length > level
   const wrapped = `${named ? '{' : '['}${frame.eol}${members}${outer}${named ? '}' : ']'}`
   let value: object
   try {

@@ -1,6 +1,7 @@
 // A plain text is one that JSON.stringify reproduces, given its indent, line ends and trailing white space.
 // Everything here runs on every call, so none of it looks at each character from JavaScript.
 import { MAX_DEPTH } from '../../errors.js'
+import { matchAt } from '../shared/match.js'
 
 /** What `JSON.stringify` leaves open. */
 export interface Frame {
@@ -27,11 +28,6 @@ export function frameOf(text: string, indent: string): Frame {
 export function stringify(value: unknown, { indent, eol }: Frame): string {
   const text = JSON.stringify(value, null, indent)
   return eol === '\n' ? text : text.replaceAll('\n', eol)
-}
-
-export function matchAt(sticky: RegExp, text: string, offset: number): string | undefined {
-  sticky.lastIndex = offset
-  return sticky.exec(text)?.[0]
 }
 
 /** Spelled out, since V8 then skips ahead in the text. With a count it tries every offset. */

@@ -1,13 +1,10 @@
 import { type Container, isContainer, Numeral } from '../../document/tree.js'
 import { JsonError } from '../../errors.js'
-import type { Rounded } from './numbers.js'
+import type { Lineage } from '../shared/compare.js'
 import type { Style } from './style.js'
 
 /** What is known of where a document's parts came from, in this file or in another of its transaction. */
-export interface Provenance {
-  /** For each container that a callback was given, the one in `Syntax.value` that it is a copy of. */
-  origins: Map<object, object>
-  rounded: Rounded
+export interface Provenance extends Lineage {
   /** A copy of such an original in which each number that is spelled unusually is a `Numeral`. */
   spelled(origin: object): Container | undefined
 }

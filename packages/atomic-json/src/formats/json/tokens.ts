@@ -1,4 +1,5 @@
 // Where the tokens of JSON with comments end. Each function takes the offset at which one starts.
+import { matchEnd } from '../shared/match.js'
 
 const COMMENT = /\/\/[^\r\n]*|\/\*[\s\S]*?\*\//y
 const BARE = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y
@@ -7,12 +8,6 @@ const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y
 const SPACE = 32
 const QUOTE = 34
 const BACKSLASH = 92
-
-/** The end of the match at `at`, or `at` itself if there is none. */
-export function matchEnd(sticky: RegExp, text: string, at: number): number {
-  sticky.lastIndex = at
-  return sticky.test(text) ? sticky.lastIndex : at
-}
 
 export function spaceEnd(text: string, start: number): number {
   for (let at = start; ; at++) {

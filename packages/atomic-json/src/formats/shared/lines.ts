@@ -1,16 +1,5 @@
 // Finding one's way by lines, in a text whose comments begin with `#`.
-
-/** What a sticky pattern matches at `offset`, or the empty string. */
-export function textAt(sticky: RegExp, text: string, offset: number): string {
-  sticky.lastIndex = offset
-  return sticky.exec(text)?.[0] ?? ''
-}
-
-/** The offset after what a sticky pattern matches at `offset`. */
-export function after(sticky: RegExp, text: string, offset: number): number {
-  sticky.lastIndex = offset
-  return sticky.test(text) ? sticky.lastIndex : offset
-}
+import { matchEnd } from './match.js'
 
 const REST_OF_LINE = /[^\r\n]*(?:\r\n?|\n|$)/y
 const COMMENT_OR_SPACE = /[ \t\r\n]+|#[^\r\n]*/y
@@ -29,11 +18,11 @@ export function lineStart(text: string, offset: number): number {
 
 /** The start of the line after the one that holds `offset`. */
 export function nextLine(text: string, offset: number): number {
-  return after(REST_OF_LINE, text, offset)
+  return matchEnd(REST_OF_LINE, text, offset)
 }
 
 export function isCommentLine(text: string, start: number): boolean {
-  return after(COMMENT_LINE, text, start) > start
+  return matchEnd(COMMENT_LINE, text, start) > start
 }
 
 /** The start of the comment lines directly above the line at `start`, of which none begins before `limit`. */
@@ -50,7 +39,7 @@ export function commentsAbove(text: string, start: number, limit: number): numbe
 /** The first offset from `offset` on that is neither white space nor in a comment. */
 export function skipSpace(text: string, offset: number): number {
   for (let at = offset; ; ) {
-    const next = after(COMMENT_OR_SPACE, text, at)
+    const next = matchEnd(COMMENT_OR_SPACE, text, at)
     if (next === at) return at
     at = next
   }

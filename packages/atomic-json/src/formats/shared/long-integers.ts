@@ -1,5 +1,6 @@
 // Without the option `bigint`, a callback sees an integer past 2^53 rounded. It is written with its own digits.
-import { isMapping, type Mapping, mapMembers, type Place, sameValue, valueError } from './values.js'
+import { type Container, isObject } from '../../document/tree.js'
+import { mapMembers, type Place, sameValue, valueError } from './values.js'
 
 /** For each rounded number, the integer that it came from, or `null` if it came from several. */
 type Origins = Map<unknown, bigint | null>
@@ -17,8 +18,8 @@ export function restoreIntegers(old: unknown, next: unknown, path: string): unkn
       if (sameValue(before, value)) return before
       throw valueError(path, place, 'a number to which several long integers round', 'Pass `bigint: true`.')
     }
-    const members = (isMapping(value) || !mayHaveMoved(before, value) ? before : undefined) as
-      | Mapping
+    const members = (isObject(value) || !mayHaveMoved(before, value) ? before : undefined) as
+      | Container
       | undefined
     return mapMembers(value, (member, key) => restore(member, members?.[key], [...place, key]))
   }

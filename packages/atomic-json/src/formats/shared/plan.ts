@@ -1,8 +1,10 @@
 // A plan says what the members of a changed array or mapping are made from, in their new order.
-import { Comparer } from '../json/compare.js'
-import { pairItems, UNPAIRED } from '../json/pair-items.js'
+
+import { isContainer, isDate } from '../../document/tree.js'
+import { Comparer } from './compare.js'
+import { pairItems, UNPAIRED } from './pair-items.js'
 import type { Splice } from './splice.js'
-import { isDate, mapMembers } from './values.js'
+import { mapMembers } from './values.js'
 
 /** The old member at index `from`, with splices inside it. */
 export interface Kept {
@@ -20,14 +22,20 @@ export function planItems(
   edit: (from: number, to: number) => Splice[],
   create: (to: number) => string,
 ): Plan {
-  const comparer = new Comparer({ origins: new Map(), rounded: new Map() })
-  const pairs = pairItems(old.map(asJson), next.map(asJson), comparer)
+  const comparer = new Comparer()
+  const pairs = pairItems(old.map(comparable), next.map(comparable), comparer)
   return Array.from(pairs, (from, to) => (from === UNPAIRED ? create(to) : { from, splices: edit(from, to) }))
 }
 
-function asJson(value: unknown): unknown {
-  return isDate(value) || Number.isNaN(value) ? String(Number(value)) : mapMembers(value, asJson)
+/** Pairing compares scalars with `===`, which no two dates or NaNs pass. Other values are not copied. */
+function comparable(value: unknown): unknown {
+  if (isOdd(value)) return String(Number(value))
+  return holdsOdd(value) ? mapMembers(value, comparable) : value
 }
+
+const isOdd = (value: unknown): boolean => isDate(value) || Number.isNaN(value)
+const holdsOdd = (value: unknown): boolean =>
+  isContainer(value) ? Object.values(value).some(holdsOdd) : isOdd(value)
 
 export function keptIn(plan: Plan): Kept[] {
   return plan.filter((step) => typeof step !== 'string')

@@ -1,33 +1,14 @@
 // Documents as plain values. A Date is a scalar, and the order of keys means nothing.
+import { differenceOf, readsBackAs } from '../../document/difference.js'
+import { type Container, copyDate, isDate, isObject, put } from '../../document/tree.js'
 import { depthError, JsonError, MAX_DEPTH, placeOf } from '../../errors.js'
-
-export type Mapping = Record<string, unknown>
 
 /** The keys that lead to a value from the top of its document. */
 export type Place = readonly (string | number)[]
 
-export function isDate(value: unknown): value is Date {
-  return typeof value === 'object' && Object.prototype.toString.call(value) === '[object Date]'
-}
-
-export function isMapping(value: unknown): value is Mapping {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) && !isDate(value)
-}
-
 /** Whether the text of one serves for the other. A BigInt equals the number that it rounds to. */
 export function sameValue(a: unknown, b: unknown): boolean {
-  if (a === b || Object.is(a, b)) return true
-  if (typeof a === 'bigint') return Number(a) === b
-  if (typeof b === 'bigint') return Number(b) === a
-  if (typeof a !== 'object' || typeof b !== 'object') return false
-  if (isDate(a)) return isDate(b) && a.getTime() === b.getTime()
-  if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, index) => sameValue(item, b[index]))
-  }
-  if (!isMapping(a) || !isMapping(b)) return false
-  const keys = Object.keys(a)
-  if (keys.length !== Object.keys(b).length) return false
-  return keys.every((key) => Object.hasOwn(b, key) && sameValue(a[key], b[key]))
+  return differenceOf(a, b, readsBackAs) === undefined
 }
 
 /** A copy of an array or a mapping with `convert` applied to each member, or else the value itself. */
@@ -36,8 +17,10 @@ export function mapMembers(
   convert: (member: unknown, key: string | number) => unknown,
 ): unknown {
   if (Array.isArray(value)) return value.map(convert)
-  if (!isMapping(value)) return value
-  return Object.fromEntries(Object.keys(value).map((key) => [key, convert(value[key], key)]))
+  if (!isObject(value)) return value
+  const made: Container = {}
+  for (const key of Object.keys(value)) put(made, key, convert(value[key], key))
+  return made
 }
 
 /** How many more values than characters a document may have. Only YAML's aliases can make more. */
@@ -53,6 +36,7 @@ export function plainCopy(parsed: unknown, textLength: number, path: string, big
     }
     if (typeof value === 'bigint') return bigint ? value : Number(value)
     if (typeof value !== 'object' || value === null) return value
+    if (isDate(value)) return copyDate(value)
     if (depth === MAX_DEPTH) throw depthError(path)
     return mapMembers(value, (member) => copy(member, depth + 1))
   }

@@ -1,17 +1,19 @@
 // Changes a TOML text where it differs from the new document, and nowhere else.
+
+import { type Container, isObject } from '../../document/tree.js'
 import { editBlocks, removeBlock } from '../shared/blocks.js'
 import { editBrackets } from '../shared/brackets.js'
 import { lineStart, nextLine } from '../shared/lines.js'
 import { keepsOrder, type Plan, planItems, splicesIn } from '../shared/plan.js'
 import { insertion, type Span, type Splice } from '../shared/splice.js'
 import type { Source } from '../shared/text-format.js'
-import { editError, isMapping, type Mapping, type Place, sameValue, valueError } from '../shared/values.js'
+import { editError, type Place, sameValue, valueError } from '../shared/values.js'
 import { assignmentsOf, type Definition, itemsOf, outline, type Section, type Table } from './outline.js'
 import { hasHeaders, Writer } from './write.js'
 
 export function editDocument(source: Source, old: unknown, next: unknown): Splice[] {
-  if (!isMapping(next)) throw valueError(source.path, [], 'no object', 'A TOML document must be one.')
-  return new Editor(source).table(outline(source.text), old as Mapping, next, [])
+  if (!isObject(next)) throw valueError(source.path, [], 'no object', 'A TOML document must be one.')
+  return new Editor(source).table(outline(source.text), old as Container, next, [])
 }
 
 class Editor {
@@ -21,7 +23,7 @@ class Editor {
     this.#write = new Writer(source)
   }
 
-  table(table: Table, old: Mapping, next: Mapping, place: Place): Splice[] {
+  table(table: Table, old: Container, next: Container, place: Place): Splice[] {
     const edits: Splice[][] = []
     const kept = new Set<string>()
     for (const [key, member] of table.members) {
@@ -45,11 +47,11 @@ class Editor {
     }
     if (member.kind === 'tables') {
       const fits = Array.isArray(next) && hasHeaders(next)
-      return fits ? this.#tables(member.items, old as Mapping[], next as Mapping[], place) : undefined
+      return fits ? this.#tables(member.items, old as Container[], next as Container[], place) : undefined
     }
     // Without a header, a table exists only through its members.
-    const fits = isMapping(next) && (member.section || Object.keys(next).length > 0)
-    return fits ? this.table(member, old as Mapping, next, place) : undefined
+    const fits = isObject(next) && (member.section || Object.keys(next).length > 0)
+    return fits ? this.table(member, old as Container, next, place) : undefined
   }
 
   #remove(member: Definition): Splice[] {
@@ -69,7 +71,7 @@ class Editor {
   }
 
   /** New keys go after the table's last, and new tables after its last section. */
-  #add(table: Table, keys: string[], next: Mapping, place: Place): Splice[] {
+  #add(table: Table, keys: string[], next: Container, place: Place): Splice[] {
     const { text, eol } = this.source
     const { section, last, members } = table
     const isInline = (member: Definition): boolean =>
@@ -101,12 +103,12 @@ class Editor {
     return { ...insertion(first?.above ?? text.length, first ? lines + eol : lines), role: 'member' }
   }
 
-  #tables(items: Table[], old: Mapping[], next: Mapping[], place: Place): Splice[] {
+  #tables(items: Table[], old: Container[], next: Container[], place: Place): Splice[] {
     const plan = planItems(
       old,
       next,
       (from, to) => this.#member(items[from] as Table, old[from], next[to], [...place, to]) as Splice[],
-      (to) => this.#write.sections(next[to] as Mapping, [...place, to]),
+      (to) => this.#write.sections(next[to] as Container, [...place, to]),
     )
     if (keepsOrder(plan, items.length)) return splicesIn(plan)
     if (items.some(({ scattered }) => scattered)) {
@@ -133,13 +135,13 @@ class Editor {
       )
       return editBrackets(text, span, items, plan)
     }
-    if (isMapping(old) && isMapping(next) && span.end - span.start > '{}'.length) {
+    if (isObject(old) && isObject(next) && span.end - span.start > '{}'.length) {
       return this.#inlineTable(span, old, next, place)
     }
     return [{ ...span, text: this.#write.inline(next, place, text.slice(span.start, span.end)) }]
   }
 
-  #inlineTable(span: Span, old: Mapping, next: Mapping, place: Place): Splice[] {
+  #inlineTable(span: Span, old: Container, next: Container, place: Place): Splice[] {
     const assignments = assignmentsOf(this.source.text, span)
     const plan: Plan = []
     /** For each key path that is kept, whether it is assigned or only the beginning of dotted keys. */
@@ -153,11 +155,11 @@ class Editor {
       const splices = this.#value({ start: valueStart, end }, valueAt(old, keys), value, [...place, ...keys])
       plan.push({ from, splices })
     }
-    const addMissing = (mapping: Mapping, prefix: string[]): void => {
+    const addMissing = (mapping: Container, prefix: string[]): void => {
       for (const [key, value] of Object.entries(mapping)) {
         const keys = [...prefix, key]
         const form = kept.get(JSON.stringify(keys))
-        if (form === 'dotted') addMissing(value as Mapping, keys)
+        if (form === 'dotted') addMissing(value as Container, keys)
         if (!form) plan.push(this.#write.assignment(keys, value, [...place, ...keys]))
       }
     }
@@ -166,9 +168,9 @@ class Editor {
   }
 }
 
-function valueAt(mapping: Mapping, keys: string[]): unknown {
+function valueAt(mapping: Container, keys: string[]): unknown {
   return keys.reduce<unknown>(
-    (value, key) => (isMapping(value) && Object.hasOwn(value, key) ? value[key] : undefined),
+    (value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined),
     mapping,
   )
 }

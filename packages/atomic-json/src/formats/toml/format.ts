@@ -1,9 +1,9 @@
 import { parse, TomlError } from 'smol-toml'
+import { isDate } from '../../document/tree.js'
 import { depthError, MAX_DEPTH, parseError } from '../../errors.js'
 import type { Format } from '../format.js'
 import { nextLine } from '../shared/lines.js'
 import { textFormat } from '../shared/text-format.js'
-import { isDate } from '../shared/values.js'
 import { editDocument } from './edit.js'
 import { isRealDay } from './write.js'
 
@@ -19,6 +19,8 @@ export function toml(): Format {
 }
 
 function read(text: string, path: string): unknown {
+  // The file's own mark is gone by now, and the parser would pass over a second.
+  if (text[0] === '\ufeff') throw parseError(path, text, 0, 'it has two byte order marks', 'TOML')
   // The parser takes February 30 for a day in March. It refuses day 99, unless that is in a string or a comment.
   const probe = text.replace(/\d{4}-\d\d-(?:29|3[01])/g, (day) =>
     isRealDay(day) ? day : `${day.slice(0, -2)}99`,

@@ -1,15 +1,8 @@
 // Where each key and table is in a TOML text. The text is known to be valid, so nothing is checked here.
 import { parse } from 'smol-toml'
 import type { Block } from '../shared/blocks.js'
-import {
-  after,
-  commentsAbove,
-  isCommentLine,
-  lineStart,
-  nextLine,
-  skipSpace,
-  textAt,
-} from '../shared/lines.js'
+import { commentsAbove, isCommentLine, lineStart, nextLine, skipSpace } from '../shared/lines.js'
+import { matchAt, matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
 
 /** `key = value`, on lines of its own or in an inline table. */
@@ -118,8 +111,8 @@ function keyAt(text: string, start: number): { keys: string[]; keyEnd: number } 
   const keys: string[] = []
   for (let at = start; ; at++) {
     at = skipSpace(text, at)
-    const bare = textAt(BARE_KEY, text, at)
-    const spelling = bare || textAt(STRING, text, at)
+    const bare = matchAt(BARE_KEY, text, at)
+    const spelling = bare || matchAt(STRING, text, at)
     keys.push(bare || (parse(`key = ${spelling}`).key as string))
     const keyEnd = at + spelling.length
     at = skipSpace(text, keyEnd)
@@ -134,13 +127,13 @@ function assignmentAt(text: string, start: number): Assignment {
 }
 
 function valueEnd(text: string, start: number): number {
-  if (!'[{"\''.includes(text.charAt(start))) return after(BARE_VALUE, text, start)
+  if (!'[{"\''.includes(text.charAt(start))) return matchEnd(BARE_VALUE, text, start)
   let depth = 0
-  for (let at = start; ; at = after(NO_BRACKET_OR_STRING, text, at)) {
+  for (let at = start; ; at = matchEnd(NO_BRACKET_OR_STRING, text, at)) {
     const char = text[at]
     if (char === '[' || char === '{') depth++
     if (char === ']' || char === '}') depth--
-    at = char === '#' ? nextLine(text, at) : Math.max(at + 1, after(STRING, text, at))
+    at = char === '#' ? nextLine(text, at) : Math.max(at + 1, matchEnd(STRING, text, at))
     if (depth === 0) return at
   }
 }

@@ -1,15 +1,16 @@
 // The text of new TOML values. It is all TOML 1.0, which every reader takes.
 import { TomlDate } from 'smol-toml'
+import { type Container, isDate, isObject } from '../../document/tree.js'
 import type { Source } from '../shared/text-format.js'
-import { isDate, isMapping, type Mapping, type Place, valueError } from '../shared/values.js'
+import { type Place, valueError } from '../shared/values.js'
 
 const DATE = /\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?|\d\d:\d\d:\d\d(?:\.\d+)?/gi
 const FITS_LITERAL = /^[^'\p{Cc}\p{Cs}]*$/u
 const FITS_LONG_LITERAL = /^(?!.*''')[\t\n\P{Cc}]*$/su
 
 /** Whether a value is written under headers of its own, given the choice. */
-export function hasHeaders(value: unknown): value is Mapping | Mapping[] {
-  return isMapping(value) || (Array.isArray(value) && value.length > 0 && value.every(isMapping))
+export function hasHeaders(value: unknown): value is Container | Container[] {
+  return isObject(value) || (Array.isArray(value) && value.length > 0 && value.every(isObject))
 }
 
 /** Whether the calendar has the day with which `date` begins. */
@@ -31,10 +32,10 @@ export class Writer {
     if (typeof value === 'string') return this.#string(value, place, replaced)
     if (typeof value === 'number') return number(value, replaced)
     if (typeof value === 'boolean') return String(value)
-    if (isDate(value)) return this.#date(value)
+    if (isDate(value)) return this.#date(value, replaced)
     if (Array.isArray(value))
       return `[${value.map((item, at) => this.inline(item, [...place, at])).join(', ')}]`
-    if (isMapping(value)) {
+    if (isObject(value)) {
       const members = Object.keys(value).map((key) => this.assignment([key], value[key], [...place, key]))
       return members.length === 0 ? '{}' : `{ ${members.join(', ')} }`
     }
@@ -55,7 +56,7 @@ export class Writer {
   }
 
   /** A table or an array of tables, with a blank line between one section and the next. */
-  sections(value: Mapping | Mapping[], place: Place): string {
+  sections(value: Container | Container[], place: Place): string {
     const { eol } = this.source
     if (Array.isArray(value)) return value.map((item, at) => this.sections(item, [...place, at])).join(eol)
     const lines: string[] = []
@@ -85,17 +86,24 @@ export class Writer {
   }
 
   /** A Date holds milliseconds only, so one that the file already spells is spelled that way again. */
-  #date(value: Date): string {
+  #date(value: Date, replaced: string): string {
+    const iso = inKindOf(replaced, value.toISOString())
     if (!this.#dates) {
       const spellings = this.source.text.match(DATE)?.filter((date) => date[2] === ':' || isRealDay(date))
       this.#dates = new Map(spellings?.map((date) => [new TomlDate(date).toJSON(), date]))
     }
-    return this.#dates.get(value.toISOString()) ?? value.toISOString().replace('.000', '')
+    return this.#dates.get(iso) ?? iso.replace('.000', '')
   }
 
   #refusal(what: string, place: Place): Error {
     return valueError(this.source.path, place, what, 'TOML cannot hold that: convert it or leave it out.')
   }
+}
+
+/** To a typed reader a day and a time without a zone are types of their own, so each stays one if it can. */
+function inKindOf(replaced: string, iso: string): string {
+  if (/^\d{4}-\d\d-\d\d$/.test(replaced)) return iso.replace('T00:00:00.000Z', '')
+  return /^\d{4}-\d\d-\d\d[T ][\d:.]+$/i.test(replaced) ? iso.replace('Z', '') : iso
 }
 
 /** To a typed reader 2 and 2.0 differ, so a float stays one. An integer keeps its base. */

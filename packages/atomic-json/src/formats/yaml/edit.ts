@@ -1,13 +1,16 @@
 // Changes a YAML text where it differs from the new document, and nowhere else.
+
+import { type Container, isObject } from '../../document/tree.js'
 import { type Block, editBlocks } from '../shared/blocks.js'
 import { editBrackets } from '../shared/brackets.js'
-import { after, commentsAbove, lineStart, nextLine, textAt } from '../shared/lines.js'
+import { commentsAbove, lineStart, nextLine } from '../shared/lines.js'
+import { matchAt, matchEnd } from '../shared/match.js'
 import { keepsOrder, keptIn, type Plan, planItems, splicesIn } from '../shared/plan.js'
 import { applySplices, insertion, type Splice } from '../shared/splice.js'
 import type { Source } from '../shared/text-format.js'
-import { editError, isMapping, type Mapping, type Place, sameValue } from '../shared/values.js'
+import { editError, type Place, sameValue } from '../shared/values.js'
 import { columnOf, type Entry, type Node, outline } from './outline.js'
-import { type LongStrings, Writer } from './write.js'
+import { type LongStrings, sizeOf, Writer } from './write.js'
 
 const COMMENT = /[ \t]+#[^\r\n]*/y
 const REST_OF_LINE = /[^\r\n]*/y
@@ -17,9 +20,6 @@ export function editDocument(source: Source, old: unknown, next: unknown): Splic
   const root = old === undefined ? undefined : outline(source.text)
   return new Editor(source, new Writer(source, root)).document(root, old, next)
 }
-
-const sizeOf = (value: unknown): number =>
-  isMapping(value) || Array.isArray(value) ? Object.keys(value).length : 0
 
 class Editor {
   constructor(
@@ -46,7 +46,7 @@ class Editor {
     if (sameValue(old, next)) return []
     const { path, text } = this.source
     if (node.kind === 'alias') throw editError(path, place, 'that value is a YAML alias')
-    const isAlike = Array.isArray(old) ? Array.isArray(next) : isMapping(old) && isMapping(next)
+    const isAlike = Array.isArray(old) ? Array.isArray(next) : isObject(old) && isObject(next)
     const hasComment = (): boolean => text.slice(node.start, node.end).includes('#')
     if (isAlike && node.kind === 'flow' && (sizeOf(old) > 0 || node.tagged || hasComment())) {
       return editBrackets(text, node, node.entries, this.#plan(node, old, next, place))
@@ -70,7 +70,7 @@ class Editor {
         inside ?? (isBlock ? this.#replaceInBlock(entry, column, value) : this.#replaceInFlow(entry, value))
       )
     }
-    const create = (member: Mapping | unknown[]): string =>
+    const create = (member: Container | unknown[]): string =>
       isBlock
         ? ' '.repeat(column) + this.write.block(member, column, this.#longStrings(node.end, column)) + eol
         : this.write.flow(member).slice(1, -1)
@@ -83,7 +83,7 @@ class Editor {
         (to) => create([next[to]]),
       )
     }
-    const [before, now] = [old as Mapping, next as Mapping]
+    const [before, now] = [old as Container, next as Container]
     const plan: Plan = []
     const own = new Set<string>()
     for (const [from, { key = '' }] of entries.entries()) {
@@ -117,7 +117,7 @@ class Editor {
       start: first.start,
       end: last.end,
     })
-    return [{ start: node.start, end: last.end, text: lines.slice(after(SPACE, lines, 0)) }]
+    return [{ start: node.start, end: last.end, text: lines.slice(matchEnd(SPACE, lines, 0)) }]
   }
 
   #blocksOf({ entries, start: first, head }: Node): Block[] {
@@ -140,7 +140,7 @@ class Editor {
   #linesEnd(offset: number, column: number): number {
     const { text } = this.source
     for (let end = nextLine(text, offset); ; ) {
-      const following = after(SPACE, text, end)
+      const following = matchEnd(SPACE, text, end)
       if (text[following] !== '#' || columnOf(text, following) <= column) return end
       end = nextLine(text, following)
     }
@@ -150,7 +150,7 @@ class Editor {
   #longStrings(offset: number, column: number): LongStrings {
     const { text, endsMidLine } = this.source
     const end = nextLine(text, offset)
-    const hasMoreBelow = this.#linesEnd(offset, column) > end || /[ \t][\r\n]/.test(textAt(SPACE, text, end))
+    const hasMoreBelow = this.#linesEnd(offset, column) > end || /[ \t][\r\n]/.test(matchAt(SPACE, text, end))
     return hasMoreBelow || (endsMidLine && end === text.length) ? 'quoted' : 'literal'
   }
 
@@ -168,10 +168,7 @@ class Editor {
     if (indicator === undefined) {
       return [{ start, end: node.end, text: this.write.block({ [key as string]: value }, column, 'quoted') }]
     }
-    const member = key === undefined ? [value] : { k: value }
-    const lines = this.write
-      .block(member, column, longStrings)
-      .slice(key === undefined ? '-'.length : 'k:'.length)
+    const lines = this.write.after(key === undefined ? '-' : ':', value, column, longStrings)
     const firstLineEnd = lines.search(/[\r\n]|$/)
     const isScalar = sizeOf(value) === 0 && firstLineEnd === lines.length
 
@@ -181,11 +178,15 @@ class Editor {
     if (isScalar && node.kind !== 'block' && node.kind !== 'long') {
       const space = node.start === node.end ? ' ' : ''
       return [
-        { start: node.start, end: node.end, text: space + this.write.scalar(value, text.charAt(node.start)) },
+        {
+          start: node.start,
+          end: node.end,
+          text: space + this.write.scalar(value, text.slice(node.start, node.end)),
+        },
       ]
     }
-    const comment = textAt(COMMENT, text, node.head)
-    const end = after(REST_OF_LINE, text, node.end)
+    const comment = matchAt(COMMENT, text, node.head)
+    const end = matchEnd(REST_OF_LINE, text, node.end)
     return [
       { start: indicator, end, text: lines.slice(0, firstLineEnd) + comment + lines.slice(firstLineEnd) },
     ]

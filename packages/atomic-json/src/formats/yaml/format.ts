@@ -29,17 +29,17 @@ function read(text: string, path: string): unknown {
   return skipSpace(text, contentStart(text)) === text.length ? undefined : documents[0]
 }
 
+const COMPLEX_KEY = 'a list or a mapping cannot be a key (a value that starts with {{ needs quotes)'
+
 function documentsIn(text: string, path: string): unknown[] {
   try {
     return loadAll(text, { schema: readingSchema(), maxDepth: MAX_DEPTH, maxTotalMergeKeys: 1_000_000 })
   } catch (error) {
-    // The library decodes the percent signs in a tag without a check of its own.
-    if (error instanceof URIError)
-      throw parseError(path, text, Math.max(0, text.search(/!\S*%/)), 'bad tag', 'YAML')
     if (!(error instanceof YAMLException)) throw error
     if (error.reason.includes('maxDepth')) throw depthError(path)
     // An unquoted password can look like an alias or a tag, and these parts of a reason would quote it.
-    const cause = error.reason.replace(/ "(?:.*)"| !<.*>|(?<=characters): .*/s, '')
+    const reason = error.reason.replace(/ "(?:.*)"| !<.*>|(?<=characters): .*/s, '')
+    const cause = reason.includes('complex keys') ? COMPLEX_KEY : reason
     throw parseError(path, text, error.mark?.position ?? 0, cause, 'YAML')
   }
 }

@@ -13,7 +13,8 @@ import {
   type SequenceEvent,
 } from 'js-yaml'
 import { MAX_DEPTH } from '../../errors.js'
-import { after, lineStart, nextLine, skipSpace } from '../shared/lines.js'
+import { lineStart, nextLine, skipSpace } from '../shared/lines.js'
+import { matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
 import { readingSchema } from './schema.js'
 
@@ -45,8 +46,8 @@ const NO_ENTRIES: Entry[] = []
 /** The offset after any directives and `---`. */
 export function contentStart(text: string): number {
   let at = skipSpace(text, 0)
-  while (text[at] === '%') at = skipSpace(text, after(DIRECTIVE, text, at))
-  return after(DOCUMENT_START, text, at)
+  while (text[at] === '%') at = skipSpace(text, matchEnd(DIRECTIVE, text, at))
+  return matchEnd(DOCUMENT_START, text, at)
 }
 
 /** The top node of a valid text that holds one document. */
@@ -94,7 +95,7 @@ class Walk {
       return this.#leaf('scalar', valueStart - 1, valueEnd + 1)
     }
     const start = skipSpace(text, this.#at)
-    const head = after(LONG_HEADER, text, start)
+    const head = matchEnd(LONG_HEADER, text, start)
     // Empty lines at its end belong to it only after `|+`.
     let end = head
     for (let line = valueStart; line < valueEnd; line = nextLine(text, line)) {
@@ -135,7 +136,7 @@ class Walk {
 
   #key(start: number): string {
     const event = this.#events.at(-1) as Event
-    this.#at = after(EXPLICIT_KEY, this.text, start)
+    this.#at = matchEnd(EXPLICIT_KEY, this.text, start)
     const node = this.node()
     if (event.type === EVENT_ID.SCALAR) return this.#keyOf(event)
     return this.#anchoredKeys.get(this.text.slice(node.start + 1, node.end)) ?? ''

@@ -26,3 +26,13 @@ export function writingSchema(): library.Schema {
   const identify = (value: unknown): boolean => typeof value === 'bigint' || integer.identify(value)
   return library.DUMP_SCHEMA.withTags({ ...integer, identify })
 }
+
+/**
+ * Whether YAML 1.1 takes both for a date, or both for a boolean, where we read strings. A reader of that
+ * version needs `no` in place of `yes` to stay without quotes.
+ */
+export function isSameOldType(value: string, replaced: string): boolean {
+  const typeOf = (text: string): string => library.YAML11_SCHEMA.resolveImplicitScalarTag(text).tag.tagName
+  const isString = typeof library.CORE_SCHEMA.resolveImplicitScalarTag(value).value === 'string'
+  return isString && /:(bool|timestamp)$/.test(typeOf(value)) && typeOf(value) === typeOf(replaced)
+}

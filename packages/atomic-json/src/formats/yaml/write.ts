@@ -6,37 +6,68 @@ import {
   SCALAR_STYLE,
   type ScalarStyleRule,
 } from 'js-yaml'
+import { type Container, isContainer } from '../../document/tree.js'
 import type { Source } from '../shared/text-format.js'
 import { columnOf, type Node } from './outline.js'
-import { writingSchema } from './schema.js'
+import { isSameOldType, writingSchema } from './schema.js'
 
 /** Whether a string of several lines is written after `|`, or in double quotes on one line. */
 export type LongStrings = 'literal' | 'quoted'
 
+/** How far a block is indented from its key, by its kind, and from its dash. */
+interface Steps {
+  mapping: number
+  list: number
+  dash: number
+}
+
+export const sizeOf = (value: unknown): number => (isContainer(value) ? Object.keys(value).length : 0)
+
 export class Writer {
-  readonly #options: DumpOptions
+  readonly #schema = writingSchema()
+  readonly #steps: Steps
 
   constructor(
     private readonly source: Source,
     root: Node | undefined,
   ) {
-    const step = root && indentUnder(source.text, root, 'mapping')
-    const listStep = root && indentUnder(source.text, root, 'sequence')
-    const indent = step || listStep || (/^ {2,9}$/.test(source.indent) ? source.indent.length : 2)
-    this.#options = {
-      schema: writingSchema(),
-      indent,
-      seqNoIndent: listStep === 0,
-      lineWidth: -1,
-      noRefs: true,
-    }
+    const seen: Partial<Steps> = {}
+    if (root) noteSteps(source.text, root, seen)
+    const mapping = seen.mapping ?? (seen.list || (/^ {2,9}$/.test(source.indent) ? source.indent.length : 2))
+    this.#steps = { mapping, list: mapping, dash: 2, ...seen }
   }
 
   /** A value as the lines of a block, without the first one's indent or the last one's ending. */
   block(value: unknown, column: number, longStrings: LongStrings): string {
-    const indented = this.source.eol + ' '.repeat(column)
-    const text = this.#dump(value, longStrings)
-    return text.replace(/\n(?=(\n)?)/g, (_, blank) => (blank ? this.source.eol : indented))
+    if (sizeOf(value) === 0) return this.#indented(this.#dump(value, longStrings), column)
+    const members = Array.isArray(value)
+      ? value.map((item) => `-${this.after('-', item, column, longStrings)}`)
+      : Object.entries(value as Container).map(
+          ([key, member]) => this.#key(key, column) + this.after(':', member, column, longStrings),
+        )
+    return members.join(this.source.eol + ' '.repeat(column))
+  }
+
+  /** What follows the dash or colon of an entry that starts at `column`. */
+  after(indicator: '-' | ':', value: unknown, column: number, longStrings: LongStrings): string {
+    const { mapping, list, dash } = this.#steps
+    if (sizeOf(value) === 0) {
+      const indent = indicator === '-' ? 2 : Math.min(mapping, 9)
+      return this.#indented(this.#dump({ k: value }, longStrings, { indent }).slice('k:'.length), column)
+    }
+    if (indicator === '-') return ' '.repeat(dash - 1) + this.block(value, column + dash, longStrings)
+    const inner = column + (Array.isArray(value) ? list : mapping)
+    return this.source.eol + ' '.repeat(inner) + this.block(value, inner, longStrings)
+  }
+
+  /** A key with its colon. */
+  #key(key: string, column: number): string {
+    return this.#indented(this.#dump({ [key]: 0 }, 'quoted').slice(0, -' 0'.length), column)
+  }
+
+  #indented(text: string, column: number): string {
+    const { eol } = this.source
+    return text.replace(/\n(?=(\n)?)/g, (_, blank) => (blank ? eol : eol + ' '.repeat(column)))
   }
 
   /** A value on one line, for a place inside brackets. */
@@ -46,6 +77,7 @@ export class Writer {
 
   /** A scalar on one line, for a place in a block. */
   scalar(value: unknown, replaced: string): string {
+    if (typeof value === 'string' && isSameOldType(value, replaced)) return value
     return this.#dump([value], 'quoted', quotesOf(replaced, value)).slice(1).trimStart()
   }
 
@@ -57,7 +89,13 @@ export class Writer {
       if (text.includes('\n') && isFragile) layout.style = SCALAR_STYLE.DOUBLE_QUOTED
     }
     const scalarStyleRules = [...Object.values(DEFAULT_SCALAR_STYLE_RULES), quoteLong]
-    return dump(value, { ...this.#options, ...options, scalarStyleRules }).slice(0, -1)
+    return dump(value, {
+      schema: this.#schema,
+      lineWidth: -1,
+      noRefs: true,
+      scalarStyleRules,
+      ...options,
+    }).slice(0, -1)
   }
 }
 
@@ -66,16 +104,13 @@ function quotesOf(replaced: string, value: unknown): DumpOptions {
   return { forceQuotes: true, quoteStyle: replaced[0] === '"' ? 'double' : 'single' }
 }
 
-/** How far the first block of this kind that is a key's value is indented from that key. */
-function indentUnder(text: string, node: Node, kind: 'mapping' | 'sequence'): number | undefined {
+/** Notes the first instance of each step. */
+function noteSteps(text: string, node: Node, seen: Partial<Steps>): void {
   for (const { key, start, value } of node.entries) {
     if (value.kind !== 'block') continue
-    const isMapping = value.entries[0]?.key !== undefined
-    if (key !== undefined && isMapping === (kind === 'mapping')) {
-      return columnOf(text, value.start) - columnOf(text, start)
-    }
-    const below = indentUnder(text, value, kind)
-    if (below !== undefined) return below
+    const kind = key === undefined ? 'dash' : value.entries[0]?.key === undefined ? 'list' : 'mapping'
+    const least = kind === 'dash' ? '- '.length : 0
+    seen[kind] ??= Math.max(least, columnOf(text, value.start) - columnOf(text, start))
+    noteSteps(text, value, seen)
   }
-  return undefined
 }

@@ -1,5 +1,12 @@
 import { type Container, isContainer } from '../../document/tree.js'
-import type { Provenance } from './print.js'
+
+/** What is known of where the new values came from. */
+export interface Lineage {
+  /** For each container that a callback was given, the old one that it is a copy of. */
+  origins: Map<object, object>
+  /** The spelling of each number too large for a double, or `null` where several round to the same one. */
+  rounded: Map<number, string | null>
+}
 
 /** Compares old values with new ones. It remembers enough that a descent asking at each level is linear. */
 export class Comparer {
@@ -9,7 +16,7 @@ export class Comparer {
   readonly #unequal = new Map<object, object>()
   readonly #hashes = new Map<object, number>()
 
-  constructor({ origins = new Map(), rounded = new Map() }: Partial<Provenance> = {}) {
+  constructor({ origins = new Map(), rounded = new Map() }: Partial<Lineage> = {}) {
     this.#origins = origins
     this.hasCollisions = [...rounded.values()].includes(null)
   }
