@@ -52,6 +52,17 @@ for (const sync of [false, true]) {
   })
 }
 
+test('writers of two files under one lockPath do not disturb each other', async () => {
+  const [paths, writers] = [[newList(), newList()], await actors(4)]
+  const lockPath = `${paths[0]}.both`
+  const addMany = async (x, path, lockPath) => {
+    for (let n = 0; n < 40; n++)
+      await x.json.mutate(path, (list) => void list.push(n), { lock: { lockPath } })
+  }
+  await Promise.all(writers.map((writer, id) => writer.run(addMany, paths[id % 2], lockPath)))
+  expect(paths.map((path) => listIn(path).length)).toEqual([80, 80])
+})
+
 test('control: writers with an option that bears on the commit each make their own', async () => {
   const [path, writers] = [newList(), await patient(2)]
   await Promise.all(await lineUp(path, adding(writers, path, { fsync: 'file' })))

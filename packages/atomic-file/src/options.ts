@@ -21,7 +21,7 @@ export interface CommitOptions {
   preserve?: boolean | 'try' | undefined
   /** Refuses a file that is read-only, is another user's, has other hard links or is reached by a symlink. */
   strict?: boolean | undefined
-  /** Calls the write off, with the signal's reason, at any time before its commit. */
+  /** Calls the write off, with the signal's reason, until it is committed or shares a commit with another call. */
   signal?: AbortSignal | undefined
 }
 

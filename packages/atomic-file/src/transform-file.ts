@@ -147,6 +147,8 @@ function* editing(
       path,
     )
   }
-  const bytes = typeof next === 'string' ? encodeExactly(next, encoding ?? 'utf8', path) : bytesOf(next)
+  // A copy again, since the caller may use its buffer for the next call before this one is written.
+  const bytes =
+    typeof next === 'string' ? encodeExactly(next, encoding ?? 'utf8', path) : Buffer.from(bytesOf(next))
   return [[bytes], { changed: !before?.equals(bytes) }]
 }

@@ -199,6 +199,32 @@ describe.each([64, 1024])('with %i descriptors', (limit) => {
   })
 })
 
+testWith(posix)(
+  'transactions, backups and callbacks that await other files all fit in 1,024 descriptors',
+  async () => {
+    const few = await actor({ prefix: ['sh', '-c', 'ulimit -n 1024 && exec "$0" "$@"'] })
+    const failures = await few.run(async (x, dir) => {
+      const options = { initial: {}, fsync: false }
+      const calls = [
+        (path) =>
+          x.json.transaction(
+            [...'abcdefgh'].map((end) => path + end),
+            (docs) => docs.fill({ n: 1 }),
+            options,
+          ),
+        (path) =>
+          x.json.mutate(path, () => x.json.mutate(`${path}-inner`, () => ({ n: 1 }), options), {
+            ...options,
+            backup: true,
+          }),
+      ]
+      const all = await Promise.allSettled(Array.from({ length: 400 }, (_, n) => calls[n % 2](`${dir}/${n}`)))
+      return all.flatMap(({ reason }) => reason?.message ?? [])
+    }, scratch())
+    expect(failures).toEqual([])
+  },
+)
+
 test('callbacks on many files that all wait for each other are all let in', async () => {
   const [dir, all] = [scratch(), gate()]
   let count = 0

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { appendFile, transformFile, writeFile } from '@x/atomic-file'
 import { write } from '@x/atomic-json'
 import { describe, expect, test } from 'vitest'
-import { actors } from '../../../test/support/actor.js'
+import { actor, actors } from '../../../test/support/actor.js'
 import { posix, root, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import { asUser, NOBODY, names, oldFile, text, writers } from './support.js'
@@ -100,6 +100,20 @@ describe.each([
     await expect(asUser(NOBODY, () => change(file, { strict: true }))).rejects.toThrow(
       /^EPERM.*another user's/,
     )
+  })
+
+  test("takes a killed writer's link in the stage for no hard link", async () => {
+    const [file, writer] = [join(scratch(), 'file'), await actor()]
+    const create = (x, file) => {
+      x.intercept(({ name }, proceed) =>
+        name === 'unlink' ? process.kill(process.pid, 'SIGKILL') : proceed(),
+      )
+      x.file.writeFileSync(file, '1', { flag: 'wx' })
+    }
+    await writer.run(create, file).catch(() => {})
+    expect(fs.statSync(file).nlink).toBe(2)
+    await change(file, { strict: true })
+    expect(text(file)).toContain('2')
   })
 
   test('changes an ordinary file', async () => {

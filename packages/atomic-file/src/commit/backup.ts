@@ -22,8 +22,3 @@ export function* updateBackup(file: Target, bytes: Buffer): Steps<void> {
     writerOf('replace', () => bytes),
   )
 }
-
-/** It goes before its file does: a backup without a file would look like a loss. */
-export function* removeBackup({ io, path }: Target): Steps<void> {
-  yield* io.unlink(backupPathOf(path))
-}

@@ -84,6 +84,7 @@ function* apply(
   if (change === undefined || (change === null && !target.prior)) {
     writer.check()
     yield* staged.withdraw()
+    if (change === null) yield* target.removeBackup()
     return false
   }
   if (writer.beforeRename) yield* writer.beforeRename(staged)

@@ -5,7 +5,7 @@ import { isInDoubt, replace } from './replace.js'
 import { clearRemoval, REMOVED } from './stage.js'
 import type { StagedFile } from './staged-file.js'
 import { sweep } from './sweep.js'
-import { backupPathOf, type Target } from './target.js'
+import type { Target } from './target.js'
 
 /**
  * Deletes the target under the fence. An unlink would go through however late it came, so the file is
@@ -21,6 +21,7 @@ export function* removeFenced(staged: StagedFile, lastLook: () => Steps<void>): 
     yield* sweep(target, removal)
     yield* lastLook()
     yield* staged.withdraw()
+    yield* target.removeBackup()
     let moved: boolean
     try {
       moved = yield* replace(io, path, inside(removal.path, REMOVED))
@@ -37,7 +38,7 @@ export function* removeFenced(staged: StagedFile, lastLook: () => Steps<void>): 
 export function* removeWithoutSpace(target: Target): Steps<void> {
   const { io, path, stage } = target
   if (yield* stage.exists(io)) yield* sweep(target, stage.newEntry('removal'))
-  if (target.settings.backup) yield* io.unlink(backupPathOf(path))
+  yield* target.removeBackup()
   yield* target.freeing.unlink(path)
   yield* stage.tidy(io)
   try {

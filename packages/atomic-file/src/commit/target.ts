@@ -54,6 +54,11 @@ export class Target implements Place {
     this.hasDirectory = true
   }
 
+  /** It goes before its file does: a backup without a file would look like a loss. */
+  *removeBackup(): Steps<void> {
+    if (this.settings.backup) yield* this.io.unlink(backupPathOf(this.path))
+  }
+
   /** Notes the prior version, and refuses what is not a regular file. */
   *examine(): Steps<void> {
     this.prior = yield* this.io.lstat(this.original)

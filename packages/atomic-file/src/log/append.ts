@@ -38,6 +38,7 @@ function* appendBatch(batch: Batch<LogRecord>): Steps<void> {
   let log: LogFile | undefined
   try {
     yield* sweep(target, entry)
+    yield* batch.begin()
     log = yield* LogFile.open(target)
     const pieces = yield* gather(batch, log)
     const records = Buffer.concat(pieces)
@@ -61,7 +62,6 @@ function* appendBatch(batch: Batch<LogRecord>): Steps<void> {
 /** Takes the waiting records along, and gives each one's bytes. */
 function* gather(batch: Batch<LogRecord>, log: LogFile): Steps<Buffer[]> {
   const { leader } = batch
-  batch.hasBegun = true
   const pieces: Buffer[] = []
   let [size, endsLine] = [0, yield* log.endsLine(leader.request.work.isTorn)]
   for (let member = batch.members[0]; member; ) {

@@ -1,21 +1,21 @@
 import { codeOf, type Place, quietly, type Steps } from '@x/core'
 import { Relay } from '@x/lock/internal'
 import { markCommitted, withPath } from '../commit/errors.js'
-import { assertAllowed } from '../commit/refusals.js'
+import { assertAllowed, assertLikePlainWrite } from '../commit/refusals.js'
 import { Target } from '../commit/target.js'
 import { withDescriptors } from './descriptors.js'
 import type { Hold } from './hold.js'
 import type { FileRequest, Job, Outcome } from './job.js'
 import { throwIfAborted } from './signals.js'
+import type { Phase } from './turn.js'
 
 /** A leader's place in its files' queues. A sync call has none. */
 export interface Seat {
   /** Takes the next call along, if it can share the commit and `accepts` agrees. */
   take(accepts: (job: Job) => boolean): Job | undefined
-  /** The ends of the batches that passed this one while it waited, and are still at work. */
-  passers(): Promise<void>[]
-  /** Lets later calls pass, as far as the leader's state allows. */
-  advance(): void
+  enter(phase: Phase): void
+  /** The ends of the plain writes that passed this batch while it waited, and are still at work. */
+  plainWrites(): Promise<void>[]
   leave(): void
 }
 
@@ -59,7 +59,8 @@ export class Batch<Work = unknown> {
     const { files } = leader.request
     this.targets = files.map(({ settings }, index) => new Target(leader.places[index] as Place, settings))
     this.members = [{ job: leader, outcome: undefined }]
-    this.relay = leader.request.mayShare ? new Relay() : undefined
+    // A baton does not say which file it is for, so the lock must be this file's alone.
+    this.relay = leader.request.mayShare && !leader.lock?.settings.lockPath ? new Relay() : undefined
   }
 
   *run(): Steps<void> {
@@ -80,6 +81,14 @@ export class Batch<Work = unknown> {
     }
   }
 
+  /** Call it behind the fence, before any call's own work. */
+  *begin(): Steps<void> {
+    for (const [index, target] of this.targets.entries()) {
+      if (target.settings.strict) yield* assertLikePlainWrite(target, this.#spelling(index))
+    }
+    this.hasBegun = true
+  }
+
   take(accepts: (job: Job<Work>) => boolean): Member<Work> | undefined {
     const job = this.seat?.take(accepts as (job: Job) => boolean) as Job<Work> | undefined
     return job && this.members[this.members.push({ job, outcome: undefined }) - 1]
@@ -88,50 +97,47 @@ export class Batch<Work = unknown> {
   /** Throws to call a commit off. One that holds several calls' changes goes on, whoever aborts. */
   check(): void {
     this.hold?.check()
-    if (this.members.length === 1) throwIfAborted(this.members[0]?.job.settings.signal)
+    const standing = this.members.filter(({ outcome }) => !(outcome && 'error' in outcome))
+    if (standing.length === 1) throwIfAborted(standing[0]?.job.settings.signal)
   }
 
   /** Waits for a user's code, which may itself be waiting for a later call. */
   *awaitCallback(running: Promise<void>): Steps<void> {
-    this.leader.enter('calling')
+    this.seat?.enter('calling')
     yield running
-    this.leader.enter('working')
+    this.seat?.enter('working')
   }
 
   /** Answers the first `count` members. Those that did not fail by themselves share the commit's fate. */
   answer(count: number, failure: { error: unknown } | undefined): void {
-    const { leader } = this
-    const { state } = leader
-    if (failure) withPath(failure.error, leader.path, this.targets[0]?.path)
+    if (failure) withPath(failure.error, this.leader.path, this.targets[0]?.path)
     for (const { job, outcome } of this.members.splice(0, count)) {
       job.answer(outcome && ('error' in outcome || !failure) ? outcome : (failure ?? { value: undefined }))
     }
-    // The leader's state goes on standing for the batch.
-    if (this.members.length > 0) leader.state = state
     this.hasChanged = false
+  }
+
+  #spelling(index: number): string {
+    return (this.leader.request.files[index] as FileRequest).path
   }
 
   *#prepare(): Steps<void> {
     const { leader, targets, seat } = this
     for (const [index, target] of targets.entries()) {
+      yield* assertAllowed(target, this.#spelling(index))
       yield* target.examine()
-      yield* assertAllowed(target, (leader.request.files[index] as FileRequest).path)
     }
     for (const target of targets) yield* target.createParents()
     if (leader.lock) {
-      leader.enter('locking')
-      const wanted = {
-        deadline: leader.deadline,
-        signal: leader.settings.signal,
-        relay: this.relay,
-      }
-      this.hold = yield* leader.lock.take(targets, wanted, () => {
-        leader.enter('blocked')
-        seat?.advance()
+      seat?.enter('locking')
+      const wanted = { deadline: leader.deadline, signal: leader.settings.signal, relay: this.relay }
+      let hasWaited = false
+      this.hold = yield* leader.lock.take(targets, wanted, (isOwn) => {
+        hasWaited = true
+        seat?.enter(isOwn ? 'held up' : 'blocked')
       })
-      const hasWaited = leader.state === 'blocked'
-      leader.enter('working')
-      if (hasWaited && seat) yield Promise.all(seat.passers())
+      seat?.enter('working')
+      if (hasWaited && seat) yield Promise.all(seat.plainWrites())
       if (hasWaited) for (const target of targets) yield* target.examine()
     }
     throwIfAborted(leader.settings.signal)

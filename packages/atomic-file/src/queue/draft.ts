@@ -2,7 +2,7 @@
 // the one before it left, so one that throws is undone by ignoring it.
 import { clock, drive, isPromise, type Steps, timers, yieldToEventLoop } from '@x/core'
 import { LockError } from '@x/lock'
-import { removeBackup, updateBackup } from '../commit/backup.js'
+import { updateBackup } from '../commit/backup.js'
 import type { Change, Writer } from '../commit/commit.js'
 import type { Target } from '../commit/target.js'
 import { isSameContent, type Version } from '../commit/version.js'
@@ -74,7 +74,7 @@ export class Draft implements Writer {
   *decide(versions: readonly Pick<Version, 'bytes'>[]): Steps<readonly Change[] | undefined> {
     const batch = this.#batch
     const { targets, members } = batch
-    batch.hasBegun = true
+    if (!batch.hasBegun) yield* batch.begin()
     this.#until ||= clock() + SLICE_MS
     this.#stored = versions[0] && new Map(targets.map(({ path }, index) => [path, versions[index]?.bytes]))
     if (this.#slow) yield* this.#resume(this.#slow)
@@ -98,9 +98,6 @@ export class Draft implements Writer {
       change: this.#changeOf(target.path),
       content: this.#next.get(target.path) as Buffer | undefined,
     }))
-    for (const { target, change } of this.#decided) {
-      if (change === null && target.settings.backup) yield* removeBackup(target)
-    }
     const isWanted = members.some(({ outcome }) => outcome && 'value' in outcome)
     return isWanted ? this.#decided.map(({ change }) => change) : undefined
   }

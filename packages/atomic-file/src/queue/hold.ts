@@ -67,12 +67,24 @@ export class LockPlan {
   isSameAs(other: LockPlan): boolean {
     const [a, b] = [this.settings, other.settings]
     const isSameLock = a.backend === b.backend && a.lockPath === b.lockPath && a.name === b.name
-    return isSameLock && a.label === b.label && this.lent === other.lent && this.scope === other.scope
+    return isSameLock && this.lent === other.lent && this.scope === other.scope
   }
 
-  /** `onBlocked` is called if it means waiting. */
-  *take(targets: Target[], { deadline, signal, relay }: Wanted, onBlocked: () => void): Steps<Hold> {
-    const { lent, onWait } = this
+  /** Gives `onWait` once. */
+  takeOnWait(): LockOptions['onWait'] {
+    const { onWait } = this
+    this.onWait = undefined
+    return onWait
+  }
+
+  /** `onBlocked` is called if it means waiting, and told whether this thread holds the lock. */
+  *take(
+    targets: Target[],
+    { deadline, signal, relay }: Wanted,
+    onBlocked: (isOwn: boolean) => void,
+  ): Steps<Hold> {
+    const { lent } = this
+    const onWait = this.onWait && ((holders: Holder[]) => this.takeOnWait()?.(holders))
     const waiting = anySignal([signal, this.settings.signal])
     const timeout = Math.max(Math.ceil(deadline - clock()), 0)
     const settings = { ...this.settings, timeout, onWait, signal: waiting.signal, relay }
@@ -104,10 +116,13 @@ export class LockPlan {
     return status?.holders ?? []
   }
 
-  *timeoutError(places: Pick<Target, 'path' | 'io' | 'hasDirectory'>[]): Steps<LockError> {
+  *timeoutError(
+    places: Pick<Target, 'path' | 'io' | 'hasDirectory'>[],
+    holders: Promise<Holder[]>,
+  ): Steps<LockError> {
     const { path } = places[0] as Target
     const key = this.lent ? path : (yield* addressesAt(places, this.settings))[0]?.key
-    return timeoutError(key as string, this.settings.timeout, yield* settle(this.holders(path)))
+    return timeoutError(key as string, this.settings.timeout, yield* settle(holders))
   }
 }
 

@@ -29,13 +29,10 @@ export interface Request<Work = unknown> {
 /**
  * - resolving: its real paths are being found.
  * - waiting: it is in its files' queues.
- * - joined: it is in a batch that another call leads.
- * - working, locking, blocked, calling: it leads a batch, which is at work, has asked for the lock, has found
- *   the lock busy, or awaits a user's callback.
+ * - started: it is in a batch.
  * - answered.
  */
-export type JobState =
-  'resolving' | 'waiting' | 'joined' | 'working' | 'locking' | 'blocked' | 'calling' | 'answered'
+export type JobState = 'resolving' | 'waiting' | 'started' | 'answered'
 
 export type Outcome = { value: unknown } | { error: unknown }
 
@@ -58,8 +55,7 @@ function commitAlike(a: CommitSettings, b: CommitSettings): boolean {
 /** One call, from when it is made until it is answered. */
 export class Job<Work = unknown> {
   state: JobState = 'resolving'
-  /** When it entered that state. */
-  since = 0
+  readonly madeAt = clock()
   /** Once found, one for each of the request's files. */
   places: Place[] = []
   readonly path: string
@@ -80,16 +76,11 @@ export class Job<Work = unknown> {
   ) {
     ;({ path: this.path, settings: this.settings } = request.files[0] as FileRequest)
     this.lock = planLock(this.settings.lock || !request.isPlain, sync, this.path)
-    this.deadline = clock() + (this.lock?.settings.timeout ?? Number.POSITIVE_INFINITY)
+    this.deadline = this.madeAt + (this.lock?.settings.timeout ?? Number.POSITIVE_INFINITY)
     this.outcome = new Promise((resolve) => {
       this.#answer = resolve
     })
     if (!sync) this.context = new (process.getBuiltinModule('node:async_hooks').AsyncResource)('FileCall')
-  }
-
-  enter(state: JobState): void {
-    this.state = state
-    this.since = clock()
   }
 
   answer(outcome: Outcome): void {
@@ -105,12 +96,30 @@ export class Job<Work = unknown> {
     return signal?.aborted ?? false
   }
 
+  isOn(path: string): boolean {
+    return this.places.some((place) => place.path === path)
+  }
+
+  /** Whether both get their locks from the same place, or both take none. */
+  locksLike({ lock }: Job): boolean {
+    return this.lock && lock ? this.lock.isSameAs(lock) : this.lock === lock
+  }
+
+  /** Whether both need the same files and the same lock. */
+  isLike(other: Job): boolean {
+    const { places } = other
+    return (
+      this.locksLike(other) &&
+      places.length === this.places.length &&
+      places.every(({ path }) => this.isOn(path))
+    )
+  }
+
   /** Whether it would take the same lock, and commit the same files in the same way, as `leader`. */
   canJoin(leader: Job): boolean {
     const { files, perform } = this.request
     if (perform !== leader.request.perform || files.length !== leader.places.length) return false
-    if (!(this.lock && leader.lock ? this.lock.isSameAs(leader.lock) : this.lock === leader.lock))
-      return false
+    if (!this.locksLike(leader) || this.lock?.settings.label !== leader.lock?.settings.label) return false
     return files.every(({ path, settings }, index) => {
       const theirs =
         leader.request.files[leader.places.findIndex((place) => place.path === this.places[index]?.path)]
@@ -138,6 +147,15 @@ export class JobList {
       this.#at = 0
     }
     return this.#jobs[this.#at]
+  }
+
+  /** At most this many. */
+  get size(): number {
+    return this.#jobs.length - this.#at
+  }
+
+  find(matches: (job: Job) => boolean): Job | undefined {
+    return this.#jobs.find((job) => job.state === this.state && matches(job))
   }
 
   get all(): Job[] {

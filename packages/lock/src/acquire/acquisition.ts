@@ -202,7 +202,7 @@ export class Acquisition {
     this.#announced = true
     if (!sync) this.#line.block()
     publish('wait', this.#hold)
-    this.#waiter.onBlocked?.()
+    this.#waiter.onBlocked?.(this.#line.holds.size > 0)
     if (onWait) onWait(yield* this.#holders())
   }
 

@@ -4,16 +4,13 @@ import type { Address } from './address.js'
 import { Handle } from './handle.js'
 import type { Settings } from './options.js'
 import { findJoined, type Joined } from './reentry.js'
-import { Waiter } from './waiter.js'
+import { type OnBlocked, Waiter } from './waiter.js'
 
-/**
- * Takes all of these locks or none, within one timeout. Gives the acquisition that ran out of time, if one
- * did. `onBlocked` is called when the call must wait, once later callers can no longer pass it.
- */
+/** Takes all of these locks or none, within one timeout. Gives the acquisition that ran out of time, if one did. */
 export function* tryTake(
   addresses: Address[],
   settings: Settings,
-  onBlocked?: () => void,
+  onBlocked?: OnBlocked,
 ): Steps<Handle | Acquisition> {
   const { signal, token, sync } = settings
   signal?.throwIfAborted()
@@ -41,7 +38,7 @@ export function* tryTake(
 }
 
 /** As `tryTake`, but running out of time is `ELOCKTIMEOUT`. */
-export function* take(addresses: Address[], settings: Settings, onBlocked?: () => void): Steps<Handle> {
+export function* take(addresses: Address[], settings: Settings, onBlocked?: OnBlocked): Steps<Handle> {
   const result = yield* tryTake(addresses, settings, onBlocked)
   if (result instanceof Handle) return result
   throw yield* result.timeoutError()

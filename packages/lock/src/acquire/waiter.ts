@@ -16,16 +16,19 @@ const ANSWER_MS = 1000
 /** One listener for each signal, however many wait on it. */
 const listening = new WeakMap<AbortSignal, { waiters: Set<Waiter>; onAbort: () => void }>()
 
+/** Called when a call must wait, once later callers can no longer pass it. `isOwn`: this thread holds the lock. */
+export type OnBlocked = (isOwn: boolean) => void
+
 /** One call's deadline, its signal, and its sleep. */
 export class Waiter {
-  readonly onBlocked: (() => void) | undefined
+  readonly onBlocked: OnBlocked | undefined
   readonly #settings: Settings
   readonly #deadline: number
   #limit: number
   #woken = false
   #interrupt: (() => void) | undefined
 
-  constructor(settings: Settings, onBlocked?: () => void) {
+  constructor(settings: Settings, onBlocked?: OnBlocked) {
     this.onBlocked = onBlocked
     this.#settings = settings
     this.#deadline = clock() + settings.timeout
