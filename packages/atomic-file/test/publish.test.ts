@@ -5,17 +5,7 @@ import { pinDirectory, publishDirectory } from '@x/atomic-file'
 import { expect } from 'vitest'
 import { posix, procfs, root, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import {
-  asUser,
-  failure,
-  intercept,
-  NOBODY,
-  names,
-  pretendWindows,
-  publish,
-  text,
-  versions,
-} from './support.js'
+import { asUser, failure, intercept, NOBODY, names, publish, text, versions } from './support.js'
 
 const test = testWith(posix)
 const current = (releases) => text(join(releases, 'current', 'version'))
@@ -200,7 +190,5 @@ test('refuses bad arguments, and creates nothing', async () => {
   await expect(publishDirectory(releases, 'dist')).rejects.toThrow('build must be a function')
   await expect(publish(releases, 'a', { keep: -1 })).rejects.toThrow('"keep" must be an integer of 0 or more')
   await expect(publish(releases, 'a', { kept: 1 })).rejects.toThrow('Unknown option "kept"')
-  pretendWindows()
-  await expect(publish(releases, 'a')).rejects.toMatchObject({ code: 'ENOTSUP' })
   expect(names(dir)).toEqual([])
 })

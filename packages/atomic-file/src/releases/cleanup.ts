@@ -2,7 +2,7 @@ import { codeOf, quietly, type Steps, settle } from '@x/core'
 import { inspect } from '@x/lock'
 import { syncDirectory } from '../commit/directory.js'
 import type { Releases } from './layout.js'
-import { lockAt, whileHeld } from './locks.js'
+import { holdersOf, lockAt, whileHeld } from './locks.js'
 import { removeTree } from './tree.js'
 
 /** Long enough to outwait the unfinished lock file of a cleanup that was killed. */
@@ -52,7 +52,7 @@ export function* deleteSetAside(releases: Releases): Steps<void> {
 
 function* setAsideUnlessPinned(releases: Releases, name: string, durable: boolean): Steps<void> {
   const lockPath = releases.sidecar(name, 'lock')
-  const { holders } = yield* settle(inspect(lockPath, { lockPath }))
+  const holders = yield* holdersOf(releases, name)
   if (holders.some((holder) => holder.mode === 'shared')) return
   const lock = yield* lockAt(releases, lockPath, { timeout: holders.length > 0 ? PATIENCE_MS : 0 })
   yield* whileHeld(lock, setAside(releases, name, durable))
@@ -66,8 +66,10 @@ function* setAsideUnlessPinned(releases: Releases, name: string, durable: boolea
 function* setAside(releases: Releases, name: string, durable: boolean): Steps<void> {
   const { io } = releases
   const exists = yield* releases.has(name)
-  const unpublished = yield* io.unlink(releases.sidecar(name, 'next'))
-  if (!exists || (yield* releases.readCurrent()) === name) return
+  const unpublished = yield* releases.removeLink(name)
+  if ((yield* releases.readCurrent()) === name) return
+  yield* io.unlink(releases.sidecar(name, 'label'))
+  if (!exists) return
   // Whoever switched away from it may have been killed before syncing that.
   if (durable && !unpublished) yield* syncDirectory(io, releases.path)
   yield* io.rename(releases.directory(name), releases.sidecar(name, 'gone'))
@@ -80,7 +82,7 @@ function* setAside(releases: Releases, name: string, durable: boolean): Steps<vo
 export function* discardBuild(releases: Releases, name: string): Steps<void> {
   const lockPath = releases.sidecar(name, 'lock')
   const { locked } = yield* settle(inspect(lockPath, { lockPath }))
-  if (locked || !(yield* releases.io.unlink(releases.sidecar(name, 'next')))) return
+  if (locked || !(yield* releases.removeLink(name))) return
   yield* removeTree(releases.directory(name))
 }
 

@@ -1,4 +1,6 @@
+export type { PruneOptions, PruneResult, Release, RollbackOptions } from './manage.js'
+export { listReleases, pruneReleases, rollbackDirectory } from './manage.js'
 export type { Pin, PinOptions, PinSync } from './pin.js'
 export { pinDirectory, pinDirectorySync } from './pin.js'
-export type { PublishOptions, PublishResult } from './publish.js'
+export type { BuildContext, PublishOptions, PublishResult } from './publish.js'
 export { publishDirectory } from './publish.js'

@@ -1,9 +1,22 @@
-import { type Io, inside, locate, paths, type Steps, systemError, tolerate } from '@x/core'
+import {
+  type Io,
+  inside,
+  locate,
+  paths,
+  platform,
+  type Steps,
+  systemError,
+  tolerate,
+  wallClock,
+} from '@x/core'
 
 /** The 1 is the layout's version. */
 const NAME = 'r1-\\d{8}T\\d{6}Z-[0-9a-f]{16}'
 const RELEASE = new RegExp(`^${NAME}$`)
-const SIDECAR = new RegExp(`^\\.(${NAME})\\.(next|gone|lock|lock\\.d|kept-([1-9]\\d{0,14}))$`)
+const SIDECAR = new RegExp(`^\\.(${NAME})\\.(next|gone|label|lock|lock\\.d|kept-([1-9]\\d{0,14}))$`)
+
+const POINTER = new RegExp(`^x-release 1 (${NAME})\\r?\\n?$`)
+const LONGEST_BYTES = 4096
 
 /** Spares a release that is no longer current. The higher its place, the later it was replaced. */
 export interface Keeper {
@@ -26,17 +39,23 @@ export function isReleaseName(name: string): boolean {
 
 /** A name that has never been used, and sorts by the time its build began. */
 export function newReleaseName(): string {
-  const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '')
-  return `r1-${time}-${process.getBuiltinModule('node:crypto').randomBytes(8).toString('hex')}`
+  const [second, ms] = new Date(wallClock()).toISOString().replace(/[-:Z]/g, '').split('.')
+  return `r1-${second}Z-${ms}${process.getBuiltinModule('node:crypto').randomBytes(7).toString('hex').slice(1)}`
+}
+
+/** To the second. */
+export function timeOf(name: string): Date {
+  return new Date(name.replace(/^r1-(....)(..)(..)T(..)(..)(..)Z.*/, '$1-$2-$3T$4:$5:$6Z'))
 }
 
 /**
  * A directory of releases. Whatever has another name is not ours, and is never touched.
  *
- * - `current`: a relative symlink to a release.
+ * - `current`: a link to a release. That is a relative symlink or, where one cannot be switched, a file.
  * - `NAME`: a release, or a build.
- * - `.NAME.next`: a build's symlink, made before its directory. It is renamed to `current`, or deleted.
+ * - `.NAME.next`: a build's link, made before its directory. It is renamed to `current`, or deleted.
  * - `.NAME.lock`, `.NAME.lock.d`: shared by pins, and taken alone to remove the release.
+ * - `.NAME.label`: the label of a finished build.
  * - `.NAME.kept-N`: a keeper.
  * - `.NAME.gone`: a release that is being deleted.
  * - `.publish.lock`, `.publish.lock.d`: held for a switch, and for choosing what to remove.
@@ -64,7 +83,7 @@ export class Releases {
     return inside(this.path, name)
   }
 
-  sidecar(name: string, kind: 'next' | 'gone' | 'lock' | `kept-${number}`): string {
+  sidecar(name: string, kind: 'next' | 'gone' | 'label' | 'lock' | `kept-${number}`): string {
     return inside(this.path, `.${name}.${kind}`)
   }
 
@@ -76,12 +95,44 @@ export class Releases {
   *readCurrent(): Steps<string | undefined> {
     const found = yield* this.io.lstat(this.current)
     if (!found) return undefined
-    if (!found.isSymbolicLink()) throw this.foreign(found.isDirectory() ? 'a real directory' : 'a file')
+    if (!found.isSymbolicLink()) {
+      const text = found.isFile() ? yield* this.io.readText(this.current, LONGEST_BYTES) : undefined
+      const name = POINTER.exec(text ?? '')?.[1]
+      if (name) return name
+      throw this.foreign(found.isDirectory() ? 'a real directory' : 'a file')
+    }
     const link = yield* tolerate(this.io.readlink(this.current), 'ENOENT')
     if (link === undefined) return undefined
     const name = paths.basename(link)
     if (isReleaseName(name) && paths.resolve(this.path, link) === this.directory(name)) return name
     throw this.foreign('a symlink to something else, or to a release of a later layout')
+  }
+
+  /** Makes the link of the build `name`, which leads to the release `to`. */
+  *createLink(name: string, to: string, durable: boolean): Steps<void> {
+    const path = this.sidecar(name, 'next')
+    yield* platform().switchesLinks
+      ? this.io.symlink(to, path)
+      : this.create(path, `x-release 1 ${to}\n`, durable)
+  }
+
+  /** Afterwards the link can no longer become `current`. False if it was gone. */
+  removeLink(name: string): Steps<boolean> {
+    return platform().evict(this.io, this.sidecar(name, 'next'))
+  }
+
+  readLabel(name: string): Steps<string | undefined> {
+    return this.io.readText(this.sidecar(name, 'label'), LONGEST_BYTES)
+  }
+
+  *create(path: string, text: string, durable: boolean): Steps<void> {
+    const fd = yield* this.io.open(path, 'wx', 0o644)
+    try {
+      yield* this.io.write(fd, Buffer.from(text), 0)
+      if (durable) yield* this.io.fsync(fd)
+    } finally {
+      yield* this.io.close(fd)
+    }
   }
 
   *list(): Steps<Listing> {

@@ -1,5 +1,5 @@
-import { quietly, type Steps } from '@x/core'
-import type { LockOptions } from '@x/lock'
+import { quietly, type Steps, settle } from '@x/core'
+import { type Holder, inspect, type LockOptions } from '@x/lock'
 import { addressesAt, type Handle, settingsFrom, take } from '@x/lock/internal'
 import type { Releases } from './layout.js'
 
@@ -14,13 +14,20 @@ export function pin(releases: Releases, name: string, label: string | undefined)
   return lockAt(releases, releases.sidecar(name, 'lock'), { mode: 'shared', label })
 }
 
+export function* holdersOf(releases: Releases, name: string): Steps<Holder[]> {
+  const lockPath = releases.sidecar(name, 'lock')
+  return (yield* settle(inspect(lockPath, { lockPath }))).holders
+}
+
 /** Runs `work`, and then frees the lock. The first error is the one that is thrown. */
-export function* whileHeld(lock: Handle, work: Steps<void>): Steps<void> {
+export function* whileHeld<T>(lock: Handle, work: Steps<T>): Steps<T> {
+  let result: T
   try {
-    yield* work
+    result = yield* work
   } catch (error) {
     yield* quietly(lock.letGo(false))
     throw error
   }
   yield* lock.letGo(false)
+  return result
 }

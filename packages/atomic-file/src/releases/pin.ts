@@ -23,9 +23,9 @@ import { pin } from './locks.js'
 
 export interface PinOptions {
   /** Pins the release that holds this file, such as `import.meta.url`, and not the current one. */
-  containing?: PathLike
+  containing?: PathLike | undefined
   /** Says who needs the release. Any user of the machine can read it. */
-  label?: string
+  label?: string | undefined
 }
 
 interface HeldPin extends Disposable, AsyncDisposable {

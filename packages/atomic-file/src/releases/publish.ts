@@ -1,12 +1,10 @@
 import {
-  aBoolean,
   absolute,
   aFunction,
   anInteger,
   check,
   checkOptions,
   type PathLike,
-  platform,
   quietly,
   type Rule,
   runAsync,
@@ -14,20 +12,26 @@ import {
   settle,
   systemError,
 } from '@x/core'
-import { LockError } from '@x/lock'
+import { aLabel } from '@x/lock/internal'
 import { createDirectory, syncDirectory } from '../commit/directory.js'
 import { markCommitted, withPath } from '../commit/errors.js'
-import { isInDoubt } from '../commit/replace.js'
+import { anySignal, throwIfAborted } from '../queue/signals.js'
 import { clearUp, deleteSetAside, discardBuild, setAsideUnused } from './cleanup.js'
 import { newReleaseName, Releases } from './layout.js'
 import { lockAt, pin, whileHeld } from './locks.js'
+import { keepCurrent, lostError, RELEASE_RULES, type ReleaseOptions, switchTo } from './switch.js'
 import { syncTree } from './tree.js'
 
-export interface PublishOptions {
+export interface PublishOptions extends ReleaseOptions {
   /** How many earlier releases stay without a pin, besides the current one. 0 by default. */
-  keep?: number
-  /** With `false` the switch is still atomic, but a power cut can lose it or leave the release damaged. */
-  fsync?: boolean
+  keep?: number | undefined
+  /** What `listReleases` shows, and `rollbackDirectory` takes: a version, or a commit. */
+  label?: string | undefined
+}
+
+export interface BuildContext {
+  /** Aborts if the call's own signal does, or the build loses its pin. Nothing will be published then. */
+  readonly signal: AbortSignal
 }
 
 export interface PublishResult {
@@ -35,9 +39,9 @@ export interface PublishResult {
   path: string
 }
 
-type Build = (directory: string) => unknown
+type Build = (directory: string, context: BuildContext) => unknown
 
-const RULES: Record<keyof PublishOptions, Rule> = { keep: anInteger(0), fsync: aBoolean }
+const RULES: Record<keyof PublishOptions, Rule> = { ...RELEASE_RULES, keep: anInteger(0), label: aLabel }
 
 /**
  * Has `build` fill a new release under `path`, syncs it, and points `<path>/current` at it in one step.
@@ -45,7 +49,7 @@ const RULES: Record<keyof PublishOptions, Rule> = { keep: anInteger(0), fsync: a
  */
 export function publishDirectory(
   path: PathLike,
-  build: (directory: string) => unknown,
+  build: Build,
   options?: PublishOptions,
 ): Promise<PublishResult> {
   return runAsync(publishing(path, build, options))
@@ -55,12 +59,8 @@ function* publishing(path: PathLike, build: Build, options: PublishOptions = {})
   const root = absolute(path)
   check('build', build, aFunction, root)
   checkOptions(options, RULES, root)
-  if (!platform().switchesLinks) {
-    throw systemError('ENOTSUP', root, 'cannot be switched in one step on Windows. Publish under WSL.')
-  }
-  const { keep = 0, fsync: durable = true } = options
-  const releases = yield* Releases.at(root, false)
-  return yield* new Publication(releases, keep, durable).run(build)
+  throwIfAborted(options.signal)
+  return yield* new Publication(yield* Releases.at(root, false), options).run(build)
 }
 
 /**
@@ -72,12 +72,17 @@ function* publishing(path: PathLike, build: Build, options: PublishOptions = {})
 class Publication {
   private readonly name = newReleaseName()
   private switched = false
+  private readonly keep: number
+  private readonly durable: boolean
+  private readonly label: string | undefined
+  private readonly signal: AbortSignal | undefined
 
   constructor(
     private readonly releases: Releases,
-    private readonly keep: number,
-    private readonly durable: boolean,
-  ) {}
+    options: PublishOptions,
+  ) {
+    ;({ keep: this.keep = 0, fsync: this.durable = true, label: this.label, signal: this.signal } = options)
+  }
 
   *run(build: Build): Steps<PublishResult> {
     const { releases, name, durable } = this
@@ -86,7 +91,8 @@ class Publication {
     try {
       if (releases.hasDirectory) yield* clearUp(releases, durable)
       else yield* createDirectory(releases.io, releases.path, 0o777, durable)
-      yield* whileHeld(yield* pin(releases, name, 'build'), this.buildAndSwitch(build))
+      const held = yield* pin(releases, name, 'build')
+      yield* whileHeld(held, this.buildAndSwitch(build, held.signal))
     } catch (error) {
       if (this.switched) throw markCommitted(withPath(error, releases.path))
       yield* clearUp(releases, durable)
@@ -98,56 +104,39 @@ class Publication {
     return { path: releases.directory(name) }
   }
 
-  private *buildAndSwitch(build: Build): Steps<void> {
-    const { releases, name } = this
+  private *buildAndSwitch(build: Build, lost: AbortSignal): Steps<void> {
+    const { releases, name, durable, label } = this
     const { io } = releases
     const directory = releases.directory(name)
-    yield* io.symlink(name, releases.sidecar(name, 'next'))
+    yield* releases.createLink(name, name, durable)
     yield* io.mkdir(directory, 0o777)
-    yield* settle(build(directory))
-    if (!(yield* io.lstat(releases.sidecar(name, 'next')))) throw this.lostError()
+    const { signal, unlink } = anySignal([lost, this.signal])
+    try {
+      yield* settle(build(directory, { signal: signal as AbortSignal }))
+    } finally {
+      unlink()
+    }
+    throwIfAborted(this.signal)
+    if (!(yield* io.lstat(releases.sidecar(name, 'next')))) throw lostError(directory)
     if (!(yield* releases.has(name))) {
       throw systemError('ENOENT', directory, 'is no longer a directory. The build must leave one there.')
     }
-    if (this.durable) {
-      yield* syncTree(directory)
-      yield* syncDirectory(io, releases.path)
-    }
-    yield* whileHeld(yield* lockAt(releases, releases.publishLock), this.switchOver())
+    if (durable) yield* syncTree(directory, io.local)
+    if (label) yield* releases.create(releases.sidecar(name, 'label'), label, durable)
+    if (durable) yield* syncDirectory(io, releases.path)
+    yield* whileHeld(
+      yield* lockAt(releases, releases.publishLock, { signal: this.signal }),
+      this.switchOver(),
+    )
   }
 
   private *switchOver(): Steps<void> {
-    const { releases, keep, durable } = this
-    const { io } = releases
-    const outgoing = yield* releases.readCurrent()
-    // Before the switch, so that no cleanup finds it neither current nor kept.
-    if (outgoing && keep > 0) {
-      const place = ((yield* releases.list()).keepers[0]?.place ?? 0) + 1
-      yield* io.close(yield* io.open(releases.sidecar(outgoing, `kept-${place}`), 'wx', 0o644))
-    }
-    yield* this.renameLink()
+    const { releases, name, keep, durable, signal } = this
+    throwIfAborted(signal)
+    if (keep > 0) yield* keepCurrent(releases)
+    yield* switchTo(releases, name, name)
     this.switched = true
-    if (durable) yield* syncDirectory(io, releases.path)
+    if (durable) yield* syncDirectory(releases.io, releases.path)
     yield* quietly(setAsideUnused(releases, durable, keep))
-  }
-
-  private *renameLink(): Steps<void> {
-    const { releases, name } = this
-    const { io } = releases
-    try {
-      if (yield* io.rename(releases.sidecar(name, 'next'), releases.current)) return
-    } catch (error) {
-      throw isInDoubt(io, error) ? markCommitted(error, 'unknown') : error
-    }
-    if (io.local) throw this.lostError()
-    // NFS repeats a request whose answer went astray, and the repeat of a rename finds no source.
-    const current = yield* quietly(releases.readCurrent())
-    if (current !== name) throw markCommitted(this.lostError(), 'unknown')
-  }
-
-  private lostError(): LockError {
-    const directory = this.releases.directory(this.name)
-    const problem = `The build in ${directory} lost its pin, and another publish took it for abandoned.`
-    return new LockError('ELOCKLOST', directory, `${problem} Build again, without blocking the event loop.`)
   }
 }

@@ -1,12 +1,14 @@
 // Whole trees. Paths are bytes here, since a build may give its files names that are not UTF-8.
 import type { Stats } from 'node:fs'
-import { fs, Io, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/core'
+import { fs, Io, isGranted, platform, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/core'
 import { syncOpened } from '../commit/directory.js'
 import { withPath } from '../commit/errors.js'
 
 const SLASH = Buffer.from('/')
 /** Syncs that overlap share a journal commit. One thread of Node's four is left to the program. */
 const SYNCS_AT_ONCE = 3
+/** From this many files on, one flush of the whole disk is quicker, though it takes other programs' data along. */
+const MANY = 100
 
 type Operation = 'open' | 'lstat' | 'readdir' | 'chmod' | 'unlink' | 'rmdir'
 
@@ -25,7 +27,7 @@ function* children(directory: Buffer): Steps<Buffer[]> {
 
 interface Member {
   path: Buffer
-  isDirectory: boolean
+  stats: Stats
 }
 
 /** Adds the files and directories at and under `path`. Anything else is synced with its directory. */
@@ -33,12 +35,25 @@ function* gather(path: Buffer, members: Member[]): Steps<void> {
   const stats = yield* call<Stats>('lstat', path)
   const isDirectory = stats.isDirectory()
   if (isDirectory) for (const child of yield* children(path)) yield* gather(child, members)
-  if (isDirectory || stats.isFile()) members.push({ path, isDirectory })
+  if (isDirectory || stats.isFile()) members.push({ path, stats })
 }
 
-function* syncMember({ path, isDirectory }: Member): Steps<void> {
-  const io = new Io(false, false)
-  const fd = yield* call<number>('open', path, READ_PLAINLY)
+/** Where a directory cannot be flushed, a file can be only if it is open for writing. */
+function* openToFlush({ path, stats }: Member): Steps<number> {
+  if (platform().syncsDirectories) return yield* call<number>('open', path, READ_PLAINLY)
+  if (stats.mode & 0o200) return yield* call<number>('open', path, 'r+')
+  yield* call('chmod', path, stats.mode | 0o200)
+  try {
+    return yield* call<number>('open', path, 'r+')
+  } finally {
+    yield* call('chmod', path, stats.mode)
+  }
+}
+
+function* syncMember(member: Member): Steps<void> {
+  const [io, path, isDirectory] = [new Io(false, false), member.path, member.stats.isDirectory()]
+  if (isDirectory && !platform().syncsDirectories) return
+  const fd = yield* openToFlush(member)
   try {
     yield* isDirectory ? syncOpened(io, fd) : io.fsync(fd)
   } catch (error) {
@@ -48,10 +63,22 @@ function* syncMember({ path, isDirectory }: Member): Steps<void> {
   }
 }
 
+/** False if that cannot be done here, or has failed: a flush of each file then names the cause. */
+async function flushDisk(directory: string): Promise<boolean> {
+  const [program, ...flags] = platform().flushDisk ?? []
+  if (!program || !isGranted({ name: 'run' })) return false
+  const { execFile } = process.getBuiltinModule('node:child_process')
+  return new Promise<boolean>((resolve) => {
+    execFile(program, [...flags, directory], { env: {} }, (error) => resolve(!error))
+  }).catch(() => false)
+}
+
 /** Makes everything in a directory survive a power cut. Nothing is still under way when it fails. */
-export function* syncTree(directory: string): Steps<void> {
+export function* syncTree(directory: string, isLocal: boolean): Steps<void> {
   const members: Member[] = []
   yield* gather(Buffer.from(directory), members)
+  const isOneDisk = members.every(({ stats }) => stats.dev === members[0]?.stats.dev)
+  if (isLocal && isOneDisk && members.length >= MANY && (yield flushDisk(directory))) return
   const errors: unknown[] = []
   const work = async (): Promise<void> => {
     for (let member = members.pop(); member && errors.length === 0; member = members.pop()) {

@@ -26,6 +26,7 @@ export const linux: Platform = {
   },
   watchesDirectoryItself: true,
   copyAttributes: ['/bin/cp', '--attributes-only', '--preserve=mode,xattr', '--'],
+  flushDisk: ['/bin/sync', '-f'],
   ancestors,
   identify,
   describe,

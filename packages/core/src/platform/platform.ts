@@ -28,6 +28,8 @@ export interface Platform {
   readonly watchesDirectoryItself: boolean
   /** The command that, given two paths, gives the second the ACL and extended attributes of the first. */
   readonly copyAttributes?: readonly string[] | undefined
+  /** The command that, given a path on a local disk, flushes that whole disk at once and reports any failure. */
+  readonly flushDisk?: readonly string[] | undefined
 
   // Names
 
