@@ -8,9 +8,9 @@ eachShell(({ test, terminal, shell }) => {
     const { out, checkpoint } = await terminal({
       profile: 'f() { echo f; }; alias a="echo a"; set -o noglob',
     })
-    await out('g() { :; }; alias b=true; unalias a; unset -f f; set +o noglob')
+    await out('new_f() { :; }; alias new_a=true; unalias a; unset -f f; set +o noglob')
     await checkpoint()
-    expect(await out('a /us*; command -v g || command -v b || echo none')).toBe('a /us*\nnone\n')
+    expect(await out('a /us*; command -v new_f || command -v new_a || echo none')).toBe('a /us*\nnone\n')
     if (hasFunctions) expect(await out('f')).toBe('f\n')
   })
 

@@ -97,7 +97,8 @@ const everywhere = [
   made((n, v) => `${n}=${v}`, name, value),
   made((n, v) => `export ${n}=${v}`, name, value),
   made((verb, n) => `${verb} ${n}`, one('unset', 'unset'), name),
-  made((n) => `${n}=\${${n}-}; export ${n}`, name),
+  // zsh leaves an empty variable out of the environment if it was never assigned, and does not tell which those are.
+  made((n) => `[ -z "\${ZSH_VERSION-}" ] || ${n}=\${${n}-}; export ${n}`, name),
   made((n, w) => `alias a_${n}='echo ${w} "$A"'`, word, word),
   made((n) => `unalias a_${n} 2>/dev/null || :`, word),
   made((w) => `PATH=/${w}:$PATH`, word),

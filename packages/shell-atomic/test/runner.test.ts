@@ -39,8 +39,8 @@ eachShell(({ test, path, need }) => {
       ...{ stdout: `hi\n${home}\n`, stderr: 'err\n', exitCode: 3, signal: null },
       ...{ cwd: '/usr', timedOut: false, truncated: false },
     })
-    expect(await run('echo $A $PWD', { cwd: 'share', env: { A: 'é' } })).toMatchObject({
-      stdout: 'é /usr/share\n',
+    expect(await run('echo $? $A $PWD', { cwd: 'share', env: { A: 'é' } })).toMatchObject({
+      stdout: '3 é /usr/share\n',
     })
     expect(await run('cd /; kill -TERM $$')).toMatchObject({ exitCode: null, signal: 'SIGTERM', cwd: '/usr' })
     expect((await run(`echo ${'x'.repeat(300_000)}`)).stdout).toHaveLength(300_001)
@@ -144,6 +144,17 @@ test('.bashrc is read once, whether or not the profile reads it', async () => {
     const { run } = await open('bash', '', { env: only(env) })
     expect((await run('echo $N')).stdout, profile).toBe('x\n')
   }
+})
+
+test("commands are not disturbed by the host's BASH_ENV, or by the loss of its directory", async () => {
+  const env = homeWith('')
+  writeFileSync(`${env.HOME}/noise`, 'echo noise')
+  const { run } = await open('bash', '', { env: only({ ...env, BASH_ENV: `${env.HOME}/noise` }) })
+  const [here, gone] = [process.cwd(), scratch()]
+  onTestFinished(() => process.chdir(here))
+  process.chdir(gone)
+  rmSync(gone, { recursive: true })
+  expect(await run('echo ${BASH_ENV##*/}')).toMatchObject({ stdout: 'noise\n', stderr: '' })
 })
 
 test('set -e carries on until it ends a command', async () => {

@@ -1,7 +1,6 @@
-import { constants } from 'node:os'
 import { resolve } from 'node:path'
 import { prepare } from '../node/prepare.js'
-import { exitOf, launch } from '../node/shell.js'
+import { exitOf, launch, statusOf } from '../node/shell.js'
 import type { Shell } from '../options.js'
 import { type Arguments, excludeOf, hasDefinitions, optional, required } from './arguments.js'
 
@@ -32,8 +31,7 @@ export async function run(args: Arguments, wrap: (shell: Shell, dir: string) => 
   const stdio = ['inherit', 'inherit', 'inherit'] as const
   const child = launch(program, wrap(program.shell, dir), { env, stdio: [...stdio], detached: false })
   try {
-    const { exitCode, signal } = await exitOf(child)
-    return exitCode ?? 128 + constants.signals[signal ?? 'SIGKILL']
+    return statusOf(await exitOf(child))
   } finally {
     for (const signal of forwarded) process.off(signal, forward)
   }

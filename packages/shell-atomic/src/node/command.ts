@@ -44,6 +44,8 @@ export interface Context {
   dir: string
   env: Environment
   pipes: Pipes
+  /** The status of the last command to end. */
+  status: number
   /** Aborts when the terminal closes. */
   closing: AbortSignal
   /** Told of the shell once it has ended, since its process group may hold background jobs. */
@@ -114,8 +116,10 @@ export async function runCommand(
     try {
       for (const { add } of [out, err]) pipes.push(await context.pipes.open(add))
       const stdio = ['ignore' as const, ...pipes.map(({ writer }) => writer)]
-      const text = `${assign({ __SA_outcome: outcome.path })}\n${script}`
-      child = launch(context.program, text, { env: context.env, stdio, detached: true })
+      const text = `${assign({ __SA_outcome: outcome.path, __SA_previous: String(context.status) })}\n${script}`
+      // The host's directory may be gone, and a terminal's shell reads no BASH_ENV. The saved state has both.
+      const env = { ...context.env, BASH_ENV: undefined }
+      child = launch(context.program, text, { cwd: '/', env, stdio, detached: true })
     } finally {
       for (const { writer } of pipes) closeSync(writer)
     }

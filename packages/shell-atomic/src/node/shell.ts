@@ -1,6 +1,7 @@
 // Finds a shell, and starts one with a script.
 import { type ChildProcess, type IOType, spawn } from 'node:child_process'
 import { accessSync, constants, statSync } from 'node:fs'
+import { constants as system } from 'node:os'
 import { delimiter, isAbsolute, join, resolve } from 'node:path'
 import type { Writable } from 'node:stream'
 import type { Shell } from '../options.js'
@@ -43,6 +44,7 @@ const readScript =
   '__SA_script=$(PATH=/bin:/usr/bin:$PATH; \\command cat <&3); \\exec 3<&-; \\eval "$__SA_script"'
 
 interface Launch {
+  cwd?: string
   env: Environment
   stdio: (IOType | number)[]
   /** In a session of its own, the shell has no controlling terminal, and all that it starts can be told apart. */
@@ -70,6 +72,11 @@ export function launch(
 export interface Exit {
   exitCode: number | null
   signal: NodeJS.Signals | null
+}
+
+/** As a shell would report it. */
+export function statusOf({ exitCode, signal }: Exit): number {
+  return exitCode ?? 128 + system.signals[signal ?? 'SIGKILL']
 }
 
 /** Unlike `close`, this does not wait for background jobs that share the shell's output. */

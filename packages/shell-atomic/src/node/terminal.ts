@@ -9,7 +9,7 @@ import { TerminalError } from './error.js'
 import { Jobs } from './jobs.js'
 import { Pipes } from './pipes.js'
 import { prepare } from './prepare.js'
-import { dialectName, type Environment } from './shell.js'
+import { dialectName, type Environment, statusOf } from './shell.js'
 
 export interface OpenOptions {
   /** bash, zsh, sh, dash or ash, or a path to one. Default: that of the terminal in `dir`, else `$SHELL`, else bash. */
@@ -103,15 +103,17 @@ export async function openTerminal(options: OpenOptions = {}): Promise<Terminal>
     onEnded: (shell: number) => jobs.add(shell),
   }
   let lastCwd = cwd ?? process.cwd()
+  let status = 0
 
   async function run(command: Text, call: RunOptions = {}): Promise<RunResult> {
     checkRun(call)
     const script = scripts.wrap(command, { cwd: call.cwd, env: call.env })
     if (closing.signal.aborted) throw new TerminalError('ECLOSED', 'the terminal is closed; open another')
-    const current: Context = { ...context, env: environment() }
+    const current: Context = { ...context, status, env: environment() }
     const pending = runCommand(current, script, { ...call, maxOutput: call.maxOutput ?? maxOutput })
     running.add(pending)
     const result = await pending.finally(() => running.delete(pending))
+    status = statusOf(result)
     if (result.cwd && call.cwd === undefined) lastCwd = result.cwd
     return { ...result, cwd: result.cwd || lastCwd }
   }

@@ -18,7 +18,7 @@ __SA_is_same() { [[ $__sa_listing == "$__sa_had" ]]; }
 # it goes by a file, except in bash 3.2, which reads one a byte at a time. The variables that are borrowed for that are
 # listed beforehand.
 __SA_survey() {
-  local __sa_found='' __sa_ifs='\builtin unset -v IFS' __sa_borrowed __sa_on=${-//[!fET]/} __sa_shopts=''
+  local __sa_found='' __sa_ifs='\builtin unset -v IFS' __sa_borrowed __sa_on=${-//[!fET]/} __sa_shopts='' __sa_valueless=''
   [[ ! ${IFS+set} ]] || builtin printf -v __sa_ifs 'IFS=%q' "$IFS"
   builtin printf -v __sa_borrowed "${__sa_tag}variables %s\\n%s" HISTIGNORE "${HISTIGNORE-?}" HISTSIZE "${HISTSIZE-?}" \
     REPLY "${REPLY+=}${REPLY[*]}" TMPDIR "${TMPDIR-?}"
@@ -30,6 +30,7 @@ __SA_survey() {
   builtin shopt -s extglob extdebug
   builtin shopt -u nocasematch
 
+  __SA_find_valueless
   ((BASH_VERSINFO < 4)) || [[ ${__sa_temp-} != /* || $__sa_temp == *[!-+./0-9A-Z_a-z]* ]] || __SA_with_file "$__sa_temp" __SA_list_by_file
   [[ $__sa_found == *$'.\n.' ]] || __sa_found=$(\__SA_list "$(\__SA_list_names)")
   eval "$1=\$__sa_found\$__sa_borrowed"
@@ -39,6 +40,18 @@ __SA_survey() {
   [[ ! $__sa_shopts ]] || builtin shopt -s $__sa_shopts
   [[ ! $__sa_on ]] || set "-$__sa_on"
 } 2>/dev/null
+
+# Adds to $__sa_valueless a line for each variable that has only been declared, as by `declare -A map`. Nothing but a
+# dump of all values shows those, which takes a fork, so a command that seems to declare nothing is spared it.
+__SA_find_valueless() {
+  case ${__SA_command-declare} in *declare* | *typeset* | *export* | *readonly* | *unset* | *source* | *'. '*) ;; *) return 0 ;; esac
+  local __sa_line __sa_skipped="@(__[Ss][Aa]_*|*[!A-Za-z0-9_]*|COMP_WORDBREAKS|$__sa_own$__sa_exclude)"
+  for __sa_line in $(if ((BASH_VERSINFO < 4)); then \builtin declare -rx; else \builtin declare -p; fi); do
+    [[ $__sa_line != *=* && $__sa_line == 'declare -'* ]] || continue
+    # shellcheck disable=SC2053 # It is a pattern.
+    [[ ${__sa_line#* * } == $__sa_skipped ]] || __sa_valueless+="${__sa_line#* * } $__sa_line"$'\n'
+  done
+}
 
 # The names stay at the start, where they belong to no record: on ext4, a file that is written anew goes to the disk.
 __SA_list_by_file() {
@@ -72,7 +85,7 @@ __SA_list() {
   set -- $1
   IFS=$'\n'
   for __sa_name in $1; do builtin printf '%salias %s\n' "$__sa_tag" "$__sa_name"; builtin alias -- "$__sa_name"; done
-  builtin printf '%sfunctions exported\n' "$__sa_tag"
+  builtin printf '%sdeclared valueless\n%s%sfunctions exported\n' "$__sa_tag" "$__sa_valueless" "$__sa_tag"
   builtin declare -Fx
   builtin printf '%sfunctions located\n' "$__sa_tag"
   [[ $2 == $'\n' ]] || builtin declare -F -- $2

@@ -58,6 +58,7 @@ __SA_sort_record() {
     'variables .') ;;
     variable*) __SA_is_export "$1" "$2" && __SA_is_export "$1" "$3" || __sa_variables[${#__sa_variables[@]}]=${1#* } ;;
     setting\ *) [[ ${__sa_in_base-} && $1 == 'setting u'* ]] || __SA_print_setting "${1#* }" "${3:${#1}+1}" ;;
+    'declared valueless') __SA_walk __SA_print_valueless "${2:${#1}}" "${3:${#1}}" $'\n' ;;
     'functions located') __SA_walk __SA_sort_function "${2:${#1}}" "${3:${#1}}" $'\n' ;;
     'functions nested') __sa_functions+=(${__SA_nested-}) ;;
     'functions exported') for __sa_name in ${2:${#1}} ${3:${#1}}; do __SA_sort_function "${__sa_name##* }"; done ;;
@@ -66,6 +67,15 @@ __SA_sort_record() {
 
 # Succeeds if the record $2, whose head is $1, is missing or that of a plain export. The look for exports has those.
 __SA_is_export() { [[ ! $2 || $2 == "$1"$'\ndeclare -x '*=* ]]; }
+
+# One that has been given a value is saved with that.
+__SA_print_valueless() {
+  if [[ $3 ]]; then
+    builtin printf '\\builtin %s\n' "${3#* }"
+  elif ! builtin declare -p "$1" >/dev/null 2>&1; then
+    builtin printf '\\builtin unset -n %s\n\\builtin unset -v %s\n' "$1" "$1"
+  fi
+}
 
 __SA_sort_function() { __sa_functions[${#__sa_functions[@]}]=$1; }
 

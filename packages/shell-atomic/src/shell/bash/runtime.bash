@@ -7,8 +7,10 @@ __SA_look_again() {
   [[ ! ${__sa_surveyed-} ]] || __SA_survey __sa_listing
 }
 
-# A look has shown whether the terminal or the call exported LC_CTYPE while it was borrowed.
+# A look has shown whether the terminal or the call exported LC_CTYPE while it was borrowed. A setting that leaves
+# POSIX mode turns aliases off.
 __SA_arm() {
+  builtin shopt -s expand_aliases
   [[ ! ${__SA_borrowed-} || $__sa_names == *$'\tLC_CTYPE\t'* ]] || builtin unset -v LC_CTYPE
   [[ ! $__sa_definitions ]] || __SA_prompt
   __sa_leave='{ \__SA_note "$?"; \set +vx; \builtin trap - DEBUG ERR RETURN; } 2>/dev/null; \__SA_end && \:'

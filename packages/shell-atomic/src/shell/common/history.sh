@@ -7,7 +7,7 @@ case $- in (*i*)
     if [ -n "${BASH_VERSINFO-}" ]; then
       \builtin printf -v HISTFILE /dev/null 2>/dev/null || \builtin history -c
     else
-      \unset HISTFILE
+      (\unset HISTFILE) 2>/dev/null && \unset HISTFILE || SAVEHIST=0
     fi
   esac
 esac

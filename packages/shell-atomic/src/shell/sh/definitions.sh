@@ -22,6 +22,10 @@ __SA_list() {
   unset __sa_now __sa_was __sa_had __sa_listing __SA_command
   set -f
   IFS=$__sa_nl
+  # To the look, a name that is exported but has no value is merely unset.
+  for __sa_name in $(export -p); do
+    case $__sa_name in export\ *[!A-Za-z0-9_]*) ;; export\ [A-Za-z_]*) command printf '%svalueless %s\n.' "$__sa_tag" "${__sa_name#* }" ;; esac
+  done
   for __sa_name in $(set); do
     __sa_name=${__sa_name%%=*}
     case $__sa_name in

@@ -16,4 +16,4 @@ __SA_each() {
   command eval "$2"
   command unalias export
 }
-__SA_drop() { command unset -v "${1%%=*}" 2>/dev/null; }
+__SA_drop() { case $1 in *=*) command unset -v "${1%%=*}" 2>/dev/null ;; esac; }

@@ -8,11 +8,12 @@ __SA_setting() { __sa_settings=$__sa_settings$2$__sa_nl; }
 __sa_had='' __sa_surveyed=1 __sa_defined='' __sa_settings='' __sa_nl='
 '
 
+# Under `set -e` any program can change the state, by failing.
 __SA_remember() {
   __SA_read_options
   __sa_had_options=$__sa_options __sa_had_flags=$__sa_flags __sa_had_oldpwd=${OLDPWD-}
   __sa_surveyed=
-  if [ -n "${__SA_compacting-}" ] || __SA_has_hooks || ! __SA_runs_only_programs; then
+  if [ -n "${__SA_compacting-}$__sa_flags" ] || __SA_has_hooks || ! __SA_runs_only_programs; then
     __SA_survey __sa_had
     __sa_surveyed=1
   fi

@@ -26,10 +26,12 @@ __SA_old_words() {
   [[ -n $__sa_record ]]
 }
 
+# A copy that `functions -c` made has the source of its original, so only its name shows that it is new.
 __SA_print_changed_functions() {
   local -a __sa_then __sa_present=(${(k)functions_source})
-  __SA_old_words __sa_then functions
-  __SA_print_functions ${${(M)__sa_heads:#function *}#* } ${__sa_then:|__sa_present}
+  local -aU __sa_names=(${${(M)__sa_heads:#function *}#* })
+  ! __SA_old_words __sa_then functions || __sa_names+=(${__sa_then:|__sa_present} ${__sa_present:|__sa_then})
+  __SA_print_functions $__sa_names
 }
 
 __SA_print_changed_aliases() {
@@ -38,7 +40,7 @@ __SA_print_changed_aliases() {
   (( $#__sa_words > 1 )) || __sa_words=()
   local -A __sa_then=("${(@)__sa_words}") __sa_present=("${(@kvP)1}")
   for __sa_name in ${(k)__sa_then} ${(k)__sa_present}; do
-    [[ ${__sa_then[$__sa_name]+=}$__sa_then[$__sa_name] != "${__sa_present[$__sa_name]+=}$__sa_present[$__sa_name]" ]] || continue
+    [[ "${__sa_then[$__sa_name]+=}$__sa_then[$__sa_name]" != "${__sa_present[$__sa_name]+=}$__sa_present[$__sa_name]" ]] || continue
     builtin alias -L -- $__sa_name || builtin print -r -- "\\builtin unalias -- ${(q)__sa_name}"
   done
 }
