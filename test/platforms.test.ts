@@ -52,6 +52,17 @@ describe('macOS, simulated', () => {
     )
   }
 
+  check('a killed waiter holds nobody up', async () => {
+    const target = newTarget()
+    const [holder, waiter] = await macs(2)
+    await holder.run(hold, target)
+    waiter.run(hold, target, { lease: 1e9 })
+    await waiter.heard('waiting')
+    await waiter.kill()
+    await holder.run(release)
+    expect(await holder.run(tryHold, target)).toBe(true)
+  })
+
   check('a lock that was moved away from its holder is stale', async () => {
     const [target, moved] = [newTarget(), newTarget()]
     const [holder, next] = await macs(2)
@@ -109,6 +120,13 @@ describe('macOS, simulated', () => {
       x.lock.withLockSync(`${directory}/CAF\u00c9`, inner)
     }
     expect(await failure(mac.run(nested, directory))).toMatchObject({ code: 'EDEADLK' })
+  })
+
+  check('preserve goes through cp -p, and keeps none of the content that it copies', async () => {
+    const [target, [mac]] = [newTarget(), await macs(1)]
+    writeFileSync(target, 'the longer, old content')
+    await mac.run((x, target) => x.file.writeFile(target, 'new', { preserve: true }), target)
+    expect(readFileSync(target, 'utf8')).toBe('new')
   })
 
   check('the first waiter watches a file, and no directory', async () => {
@@ -205,5 +223,47 @@ describe('what cannot be asked', () => {
 
   check("a disk's type is named where it can be", () => {
     expect([diskType('/proc/self'), diskType(join(scratch(), 'missing'))]).toEqual(['proc', undefined])
+  })
+})
+
+describe('NFS, simulated', () => {
+  /** The first `times` reads of the file fail as they do once another client has replaced it. */
+  async function reading(times) {
+    const target = newTarget()
+    writeFileSync(target, '{"n":1}')
+    const read = (x, target, times) => {
+      // Node has no name for ESTALE.
+      const errno = -x.require('node:os').constants.errno.ESTALE
+      const code = `Unknown system error ${errno}`
+      x.intercept(x.asNetworkDisk, ({ name, path }, proceed) => {
+        if (name !== 'read' || path !== target || times-- <= 0) return proceed()
+        throw Object.assign(new Error(`${code}: ${code}, read`), { code, errno })
+      })
+      return x.json.read(target)
+    }
+    return (await actor()).run(read, target, times)
+  }
+
+  testWith(procfs)('a reader whose version is dropped reads the next', async () => {
+    expect(await reading(3)).toEqual({ n: 1 })
+  })
+
+  testWith(procfs)(
+    "a lock's file or side directory that goes under a waiter's look is no error",
+    async () => {
+      const all = await actors(2)
+      const staleIfGone = (x) =>
+        void x.intercept(x.asNetworkDisk, ({ name, path }, proceed) => {
+          if (!/^(lstat|readdir)$/.test(name) || !/\.lock/.test(path) || x.fs.existsSync(path))
+            return proceed()
+          throw Object.assign(new Error('ESTALE'), { code: 'ESTALE' })
+        })
+      await Promise.all(all.map((each) => each.run(staleIfGone)))
+      await expectNoLoss(all)
+    },
+  )
+
+  testWith(procfs)('a handle that stays stale is ESTALE', async () => {
+    expect(await failure(reading(Infinity))).toMatchObject({ code: 'ESTALE' })
   })
 })

@@ -49,6 +49,16 @@ export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code
 }
 
+/** Node has no name for some errors, such as NFS's ESTALE and a quota's EDQUOT. This gives them the system's. */
+export function named(error: unknown): unknown {
+  const failure = error as NodeJS.ErrnoException | undefined
+  const unknown = failure?.code
+  if (!failure || !unknown?.startsWith?.('Unknown system error')) return error
+  const { errno } = process.getBuiltinModule('node:os').constants
+  const [code = unknown] = Object.entries(errno).find(([, number]) => -number === failure.errno) ?? []
+  return Object.assign(failure, { code, message: failure.message.replace(`${unknown}: ${unknown}`, code) })
+}
+
 /** An error in the system's own terms, for a condition that we noticed before the system could. */
 export function systemError(code: ErrorCode, path: string, problem: string): AtomicError {
   return new AtomicError(code, path, `${code}: ${path} ${problem}`)

@@ -1,5 +1,5 @@
 import type { BigIntStats, Stats, StatsFs } from 'node:fs'
-import { adopt, codeOf, explain } from './errors.js'
+import { adopt, codeOf, explain, named } from './errors.js'
 import { fs, READ_PLAINLY } from './fs.js'
 import { patiently } from './patiently.js'
 import { platform } from './platform/index.js'
@@ -21,6 +21,8 @@ function inPool(name: string, args: unknown[]): Promise<unknown> {
   })
 }
 
+/** NFS gives ESTALE for what another client has just removed, even while it is open here. */
+const GONE = ['ENOENT', 'ESTALE']
 const IF_PRESENT = { throwIfNoEntry: false }
 const EXACT = { throwIfNoEntry: false, bigint: true }
 
@@ -55,7 +57,7 @@ export class Io {
       return (this.direct ? calls[syncNames[name]]?.(...args) : yield inPool(name, args)) as T
     } catch (error) {
       if (answer && codeOf(error) === answer) return false as T
-      throw adopt(error)
+      throw adopt(named(error))
     }
   }
 
@@ -75,8 +77,8 @@ export class Io {
       return yield* this.once<T>('lstat', [path, options])
     } catch (error) {
       // A file that is still being deleted counts as gone.
-      if (codeOf(error) === 'ENOENT' || (codeOf(error) === 'EPERM' && platform().isPassing(error)))
-        return undefined
+      const code = codeOf(error) ?? ''
+      if (GONE.includes(code) || (code === 'EPERM' && platform().isPassing(error))) return undefined
       throw error
     }
   }
@@ -134,11 +136,12 @@ export class Io {
 
   /** The first `limit` bytes of one of our own small files, or `undefined` if it is gone. */
   *readText(path: string, limit: number): Steps<string | undefined> {
-    const fd = yield* tolerate(this.open(path, READ_PLAINLY), 'ENOENT')
+    const fd = yield* tolerate(this.open(path, READ_PLAINLY), ...GONE)
     if (fd === undefined) return undefined
     try {
       const buffer = Buffer.allocUnsafe(limit)
-      return buffer.toString('utf8', 0, yield* this.read(fd, buffer, 0))
+      const count = yield* tolerate(this.read(fd, buffer, 0), ...GONE)
+      return count === undefined ? undefined : buffer.toString('utf8', 0, count)
     } finally {
       yield* this.close(fd)
     }
@@ -205,7 +208,7 @@ export class Io {
 
   /** Empty if the directory is gone. */
   *readdir(path: string): Steps<string[]> {
-    return (yield* this.call<string[] | false>('readdir', [path], 'ENOENT')) || []
+    return (yield* tolerate(this.call<string[]>('readdir', [path]), ...GONE)) ?? []
   }
 
   /** False if something is already there. */

@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs'
 import { isLocal } from './disk.js'
 import { codeOf, systemError } from './errors.js'
 import { Io } from './io.js'
-import { against, inside, paths } from './paths.js'
+import { against, inside, NAME_MAX, paths } from './paths.js'
 import { platform } from './platform/index.js'
 import { euid } from './probe.js'
 import { quietly, type Steps, tolerate } from './steps.js'
@@ -50,6 +50,9 @@ export function* locate(path: string, sync: boolean, follow = true): Steps<Place
 function* resolve(path: string, sync: boolean, follow: boolean, seen: { links: number }): Steps<Place> {
   const parent = paths.dirname(path)
   const name = paths.basename(path)
+  // Windows would call such a file missing.
+  if (name.length > NAME_MAX)
+    throw systemError('ENAMETOOLONG', path, `has a name of over ${NAME_MAX} characters.`)
   let directory: string
   let io: Io
   let hasDirectory = true

@@ -27,7 +27,7 @@ export function absolute(path: unknown, name = 'path'): string {
   return refuse(name, 'a non-empty path or a file: URL', path)
 }
 
-const NAME_MAX = 255
+export const NAME_MAX = 255
 
 /** The path of a file that belongs beside `path`. A name that would not fit is cut, and ends in a hash. */
 export function sidecar(path: string, prefix: string, suffix: string): string {

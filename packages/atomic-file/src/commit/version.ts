@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs'
 import {
   clock,
+  codeOf,
   type Place as FullPlace,
   locate,
   platform,
@@ -18,6 +19,7 @@ const SAVE_MS = 1000
 const SAVE_POLL_MS = 10
 /** The coarsest clock that a disk stamps files by, FAT's. Two saves within one tick get one time. */
 const TICK_MS = 2000
+const MOST_READS = 100
 
 type Place = Pick<FullPlace, 'io' | 'path'>
 
@@ -113,7 +115,18 @@ export function isSameContent(a: Buffer | undefined, b: Uint8Array | undefined):
   return a === b || (a !== undefined && b !== undefined && a.equals(b))
 }
 
-function* open({ io, path }: Place, checkSize?: CommitSettings['checkSize']): Steps<Opened | undefined> {
+/** NFS drops a version that another client replaces, even while it is open here. The next one is then read. */
+function* open(place: Place, checkSize?: CommitSettings['checkSize']): Steps<Opened | undefined> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return yield* openOnce(place, checkSize)
+    } catch (error) {
+      if (codeOf(error) !== 'ESTALE' || tries >= MOST_READS) throw error
+    }
+  }
+}
+
+function* openOnce({ io, path }: Place, checkSize?: CommitSettings['checkSize']): Steps<Opened | undefined> {
   const fd = yield* tolerate(io.open(path, READ_PLAINLY), 'ENOENT')
   if (fd === undefined) return undefined
   try {
