@@ -3,6 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { transformSync } from 'esbuild'
 import { expect, test } from 'vitest'
+import { BRANCHES } from './platforms/branches.js'
+import { actor } from './support/actor.js'
 
 const packages = join(import.meta.dirname, '../packages')
 const NAMING =
@@ -38,3 +40,14 @@ test.each([
   "if (type() === 'Darwin') y()",
   "read('/proc/locks')",
 ])('control: %s is found', (source) => expect(namesIn(source)).not.toBeNull())
+
+test.each(Object.keys(BRANCHES))('each branch of %s names a test that fails without it', async (system) => {
+  const differences = (x, system) => {
+    const { platform, usePlatform } = x.require('@x/lock/core')
+    const [own, plain] = [system, 'unknown'].map((name) => usePlatform(name) ?? platform())
+    return Object.keys(own).filter((member) => member !== 'name' && own[member] !== plain[member])
+  }
+  expect(Object.keys(BRANCHES[system]).sort()).toEqual(
+    (await (await actor()).run(differences, system)).sort(),
+  )
+})

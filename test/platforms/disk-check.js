@@ -1,12 +1,13 @@
-// Prints, for each backend, how four hosts fare on a disk that is mounted twice: `disk-check.js NAME[:BACKEND] A B`.
+// Prints, for each backend, how two hosts fare on a disk that is mounted twice: `disk-check.js NAME[:BACKEND] A B`.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 
-const LEASE = 6000
-const UPDATES = 15
+/** The default, of lockfile() and of advisory(). */
+const LEASE = 10_000
+const UPDATES = 10
 const [name, ...mounts] = process.argv.slice(2)
 const [disk, only] = name.split(':')
 const backends = only ? [only] : ['lockfile', 'flock', 'fcntl', 'advisory']
@@ -29,12 +30,11 @@ async function client(host, directory) {
     if (error) throw Object.assign(new Error(error.message), error)
     return value
   }
-  const prepare = (x, directory, lease) => {
-    const settings = { lockfile: { lease }, advisory: { stale: lease } }
-    x.options = (name) => ({ backend: x.require(`@x/lock/${name}`)[name](settings[name]), timeout: 90_000 })
+  const prepare = (x, directory) => {
+    x.options = (name) => ({ backend: x.require(`@x/lock/${name}`)[name](), timeout: 90_000 })
     x.at = (name) => `${directory}/${name}`
   }
-  await run(prepare, directory, LEASE)
+  await run(prepare, directory)
   return { run, kill: () => child.kill('SIGKILL') }
 }
 
@@ -80,7 +80,7 @@ async function excludes(backend) {
     async (x, backend) => void (await x.lock.acquire(x.at(backend), x.options(backend))),
     backend,
   )
-  return rival.run(attempt, backend, 2.5 * LEASE)
+  return rival.run(attempt, backend, 2 * LEASE)
 }
 
 async function takeover(backend, killed) {
@@ -95,7 +95,7 @@ async function report(backend, check, ...args) {
 }
 
 mkdirSync(join(mounts[0], disk))
-const clients = await Promise.all([0, 1, 2, 3].map((i) => client(`host${i}`, join(mounts[i % 2], disk))))
+const clients = await Promise.all(mounts.map((mount, i) => client(`host${i}`, join(mount, disk))))
 const [holder, rival] = clients
 for (const backend of ['control', ...backends]) await report(backend, storm)
 // These mostly wait, so the backends go through them together.

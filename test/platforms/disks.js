@@ -45,12 +45,17 @@ sh(
    find . | cpio --quiet -o -H newc > ../initrd.cpio`,
   version,
 )
-const machine = '-accel tcg -cpu max -m 3G -smp 1 -nic none -nographic -no-reboot -initrd initrd.cpio'
+const machine = '-accel tcg -cpu Nehalem -m 3G -smp 1 -nic none -nographic -no-reboot -initrd initrd.cpio'
 const { status } = spawnSync(
   'qemu-system-x86_64',
   [
     ...machine.split(' '),
-    ...['-kernel', `root/boot/vmlinuz-${version}`, '-append', 'console=ttyS0 loglevel=3 panic=-1'],
+    ...[
+      '-kernel',
+      `root/boot/vmlinuz-${version}`,
+      '-append',
+      'console=ttyS0 loglevel=3 panic=-1 mitigations=off',
+    ],
     ...['-virtfs', 'local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap'],
   ],
   { cwd: home, stdio: ['ignore', 'inherit', 'inherit'] },

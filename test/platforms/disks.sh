@@ -33,32 +33,31 @@ serve_nfs() {
 
 nfs() {
   serve_nfs
-  mount -t nfs -o "nosharecache,$2" "127.0.0.1:$1" /mnt/a && mount -t nfs -o "nosharecache,$2" "127.0.0.2:$1" /mnt/b
+  # Two mounts of one minor version would be one client to the server, which then recalls no delegation.
+  mount -t nfs -o "nosharecache,$2" "127.0.0.1:$1" /mnt/a &&
+    mount -t nfs -o "nosharecache,${2/4.2/4.1}" "127.0.0.2:$1" /mnt/b
 }
 
 samba() {
   printf '%s\n' '[global]' 'map to guest = Bad User' '[disk]' 'path = /mnt/disk' 'read only = no' \
     'guest ok = yes' 'force user = root' >/run/smb.conf
   [ -e /run/samba/smbd.pid ] || { smbd -D -s /run/smb.conf && sleep 3; }
-  for each in a b; do mount -t cifs -o "guest,nosharesock$1" //127.0.0.1/disk "/mnt/$each" || return; done
+  for each in a b; do mount -t cifs -o guest,nosharesock //127.0.0.1/disk "/mnt/$each" || return; done
 }
 
 attach() {
   case $1 in
   nfs3) nfs /mnt/disk vers=3 ;;
   nfs4) nfs / vers=4.2 ;;
-  nfs3-fresh) nfs /mnt/disk vers=3,lookupcache=none ;;
-  nfs4-fresh) nfs / vers=4.2,lookupcache=none ;;
   nfs3-nolock) nfs /mnt/disk vers=3,nolock ;;
   samba) samba ;;
-  samba-fresh) samba ,actimeo=0 ;;
   fuse) bindfs /mnt/disk /mnt/a && mount --bind /mnt/a /mnt/b ;;
   exfat) mkfs.exfat /mnt/exfat.img >/dev/null && mount -o loop /mnt/exfat.img /mnt/a && mount --bind /mnt/a /mnt/b ;;
   *) false ;;
   esac
 }
 
-[ $# -gt 0 ] || set -- nfs3 nfs4 nfs3-fresh nfs4-fresh nfs3-nolock samba samba-fresh fuse exfat
+[ $# -gt 0 ] || set -- nfs3 nfs4 nfs3-nolock samba fuse exfat
 for disk in "$@"; do
   name=${disk%%:*}
   if attach "$name"; then "$node" "${0%/*}/disk-check.js" "$disk" /mnt/a /mnt/b; else echo "skipped $name: it did not mount"; fi

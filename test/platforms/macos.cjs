@@ -5,6 +5,7 @@ const { tmpdir } = require('node:os')
 const { basename, dirname, join } = require('node:path')
 
 require('@x/lock/core').usePlatform('darwin')
+require('./without.cjs')
 
 // Names ignore case and Unicode form, and new ones are stored decomposed, as on HFS+.
 const { lstatSync, readdirSync } = fs

@@ -3,6 +3,7 @@ import { execSync, spawnSync } from 'node:child_process'
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { writeFile } from '@x/atomic-file'
 import { read } from '@x/atomic-json'
 import { inspect, tryAcquire, withLockSync } from '@x/lock'
 import { describe, expect, test } from 'vitest'
@@ -70,14 +71,35 @@ test("mutates that meet a dead holder all succeed, though its files' deletion is
   expect(await read(target)).toEqual({ n: 20 })
 })
 
+test("a killed writer's temporary file goes at the next write", async () => {
+  const [target, victim] = [newTarget(), await actor()]
+  victim.run((x, target) => {
+    function* pieces() {
+      yield [x.say('in'), x.freeze()].join()
+    }
+    x.file.writeFileSync(target, pieces())
+  }, target)
+  await victim.heard('in')
+  await victim.kill()
+  await writeFile(target, 'next')
+  expect(left(target)).toEqual(['data'])
+})
+
+function command(name, ...args) {
+  const program = join(import.meta.dirname, `../../packages/${name.replace('x-', '')}/bin/${name}.js`)
+  const { status, stdout, stderr } = spawnSync(process.execPath, [program, ...args], { encoding: 'utf8' })
+  expect({ status, stderr }, stdout).toEqual({ status: 0, stderr: '' })
+  return stdout.trim()
+}
+
+test('doctor finds that the backends exclude, recover and lose nothing', () => {
+  const { backends } = JSON.parse(command('x-lock', 'doctor', scratch(), '--json'))
+  const working = backends.filter(({ available }) => available).map(({ backend }) => backend)
+  expect(working).toEqual(expect.arrayContaining(['lockfile', 'fcntl', 'advisory']))
+})
+
 test('the commands work', () => {
   const target = newTarget()
-  const command = (name, ...args) => {
-    const program = join(import.meta.dirname, `../../packages/${name.replace('x-', '')}/bin/${name}.js`)
-    const { status, stdout, stderr } = spawnSync(process.execPath, [program, ...args], { encoding: 'utf8' })
-    expect({ status, stderr }).toEqual({ status: 0, stderr: '' })
-    return stdout.trim()
-  }
   command('atomic-json', 'set', target, 'a', 'b')
   expect(command('atomic-json', 'get', target, 'a')).toContain('b')
   const isLocked = ['-p', 'fs.existsSync(process.argv[1])', `${target}.lock`]

@@ -2,9 +2,12 @@ import { spawnSync } from 'node:child_process'
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 
+export const root = join(import.meta.dirname, '../..')
+export const VITEST = [join(root, 'node_modules/vitest/vitest.mjs'), 'run', '--reporter=dot']
+
 /** A directory for downloads that outlasts a run. */
 export function cache(name) {
-  const directory = join(import.meta.dirname, '../../node_modules/.cache/platforms', name)
+  const directory = join(root, 'node_modules/.cache/platforms', name)
   mkdirSync(directory, { recursive: true })
   return directory
 }

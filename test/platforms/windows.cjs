@@ -4,9 +4,12 @@ const { tmpdir } = require('node:os')
 const { join } = require('node:path')
 const { intercept } = require('../fixtures/intercept.js')
 
-const { lstatSync, existsSync, linkSync } = fs
+const { fstatSync, lstatSync, existsSync, linkSync } = fs
 const pending = join(tmpdir(), 'x-delete-pending')
 fs.mkdirSync(pending, { recursive: true })
+
+const denied = (name, path) =>
+  Object.assign(new Error(`EPERM: operation not permitted, ${name} '${path}'`), { code: 'EPERM', path })
 
 /** Where the file at `path` is linked once it is deleted. The link keeps its number from being used again. */
 function markOf(path) {
@@ -22,11 +25,7 @@ function markOf(path) {
 function deletePending({ name, args, path }, proceed) {
   if (typeof args[0] !== 'string' || !path.includes('x-test-')) return proceed()
   const mark = markOf(path)
-  if (mark && existsSync(mark))
-    throw Object.assign(new Error(`EPERM: operation not permitted, ${name} '${path}'`), {
-      code: 'EPERM',
-      path,
-    })
+  if (mark && existsSync(mark)) throw denied(name, path)
   const result = proceed()
   try {
     if (mark && (name === 'unlink' || name === 'rm') && markOf(path) === mark) linkSync(path, mark)
@@ -41,5 +40,12 @@ function twoDevices({ name }, proceed) {
   return stats
 }
 
-intercept(deletePending, twoDevices)
+/** A flush needs a handle that can write, which a directory's cannot, and a symlink needs a privilege. */
+function refusals({ name, args, path }, proceed) {
+  if (name === 'symlink' || (name === 'fsync' && fstatSync(args[0]).isDirectory())) throw denied(name, path)
+  return proceed()
+}
+
+intercept(deletePending, twoDevices, refusals)
+require('./without.cjs')
 require('node:module').syncBuiltinESMExports()

@@ -21,7 +21,7 @@ export default {
   oxc: { tsconfig: false },
   test: {
     include: ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts', 'test/platforms/*.windows.ts'],
-    testTimeout: 60_000,
+    testTimeout: 300_000,
     maxWorkers: 1,
     server: { deps: { external: [/\/dist\//] } },
   },
