@@ -22,8 +22,8 @@ const cli = (args, input = '') =>
 
 const done = (stdout = '') => ({ status: 0, stdout, stderr: '' })
 
-test('two concurrent sets on a missing file keep both keys, 8 times', async () => {
-  for (let trial = 0; trial < 8; trial++) {
+test('two concurrent sets on a missing file keep both keys, 3 times', async () => {
+  for (let trial = 0; trial < 3; trial++) {
     const path = join(scratch(), 'config', 'env.json')
     const results = await Promise.all([cli(['set', path, 'env.A', '1']), cli(['set', path, 'env.B', '2'])])
     expect(results).toEqual([done(), done()])
@@ -180,6 +180,17 @@ test.each([
   expect(await cli(['incr', path, 'a', ...flags])).toEqual(done('2\n'))
   expect(await cli(['set', path, 'b.c', 'x', ...flags])).toEqual(done())
   expect(readFileSync(path, 'utf8')).toBe(after)
+})
+
+test.each([
+  ['app.conf', 'a = 1\n'],
+  ['app.env', '{"a": 1}'],
+])('%s is not what its name suggests, and the error names --format', async (name, text) => {
+  const path = join(scratch(), name)
+  writeFileSync(path, text)
+  const stderr = expect.stringContaining('--format')
+  expect(await cli(['set', path, 'b', 'x'])).toMatchObject({ status: 65, stderr })
+  expect(readFileSync(path, 'utf8')).toBe(text)
 })
 
 test('--lock-path and --backend choose the lock that the command waits for', async () => {

@@ -3,7 +3,7 @@ import { findBackup } from './backup.js'
 import { type Flags, HELP, parseArguments, timeoutOf } from './cli/arguments.js'
 import { COMMANDS } from './cli/commands.js'
 import { Failure, Status, statusOf } from './cli/failure.js'
-import { formatOf } from './cli/formats.js'
+import { doubtFormat, formatOf } from './cli/formats.js'
 import { type Settings, settingsOf } from './options.js'
 
 /** Runs the `atomic-json` command, and gives its exit status. */
@@ -39,7 +39,9 @@ async function run(argv: string[]): Promise<string | undefined> {
   }
   if (file === '-')
     throw new Failure(Status.usage, 'FILE cannot be standard input. For a file of that name, write ./-')
-  return command.run(await settingsFor(file, flags), operands, flags)
+  return command.run(await settingsFor(file, flags), operands, flags).catch((error) => {
+    throw flags.format ? error : doubtFormat(error, file)
+  })
 }
 
 async function settingsFor(file: string, flags: Flags): Promise<Settings> {

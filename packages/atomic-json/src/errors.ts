@@ -36,12 +36,20 @@ export class JsonError extends AtomicError<JsonErrorCode> {
   }
 }
 
+/** What is left in a file of any format, and tells more than the parser can. */
+const STRAYS: [RegExp, string][] = [
+  [/\0/, 'it holds NUL bytes, from a crash or from UTF-16 without a byte order mark'],
+  [/^<{7}/m, 'it holds an unresolved merge conflict'],
+  [/^```/, 'it is wrapped in a Markdown code fence'],
+]
+const INVISIBLE = /^[:=]?[\u00a0\u200b\ufeff]/
+
 /** The error for a fault at `offset` in a file's text. */
 export function parseError(
   path: string,
   text: string,
   offset: number,
-  cause: string,
+  expected: string,
   format = 'JSON',
 ): JsonError {
   let line = 1
@@ -51,6 +59,11 @@ export function parseError(
     lineStart = index + lineEnd.length
   }
   const column = offset - lineStart + 1
+  const cause =
+    STRAYS.find(([sign]) => sign.test(text))?.[1] ??
+    (INVISIBLE.test(text.slice(offset))
+      ? `here is an invisible character that ${format} does not allow`
+      : expected)
   const message = `${path} is not valid ${format} at line ${line}, column ${column}: ${cause}. Repair it or remove it.`
   return new JsonError('EJSONPARSE', path, message, { line, column })
 }

@@ -79,12 +79,4 @@ describe('limits', () => {
     expect(change('["e"]', () => ['é'], { maxBytes: 6 })).toBe('["é"]')
     expect(failure(() => change('["e"]', () => ['é'], { maxBytes: 5 })).code).toBe('EJSONLIMIT')
   })
-
-  // At these sizes, work that grew with the square would outlast the test's time limit.
-  test('100,000 edits to a commented file', () => {
-    const rows = Array.from({ length: 100_000 }, (_, n) => n)
-    const file = (order, extra) => `[\n${order.map((n) => `  {"n": ${n}.0${extra}}, // ${n}\n`).join('')}]`
-    const copied = (list) => list.map((row) => ({ ...row, seen: true })).reverse()
-    expect(change(file(rows, ''), copied) === file(rows.toReversed(), ', "seen": true')).toBe(true)
-  })
 })

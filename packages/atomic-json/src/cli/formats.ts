@@ -1,4 +1,4 @@
-import { paths } from '@x/core'
+import { codeOf, explain, paths } from '@x/core'
 import type { Format } from '../formats/format.js'
 import { Failure, Status } from './failure.js'
 
@@ -9,6 +9,8 @@ const FORMATS: Record<string, [names: RegExp, load: () => Promise<Format | undef
   yaml: [/\.ya?ml$/i, async () => (await import('../yaml.js')).yaml()],
   dotenv: [/^\.env\.|\.env$/i, async () => (await import('../dotenv.js')).dotenv()],
 }
+
+const NAMED = /\.(jsonc?|toml|ya?ml)$/i
 
 /** The format that was asked for, or else the one that the file's name suggests. `undefined` is JSON. */
 export async function formatOf(file: string, asked: string | undefined): Promise<Format | undefined> {
@@ -21,4 +23,10 @@ export async function formatOf(file: string, asked: string | undefined): Promise
     Status.usage,
     `--format must be one of ${Object.keys(FORMATS).join(', ')}; got "${asked}".`,
   )
+}
+
+/** A file that does not parse may be sound, and only of another format than was supposed. */
+export function doubtFormat(error: unknown, file: string): unknown {
+  if (codeOf(error) !== 'EJSONPARSE' || NAMED.test(file)) return error
+  return explain(error, 'If it is in another format, name that with --format.')
 }

@@ -20,7 +20,7 @@ export function parseLine(bytes: Buffer, line: number, settings: Settings): [tex
   try {
     const { text, encoding } = decode(bytes, settings.path)
     if (encoding.startsWith('utf16')) throw utf16Error(settings.path)
-    return [text, documentOf({ text }, settings)]
+    return [text, documentOf({ text: text.trimEnd() }, settings)]
   } catch (error) {
     if (!(error instanceof JsonError) || error.line === undefined) throw error
     error.message = error.message.replace(/(?<= at line )\d+(?=, column)/, String(line))

@@ -121,6 +121,24 @@ test.each([
   expect(changed(yaml(), text, (d) => d.a.b.push({ d: { e: [{ f: 1 }] } }))).toBe(text + added)
 })
 
+const PRETTIER = 'a:\n  test: [\n      "x", # c\n  ]\n  run: |\n    f() {\n    }\nb: {\n  c: 1\n}\nd: 1\n'
+
+test("a closing bracket may stand in its key's column", () => {
+  const doc = { a: { test: ['x'], run: 'f() {\n}\n' }, b: { c: 1 }, d: 1 }
+  expect(yaml().parse(PRETTIER, CONTEXT)).toEqual(doc)
+  const edit = (d) => [d.a.test.push('y'), d.b.c++, d.d++]
+  const edited = PRETTIER.replace('# c\n', '# c\n      "y",\n').replaceAll(': 1', ': 2')
+  expect(changed(yaml(), PRETTIER, edit)).toBe(edited)
+  expect(failure(() => yaml().parse(`${PRETTIER}]\n`, CONTEXT))).toMatchObject({ line: 12, column: 1 })
+})
+
+test('a new item is quoted as its neighbour is, and blank lines at the end stay', () => {
+  const text = 'ports:\n  - "80:80"\n\n'
+  const added = changed(yaml(), text, (d) => d.ports.push('web'))
+  expect(added).toBe('ports:\n  - "80:80"\n  - "web"\n\n')
+  expect(changed(yaml(), added, (d) => d.ports.pop())).toBe(text)
+})
+
 test('refuses several documents', () => {
   expect(() => yaml().parse('a: 1\n---\nb: 2\n', CONTEXT)).toThrow('holds 2 YAML documents')
 })

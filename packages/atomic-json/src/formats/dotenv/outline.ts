@@ -1,6 +1,6 @@
 // Reads a .env text as the dotenv package does, and notes where each variable is.
 import { parseError } from '../../errors.js'
-import { nextLine } from '../shared/lines.js'
+import { nextLine, skipSpace } from '../shared/lines.js'
 import { matchAt, matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
 
@@ -21,6 +21,11 @@ const ONLY_A_COMMENT = /[^\S\r\n]*(?:[#\r\n]|$)/y
 
 /** A line that assigns nothing is passed over, as it is by the programs that load the file. */
 export function variablesIn(text: string, path: string): Variable[] {
+  const first = skipSpace(text, 0)
+  if (text[first] === '{') throw parseError(path, text, first, 'it seems to hold JSON', 'dotenv')
+  // Passing over these would take a damaged file for a sound one.
+  const damage = text.search(/\0|^<{7} /m)
+  if (damage !== -1) throw parseError(path, text, damage, 'it is damaged', 'dotenv')
   const variables: Variable[] = []
   for (let start = 0; start < text.length; ) {
     NAME.lastIndex = start

@@ -22,13 +22,9 @@ const SHORT = 256
 
 /** What other programs and people leave in a JSON file, by how the fault starts. */
 const STRAYS: [RegExp, string][] = [
-  [/^\0/, 'it holds NUL bytes, from a crash or from UTF-16 without a byte order mark'],
-  [/^<{7}/, 'it holds an unresolved merge conflict'],
-  [/^```/, 'it is wrapped in a Markdown code fence'],
   [/^-?(NaN|Infinity)\b/, 'JSON has only finite numbers'],
   [/^#/, 'a comment starts with // or /*'],
   [/^\/\*/, 'this comment is not closed'],
-  [/^[\u00a0\u200b\ufeff]/, 'here is an invisible character that JSON does not allow'],
 ]
 
 /** As in `JSON.parse`, the last of duplicate keys counts. */

@@ -45,10 +45,15 @@ export function editBrackets(text: string, list: Span, members: Span[], plan: Pl
 
   // The comment lines above a removed member stay, above the next one that is kept.
   const kept = new Set(keptIn(plan).map(({ from }) => from))
-  for (const index of members.keys()) {
-    if (kept.has(index)) continue
-    const [own, following] = [gap(index), gap(index + 1)]
-    if (own.lines.includes('#')) following.lines = own.lines + following.lines
+  let left = ''
+  for (const [index, own] of gaps.entries()) {
+    if (kept.has(index) || own === closing) {
+      own.lines = left + own.lines
+      left = ''
+      continue
+    }
+    const following = gap(index + 1)
+    if (own.lines.includes('#')) left += own.lines
     if (following !== closing && index > 0 && startsLine(own.lead)) following.lead = own.lead
   }
 

@@ -21,7 +21,7 @@ const ENDS_IN_BLANK_LINE = /(?:\r\n|\n|\r(?!\n)){2}$/
 
 /**
  * The text of `span` with the splices made. Where lines are removed from between two blank ones, or from an
- * end, the blank lines that would be left over go too.
+ * end, the blank lines that set them apart go too.
  */
 export function applySplices(text: string, splices: readonly Splice[], span: Span): string {
   const rank = ({ role }: Splice): number => (role === 'member' ? 0 : 1)
@@ -43,7 +43,8 @@ export function applySplices(text: string, splices: readonly Splice[], span: Spa
     followsRemoval ||= splice.role === 'removal'
     at = splice.end
   }
-  emit(text.slice(at, span.end))
+  const rest = text.slice(at, span.end)
+  emit(rest)
   const result = pieces.join('')
-  return followsRemoval ? result.slice(0, nextLine(result, result.trimEnd().length)) : result
+  return followsRemoval ? result.slice(0, nextLine(result, result.trimEnd().length)) + rest : result
 }

@@ -40,6 +40,13 @@ function parseText(text: string, path: string): unknown {
     if (cause.includes('excessively nested')) throw depthError(path)
     let offset = 0
     for (let line = 1; line < error.line; line++) offset = nextLine(text, offset)
-    throw parseError(path, text, offset + error.column - 1, cause, 'TOML')
+    offset += error.column - 1
+    throw parseError(
+      path,
+      text,
+      offset,
+      /^\r(?!\n)/.test(text.slice(offset)) ? 'a line ends in CR without LF' : cause,
+      'TOML',
+    )
   }
 }

@@ -70,17 +70,27 @@ class Editor {
         inside ?? (isBlock ? this.#replaceInBlock(entry, column, value) : this.#replaceInFlow(entry, value))
       )
     }
+    const longStrings = isBlock ? this.#longStrings(node.end, column) : 'quoted'
     const create = (member: Container | unknown[]): string =>
       isBlock
-        ? ' '.repeat(column) + this.write.block(member, column, this.#longStrings(node.end, column)) + eol
+        ? ' '.repeat(column) + this.write.block(member, column, longStrings) + eol
         : this.write.flow(member).slice(1, -1)
+
+    const last = entries.at(-1)?.value
+    const quote = /^["']/.exec(last?.kind === 'scalar' ? text.charAt(last.start) : '')?.[0]
+    /** A string is quoted as the last item is. */
+    const createItem = (item: unknown): string => {
+      if (!quote || typeof item !== 'string') return create([item])
+      const spelling = this.write.flow(item, quote)
+      return isBlock ? `${' '.repeat(column)}- ${spelling}${eol}` : spelling
+    }
 
     if (Array.isArray(old) && Array.isArray(next)) {
       return planItems(
         old,
         next,
         (from, to) => edit(from, old[from], next[to], to),
-        (to) => create([next[to]]),
+        (to) => createItem(next[to]),
       )
     }
     const [before, now] = [old as Container, next as Container]

@@ -1,10 +1,11 @@
-import { loadAll, YAMLException } from 'js-yaml'
-import { depthError, JsonError, MAX_DEPTH, parseError } from '../../errors.js'
+import { constructFromEvents, YAMLException } from 'js-yaml'
+import { depthError, JsonError, parseError } from '../../errors.js'
 import type { Format } from '../format.js'
 import { skipSpace } from '../shared/lines.js'
 import { type Source, textFormat } from '../shared/text-format.js'
 import { sameValue } from '../shared/values.js'
 import { editDocument } from './edit.js'
+import { eventsOf } from './events.js'
 import { contentStart } from './outline.js'
 import { readingSchema } from './schema.js'
 
@@ -33,7 +34,11 @@ const COMPLEX_KEY = 'a list or a mapping cannot be a key (a value that starts wi
 
 function documentsIn(text: string, path: string): unknown[] {
   try {
-    return loadAll(text, { schema: readingSchema(), maxDepth: MAX_DEPTH, maxTotalMergeKeys: 1_000_000 })
+    return constructFromEvents(eventsOf(text), {
+      source: text,
+      schema: readingSchema(),
+      maxTotalMergeKeys: 1_000_000,
+    })
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error
     if (error.reason.includes('maxDepth')) throw depthError(path)

@@ -7,15 +7,14 @@ import {
   type Event,
   getScalarValue,
   type MappingEvent,
-  parseEvents,
   SCALAR_STYLE,
   type ScalarEvent,
   type SequenceEvent,
 } from 'js-yaml'
-import { MAX_DEPTH } from '../../errors.js'
 import { lineStart, nextLine, skipSpace } from '../shared/lines.js'
 import { matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
+import { eventsOf } from './events.js'
 import { readingSchema } from './schema.js'
 
 /** A value, without its anchor and tag. One that is left out has no length. */
@@ -64,7 +63,7 @@ class Walk {
   #at: number
 
   constructor(private readonly text: string) {
-    this.#events = parseEvents(text, { maxDepth: MAX_DEPTH }).reverse()
+    this.#events = eventsOf(text).reverse()
     this.#events.pop()
     this.#at = contentStart(text)
   }

@@ -1,0 +1,42 @@
+import { readFileSync, statSync } from 'node:fs'
+import { jsonFile, transaction } from '@x/atomic-json'
+import { dotenv } from '@x/atomic-json/dotenv'
+import { toml } from '@x/atomic-json/toml'
+import { yaml } from '@x/atomic-json/yaml'
+import { expect, test } from 'vitest'
+import { fileWith } from '../../../../test/support/scratch.js'
+
+const textOf = ({ path }) => readFileSync(path, 'utf8')
+
+test('one transaction migrates and changes a file of each format', async () => {
+  const migrations = [(doc) => ({ ...doc, mode: 'new' })]
+  const files = [
+    [toml(), 'id = 9007199254740993 # c\n'],
+    [yaml(), 'id: 9007199254740993 # c\n'],
+    [dotenv(), 'id=9007199254740993 # c\n'],
+  ].map(([format, text]) => jsonFile(fileWith(text), { format, migrations }))
+  await transaction(files, (docs) => {
+    for (const doc of docs) doc.mode += 'er'
+  })
+  expect(files.map(textOf)).toEqual([
+    'id = 9007199254740993 # c\nmode = "newer"\nversion = 1\n',
+    'id: 9007199254740993 # c\nmode: newer\nversion: 1\n',
+    'id=9007199254740993 # c\nmode=newer\nversion=1\n',
+  ])
+})
+
+test('a date that is changed in place is written, and one that is not writes nothing', async () => {
+  const file = jsonFile(fileWith('day = 2020-01-01\nat = 07:32:00.123456\n'), { format: toml() })
+  const { ino } = statSync(file.path)
+  await file.mutate((doc) => ({ ...doc }))
+  expect(statSync(file.path).ino).toBe(ino)
+  await file.mutate((doc) => void doc.day.setUTCFullYear(2021))
+  expect(textOf(file)).toBe('day = 2021-01-01\nat = 07:32:00.123456\n')
+})
+
+test('a YAML edit that would read back otherwise is refused', async () => {
+  const text = 'a: 1\n\nkept: |+\n\n'
+  const file = jsonFile(fileWith(text), { format: yaml() })
+  await expect(file.mutate((doc) => ({ ...doc, b: 1 }))).rejects.toMatchObject({ code: 'EJSONEDIT' })
+  expect(textOf(file)).toBe(text)
+})
