@@ -4,7 +4,7 @@ import { MOST_ROUNDS } from '../lockfile/lock-file.js'
 import { refuseReaders } from '../mixing.js'
 import { Content, HEAD_BYTES } from './content.js'
 import { createLockFile } from './create.js'
-import { KernelFile } from './file.js'
+import { KernelFile, LOCKED } from './file.js'
 import { type Driver, KernelGrant } from './grant.js'
 import { inspect } from './inspect.js'
 import { type Kernel, tryLock } from './kernel.js'
@@ -61,8 +61,8 @@ function* lock(io: Io, driver: Driver, file: KernelFile, request: LockRequest): 
   const forbidden = file.unwritable && kernel.mustWrite && request.mode === 'exclusive'
   if (forbidden || !tryLock(kernel, file, request.mode)) {
     if ((yield* file.sizeInPlace(io)) === undefined) return 'again'
-    // Nobody should wait for a file that would then be refused. Windows lets nobody read a locked one.
-    content.stateOf((yield* tolerate(file.readHead(io, HEAD_BYTES), 'EBUSY')) ?? '', file.path)
+    // Nobody should wait for a file that would then be refused.
+    content.stateOf((yield* tolerate(file.readHead(io, HEAD_BYTES), ...LOCKED)) ?? '', file.path)
     if (forbidden) throw file.unwritable
     return 'busy'
   }

@@ -1,4 +1,4 @@
-import { codeOf, kernelLocks } from '@x/core'
+import { kernelLocks } from '@x/core'
 import { LockError } from '../../errors.js'
 import { expectFunctions, lazily } from '../dependency.js'
 import type { Kernel } from './kernel.js'
@@ -28,15 +28,7 @@ const extensions = /* @__PURE__ */ lazily<Kernel>({
       name: 'fcntl',
       mustWrite: kernelLocks().hasRecordLocks ?? false,
       alwaysRecords: true,
-      tryLock({ fd }, mode) {
-        try {
-          return addon.tryLock(fd, { shared: mode === 'shared' })
-        } catch (error) {
-          // POSIX allows EACCES for a lock that is held, and Windows gives EBUSY.
-          if (codeOf(error) === 'EACCES' || codeOf(error) === 'EBUSY') return false
-          throw error
-        }
-      },
+      tryLock: ({ fd }, mode) => addon.tryLock(fd, { shared: mode === 'shared' }),
       downgrade: ({ fd }) => addon.tryDowngradeLock(fd),
       unlock: ({ fd }) => addon.unlock(fd),
     }

@@ -7,6 +7,8 @@ import { type Content, HEAD_BYTES } from './content.js'
 const { O_RDWR, O_APPEND } = fs.constants
 /** What opening gives if the path has become something else since we looked. */
 const REPLACED = ['ENOENT', 'ELOOP', 'EISDIR', 'ESTALE']
+/** What Windows, and SMB, answer when another handle's lock is in the way: even of a read or a write. */
+export const LOCKED = ['EBUSY', 'EACCES']
 const READ_ONLY = ['EACCES', 'EPERM', 'EROFS']
 
 /** A kernel lock's file, open. It is never unlinked: waiters would then lock two different files. */
@@ -72,8 +74,7 @@ export class KernelFile {
     try {
       const opened = yield* io.fstatExact(fd)
       if (this.is(opened) && opened.size === 0n) {
-        // Windows lets nobody write to a file that is locked.
-        yield* tolerate(append(io, fd, content.mark), 'EBUSY')
+        yield* tolerate(append(io, fd, content.mark), ...LOCKED)
       }
     } finally {
       yield* io.close(fd)

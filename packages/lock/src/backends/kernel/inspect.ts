@@ -5,7 +5,7 @@ import { LONGEST_RECORD, parseRecord } from '../../side/record.js'
 import { MOST_ROUNDS } from '../lockfile/lock-file.js'
 import { defaultReaders } from '../mixing.js'
 import { HELD } from './content.js'
-import { KernelFile } from './file.js'
+import { KernelFile, LOCKED } from './file.js'
 import type { Driver } from './grant.js'
 import { type Kernel, tryLock } from './kernel.js'
 import { listed } from './lock-table.js'
@@ -30,7 +30,7 @@ export function* inspect(driver: Driver, { key, sync, local }: LockAddress): Ste
 
 function* holdersOf(io: Io, driver: Driver, file: KernelFile, found: BigIntStats): Steps<Holder[]> {
   const { kernel, content } = driver
-  const text = (yield* tolerate(io.readText(file.path, LONGEST_RECORD), 'EBUSY')) ?? ''
+  const text = (yield* tolerate(io.readText(file.path, LONGEST_RECORD), ...LOCKED)) ?? ''
   const state = content.stateOf(text, file.path)
   if (!isFree(kernel, file, 'shared')) {
     const record = state === HELD ? parseRecord(text.slice(0, text.indexOf('\n') + 1)) : undefined

@@ -1,7 +1,7 @@
 import { adopt, codeOf } from '@x/core'
 import type { LockMode } from '../../backend.js'
 import { LockError } from '../../errors.js'
-import type { KernelFile } from './file.js'
+import { type KernelFile, LOCKED } from './file.js'
 
 /** One kind of lock that the kernel keeps on an open file, and frees when the file is closed. */
 export interface Kernel {
@@ -26,6 +26,7 @@ export function tryLock(kernel: Kernel, file: KernelFile, mode: LockMode): boole
     return kernel.tryLock(file, mode)
   } catch (cause) {
     const code = codeOf(cause) ?? ''
+    if (LOCKED.includes(code)) return false
     // NFS turns flock(2) into a record lock.
     if (code === 'EBADF' && file.unwritable) throw file.unwritable
     if (!NO_LOCKS.includes(code)) throw adopt(Object.assign(cause as Error, { path: file.path }))
