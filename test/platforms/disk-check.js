@@ -1,4 +1,4 @@
-// Prints, for each backend, how two hosts fare on a disk that is mounted twice: `disk-check.js NAME[:BACKEND] A B`.
+// Prints, for each backend, how two hosts fare on a disk that is mounted twice: `disk-check.js NAME[:BACKEND,...] A B`.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, readFileSync } from 'node:fs'
@@ -10,7 +10,7 @@ const LEASE = 10_000
 const UPDATES = 10
 const [name, ...mounts] = process.argv.slice(2)
 const [disk, only] = name.split(':')
-const backends = only ? [only] : ['lockfile', 'flock', 'fcntl', 'advisory']
+const backends = only?.split(',') ?? ['lockfile', 'flock', 'fcntl', 'advisory']
 
 /** A process with a host name and pids of its own, so that nothing can be proved about it. */
 async function client(host, directory) {
@@ -89,9 +89,14 @@ async function takeover(backend, killed) {
   return `${takenAt - killedAt} ms`
 }
 
+const WELL = /^(lost 0 of \d+, and 0 failed|yes|\d+ ms)$/
+let isWell = true
+
 async function report(backend, check, ...args) {
   const result = await check(backend, ...args).catch(({ code, message }) => `${code}: ${message}`)
   console.log(`${disk} ${backend} ${check.name}: ${result}`)
+  const mustRefuse = disk.endsWith('-nolock') && ['flock', 'fcntl'].includes(backend)
+  if (backend !== 'control') isWell &&= mustRefuse ? result.includes('ELOCKBACKEND') : WELL.test(result)
 }
 
 mkdirSync(join(mounts[0], disk))
@@ -103,3 +108,4 @@ await Promise.all(backends.map((backend) => report(backend, excludes)))
 const killed = setTimeout(2000).then(() => holder.kill() && Date.now())
 await Promise.all(backends.map((backend) => report(backend, takeover, killed)))
 for (const each of clients) each.kill()
+console.log(`${name}: ${isWell ? 'passed' : 'FAILED'}`)

@@ -1,8 +1,10 @@
 // Runs every backend on real network and odd disks, inside a virtual machine that has no network of its own.
 // `node test/platforms/disks.js [DISK...]` needs Debian, root, and the packages that it names.
-import { execFileSync, spawnSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { stripVTControlCharacters } from 'node:util'
 import { cache, missingPackages } from './tools.js'
 
 const PACKAGES = 'bindfs cifs-utils cpio exfatprogs kmod nfs-kernel-server qemu-system-x86 samba'.split(' ')
@@ -12,6 +14,8 @@ if (missing.length > 0) {
   process.exit(1)
 }
 
+const disks =
+  process.argv.length > 2 ? process.argv.slice(2) : 'nfs3 nfs4 nfs3-nolock samba fuse exfat'.split(' ')
 const home = cache('disks')
 const root = join(home, 'root')
 const sh = (script, ...args) =>
@@ -25,7 +29,7 @@ const [version] = readdirSync(join(root, 'lib/modules'))
 
 // The guest sees this machine's files read-only, and so needs no image of its own.
 const quoted = (words) => words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ')
-const guest = [join(import.meta.dirname, 'disks.sh'), root, process.execPath, ...process.argv.slice(2)]
+const guest = [join(import.meta.dirname, 'disks.sh'), root, process.execPath, ...disks]
 mkdirSync(join(home, 'initrd/host'), { recursive: true })
 writeFileSync(
   join(home, 'initrd/init'),
@@ -46,7 +50,7 @@ sh(
   version,
 )
 const machine = '-accel tcg -cpu Nehalem -m 3G -smp 1 -nic none -nographic -no-reboot -initrd initrd.cpio'
-const { status } = spawnSync(
+const { stdout } = spawn(
   'qemu-system-x86_64',
   [
     ...machine.split(' '),
@@ -58,6 +62,12 @@ const { status } = spawnSync(
     ],
     ...['-virtfs', 'local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap'],
   ],
-  { cwd: home, stdio: ['ignore', 'inherit', 'inherit'] },
+  { cwd: home, stdio: ['ignore', 'pipe', 'inherit'] },
 )
-process.exitCode = status ?? 1
+// The guest cannot give an exit status, so each disk's check ends with its verdict.
+const passed = new Set()
+for await (const line of createInterface(stdout)) {
+  console.log(stripVTControlCharacters(line))
+  if (line.endsWith(': passed')) passed.add(line)
+}
+process.exitCode = passed.size === disks.length ? 0 : 1

@@ -57,7 +57,6 @@ attach() {
   esac
 }
 
-[ $# -gt 0 ] || set -- nfs3 nfs4 nfs3-nolock samba fuse exfat
 for disk in "$@"; do
   name=${disk%%:*}
   if attach "$name"; then "$node" "${0%/*}/disk-check.js" "$disk" /mnt/a /mnt/b; else echo "skipped $name: it did not mount"; fi

@@ -7,7 +7,7 @@ import { createLockFile } from './create.js'
 import { KernelFile, LOCKED } from './file.js'
 import { type Driver, KernelGrant } from './grant.js'
 import { inspect } from './inspect.js'
-import { type Kernel, tryLock } from './kernel.js'
+import { type Kernel, refuseHiddenLocks, tryLock } from './kernel.js'
 import { Spare } from './spare.js'
 
 const drivers = new WeakMap<Kernel, Driver>()
@@ -32,6 +32,7 @@ export function kernelBackend(name: string, load: (path: string) => Kernel): Bac
 
 function* attempt(driver: Driver, request: LockRequest): Steps<Grant | null> {
   const io = new Io(request.sync, request.local)
+  if (!io.local) refuseHiddenLocks(driver.kernel, request.key)
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const file = driver.spare.take(request.key) ?? (yield* open(io, request.key, driver.content))
     if (!file) continue

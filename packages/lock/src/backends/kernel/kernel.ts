@@ -1,4 +1,4 @@
-import { adopt, codeOf } from '@x/core'
+import { adopt, codeOf, optionHidingLocks } from '@x/core'
 import type { LockMode } from '../../backend.js'
 import { LockError } from '../../errors.js'
 import { type KernelFile, LOCKED } from './file.js'
@@ -16,6 +16,14 @@ export interface Kernel {
   /** Turns an exclusive lock into a shared one, with no gap. False if it was lost instead. */
   readonly downgrade?: ((file: KernelFile) => boolean) | undefined
   unlock(file: KernelFile): void
+}
+
+/** For a real path on a network disk, where a lock can succeed and yet keep no other host out. */
+export function refuseHiddenLocks({ name }: Kernel, path: string): void {
+  const option = optionHidingLocks(path, name === 'flock' ? 'flock' : 'posix')
+  if (!option) return
+  const message = `The disk of ${path} is mounted with "${option}", so other hosts would not see ${name} locks. Mount it without that option, or use lockfile() in every process.`
+  throw new LockError('ELOCKBACKEND', path, message)
 }
 
 const NO_LOCKS = ['ENOLCK', 'ENOSYS', 'ENOTSUP', 'EOPNOTSUPP', 'EINVAL']
