@@ -41,7 +41,7 @@ test('the four tarballs work, and bring nothing native', () => {
   const files = readdirSync(installed('node_modules'), { recursive: true })
   expect(files.filter((file) => file.endsWith('.node'))).toEqual([])
   const packages = readdirSync(installed('node_modules')).filter((name) => !name.startsWith('.'))
-  expect(packages).toEqual(['@x'])
+  expect(packages).toEqual(['@x', 'argparse', 'js-yaml', 'smol-toml'])
 })
 
 test.each(Object.keys(MANAGERS))('%s installs the one tarball, and asks for no @x name', (name) => {

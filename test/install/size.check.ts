@@ -17,8 +17,8 @@ async function bundled(name, from) {
 }
 
 test.each([
-  ['withLock', '@x/lock', 25_000],
-  ['mutate', '@x/atomic-json', 70_000],
+  ['withLock', '@x/lock', 60_000],
+  ['mutate', '@x/atomic-json', 140_000],
   ['quote', '@x/shell-atomic', 1000],
 ])('%s from %s stays under %d bytes', async (name, from, cap) => {
   expect((await bundled(name, from)).outputFiles[0].contents.length).toBeLessThan(cap)

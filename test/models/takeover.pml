@@ -71,7 +71,7 @@ inline fill() {
   :: step(whole = whole || lock == ME)
   :: _pid != HEIR ->
     /* The write has failed. The creator names itself in the file's access time, which takes no space. */
-#if !defined(NO_MARK) && !defined(RECORD_WRITE_FAILS)
+#ifndef NO_MARK
     step(whole = whole || lock == ME);
 #endif
     abandon();

@@ -6,6 +6,9 @@ const POLL_MS = 40
 /** After a second behind one holder a waiter looks half as often, as each look wakes a cold process. */
 const IDLE_POLL_MS = 80
 const IDLE_AFTER_MS = 1000
+/** One far back in the queue looks less often still, or a long queue's polls would starve its holder. */
+const POLL_MS_PER_PLACE = 5
+const FARTHEST_POLL_MS = 300
 const MOST_WATCHED = 32
 
 /** A file that keeps a waiter out: the ticket ahead of its own, a lock file, or a shared holder's entry. */
@@ -69,8 +72,9 @@ export class Watcher {
   /** Without events, a waiter looks often while the queue moves and it is near the front. */
   get pause(): number {
     const still = clock() - this.#since
-    if (still > IDLE_AFTER_MS) return IDLE_POLL_MS
-    return this.isQuiet ? POLL_MS : Math.min(POLL_MS, 0.1 + still / 4 + Math.max(0, this.#count - 1) / 3)
+    const poll = still > IDLE_AFTER_MS ? IDLE_POLL_MS : POLL_MS
+    if (this.isQuiet) return Math.max(poll, Math.min(this.#count * POLL_MS_PER_PLACE, FARTHEST_POLL_MS))
+    return Math.min(poll, 0.1 + still / 4 + Math.max(0, this.#count - 1) / 3)
   }
 
   close(): void {

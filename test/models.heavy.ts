@@ -19,7 +19,7 @@ const MODELS = {
       NO_VERIFY: 'holders',
       NO_TAKEOVER: '_pid!=3',
       LEASE_EXPIRES: 'holders',
-      RECORD_WRITE_FAILS: 'holders',
+      NO_MARK: 'holders',
     },
   },
   sharing: {
@@ -29,7 +29,12 @@ const MODELS = {
       WRITER_LOOKS_FIRST: 'writers',
       COUNT_BEFORE_REGISTERING: 'seated',
       NO_EVICTION: 'served',
+      UNLOCK_BEFORE_REGISTERING: 'writers',
     },
+  },
+  token: {
+    sound: [''],
+    weakened: { REMOVE_BEFORE_ADDING: 'given', OVERWRITE: 'given', NO_LOOK_AFTER_ADDING: 'given' },
   },
   fence: {
     sound: ['', 'WINDOWS'],
