@@ -139,6 +139,12 @@ test('a new item is quoted as its neighbour is, and blank lines at the end stay'
   expect(changed(yaml(), added, (d) => d.ports.pop())).toBe(text)
 })
 
+test('a merged collection can be replaced, but is not copied for a change inside it', () => {
+  const text = 'a: &a\n  env: {A: 1}\nb:\n  <<: *a\n'
+  expect(changed(yaml(), text, (d) => (d.b.env = { B: 2 }))).toBe(`${text}  env:\n    B: 2\n`)
+  expect(() => changed(yaml(), text, (d) => (d.b.env.B = 2))).toThrow(/at \/b\/env: .*merge key/)
+})
+
 test('refuses several documents', () => {
   expect(() => yaml().parse('a: 1\n---\nb: 2\n', CONTEXT)).toThrow('holds 2 YAML documents')
 })

@@ -1,6 +1,6 @@
 // Changes a YAML text where it differs from the new document, and nowhere else.
 
-import { type Container, isObject } from '../../document/tree.js'
+import { type Container, isContainer, isObject } from '../../document/tree.js'
 import { type Block, editBlocks } from '../shared/blocks.js'
 import { editBrackets } from '../shared/brackets.js'
 import { commentsAbove, lineStart, nextLine } from '../shared/lines.js'
@@ -19,6 +19,10 @@ const SPACE = /[ \t\r\n]*/y
 export function editDocument(source: Source, old: unknown, next: unknown): Splice[] {
   const root = old === undefined ? undefined : outline(source.text)
   return new Editor(source, new Writer(source, root)).document(root, old, next)
+}
+
+function shareAMember(a: unknown, b: unknown): boolean {
+  return isContainer(a) && isContainer(b) && Object.keys(a).some((key) => sameValue(a[key], b[key]))
 }
 
 class Editor {
@@ -59,7 +63,7 @@ class Editor {
   }
 
   #plan(node: Node, old: unknown, next: unknown, place: Place): Plan {
-    const { text, eol } = this.source
+    const { text, eol, path } = this.source
     const { entries } = node
     const isBlock = node.kind === 'block'
     const column = isBlock ? columnOf(text, node.start) : 0
@@ -103,8 +107,12 @@ class Editor {
       else if (Object.hasOwn(now, key)) plan.push({ from, splices: edit(from, before[key], now[key], key) })
     }
     for (const [key, value] of Object.entries(now)) {
-      const isMerged = Object.hasOwn(before, key) && sameValue(before[key], value)
-      if (!own.has(key) && !isMerged) plan.push(create({ [key]: value }))
+      const merged = Object.hasOwn(before, key) ? before[key] : undefined
+      if (own.has(key) || sameValue(merged, value)) continue
+      // An override would have to repeat the other members, which would then no longer follow their anchor.
+      if (shareAMember(merged, value))
+        throw editError(path, [...place, key], 'that value comes from a YAML merge key')
+      plan.push(create({ [key]: value }))
     }
     return plan
   }
