@@ -65,10 +65,12 @@ export async function expectSame(target, rc, commands) {
   for (const run of [inOneShell, inTerminal]) {
     rmSync(home, { recursive: true, force: true })
     mkdirSync(home)
-    transcripts.push((await run(target, homeWith(rc, home), commands)).join('\n'))
+    transcripts.push(await run(target, homeWith(rc, home), commands))
   }
-  expect(transcripts[1]).toBe(transcripts[0])
-  return transcripts[0]
+  const [lasting, ours] = transcripts
+  for (const [index, result] of ours.entries())
+    expect(result, `after\n${commands.slice(0, index).join('\n')}\n`).toBe(lasting[index])
+  return lasting.join('\n')
 }
 
 const name = fc.constantFrom('A', 'B', 'c_1')

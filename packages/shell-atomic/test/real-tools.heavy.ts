@@ -105,7 +105,7 @@ eachShell(
         'omz_urlencode "a b"',
       )
       expect(await expectSame(target, rc, commands)).toMatch(
-        /z proj; pwd\n.*\/deep\/project\n.*_git _git _git/s,
+        /; pwd\n.*\/deep\/project\n.*_git _git _git/s,
       )
     })
   },

@@ -12,13 +12,15 @@ __SA_read_options() {
   [[ ${BASHOPTS-} ]] || __sa_options=${__sa_options//[$'\t\n']/ }
 }
 
-__SA_is_same() { [[ $__sa_listing == "$__sa_had" ]]; }
+__SA_is_same() { [[ $__sa_listing_located == "$__sa_had_located" && $__sa_listing == "$__sa_had" ]]; }
+__sa_had_located=
 
-# Sets the variable $1 to a listing, sorted by kind and name. A fork costs much in a shell that holds many functions, so
-# it goes by a file, except in bash 3.2, which reads one a byte at a time. The variables that are borrowed for that are
-# listed beforehand.
+# Sets the variable $1 to a listing, sorted by kind and name, and $1_located to a line for each function. They are apart
+# because bash is slow with long strings, and few commands change both. A fork costs much in a shell that holds many
+# functions, so they go by a file, except in bash 3.2, which reads one a byte at a time. The variables that are borrowed
+# for that are listed beforehand.
 __SA_survey() {
-  local __sa_found='' __sa_ifs='\builtin unset -v IFS' __sa_borrowed __sa_on=${-//[!fET]/} __sa_shopts='' __sa_valueless=''
+  local __sa_found='' __sa_ifs='\builtin unset -v IFS' __sa_borrowed __sa_on=${-//[!fET]/} __sa_shopts='' __sa_valueless='' __sa_into=$1 __sa_named
   [[ ! ${IFS+set} ]] || builtin printf -v __sa_ifs 'IFS=%q' "$IFS"
   builtin printf -v __sa_borrowed "${__sa_tag}variables %s\\n%s" HISTIGNORE "${HISTIGNORE-?}" HISTSIZE "${HISTSIZE-?}" \
     REPLY "${REPLY+=}${REPLY[*]}" TMPDIR "${TMPDIR-?}"
@@ -32,8 +34,10 @@ __SA_survey() {
 
   __SA_find_valueless
   ((BASH_VERSINFO < 4)) || [[ ${__sa_temp-} != /* || $__sa_temp == *[!-+./0-9A-Z_a-z]* ]] || __SA_with_file "$__sa_temp" __SA_list_by_file
-  [[ $__sa_found == *$'.\n.' ]] || __sa_found=$(\__SA_list "$(\__SA_list_names)")
-  eval "$1=\$__sa_found\$__sa_borrowed"
+  if [[ ! $__sa_found ]]; then
+    __SA_group_names "$(\__SA_list_names)"
+    eval "$1_located"'=$(\__SA_locate)' "$1"'=$(\__SA_list)'
+  fi
 
   builtin shopt -u extglob extdebug
   set +fET
@@ -45,6 +49,8 @@ __SA_survey() {
 # dump of all values shows those, which takes a fork, so a command that seems to declare nothing is spared it.
 __SA_find_valueless() {
   case ${__SA_command-declare} in *declare* | *typeset* | *export* | *readonly* | *unset* | *source* | *'. '*) ;; *) return 0 ;; esac
+  local __sa_sign=$'(declare|typeset|export|readonly)[^;&\n]* [A-Za-z_][A-Za-z0-9_]*([ ;&\n]|$)|unset|source|(^|[ ;&\t\n])[.] '
+  ((${#__SA_command} > 2000)) || [[ ${__SA_command-unset} =~ $__sa_sign ]] || return 0
   local __sa_line __sa_skipped="@(__[Ss][Aa]_*|*[!A-Za-z0-9_]*|COMP_WORDBREAKS|$__sa_own$__sa_exclude)"
   for __sa_line in $(if ((BASH_VERSINFO < 4)); then \builtin declare -rx; else \builtin declare -p; fi); do
     [[ $__sa_line != *=* && $__sa_line == 'declare -'* ]] || continue
@@ -53,12 +59,19 @@ __SA_find_valueless() {
   done
 }
 
-# The names stay at the start, where they belong to no record: on ext4, a file that is written anew goes to the disk.
+# Each part ends with a NUL, which shows that it is whole. All are appended: on ext4, a file that is written anew goes to
+# the disk.
 __SA_list_by_file() {
-  __SA_list_names >>"$1" && { IFS='' builtin read -rd '' <"$1" || [[ $REPLY == *$'.\n' ]]; } &&
-    __SA_list "$REPLY" >>"$1" && IFS='' builtin read -rd '' __sa_found <"$1"
+  # shellcheck disable=SC2094
+  {
+    { __SA_list_names && builtin printf '\0'; } >>"$1" && IFS='' builtin read -rd '' && __SA_group_names "$REPLY" &&
+      { __SA_locate && builtin printf '\0' && __SA_list && builtin printf '\0'; } >>"$1" &&
+      IFS='' builtin read -rd '' "${__sa_into}_located" && IFS='' builtin read -rd '' "$__sa_into" && __sa_found=1
+  } <"$1"
   return 1
 }
+
+__SA_group_names() { local IFS=' '; __sa_named=($1); }
 
 # Prints the names of the aliases, the functions and the variables, with a space after each group. Exports have a look
 # of their own, and are left out if the shell can tell that none has another attribute.
@@ -79,16 +92,15 @@ __SA_list_names() {
 }
 
 # Printing every function would cost a third of what loading them does. But with extdebug, bash tells where each was
-# defined, and that changes whenever a command defines one. An excluded value must not reach the file.
+# defined, and that changes whenever a command defines one.
+__SA_locate() { [[ ${__sa_named[1]} == $'\n' ]] || builtin declare -F -- ${__sa_named[1]}; }
+
+# An excluded value must not reach the file.
 __SA_list() {
-  local IFS=' ' __sa_i __sa_secret="@(_$__sa_exclude)"
-  set -- $1
-  IFS=$'\n'
-  for __sa_name in $1; do builtin printf '%salias %s\n' "$__sa_tag" "$__sa_name"; builtin alias -- "$__sa_name"; done
+  local __sa_i __sa_secret="@(_$__sa_exclude)"
+  for __sa_name in ${__sa_named[0]}; do builtin printf '%salias %s\n' "$__sa_tag" "$__sa_name"; builtin alias -- "$__sa_name"; done
   builtin printf '%sdeclared valueless\n%s%sfunctions exported\n' "$__sa_tag" "$__sa_valueless" "$__sa_tag"
   builtin declare -Fx
-  builtin printf '%sfunctions located\n' "$__sa_tag"
-  [[ $2 == $'\n' ]] || builtin declare -F -- $2
   builtin printf '%sfunctions nested\n' "$__sa_tag"
   [[ ! ${__SA_nested-} ]] || builtin declare -f -- $__SA_nested
 
@@ -100,12 +112,12 @@ __SA_list() {
   done
   __SA_list_process c d f l n s t u v
 
-  for __sa_name in $3; do
+  for __sa_name in ${__sa_named[2]}; do
     builtin printf '%svariable %s\n' "$__sa_tag" "$__sa_name"
     # shellcheck disable=SC2053 # It is a pattern.
     [[ $__sa_name == $__sa_secret ]] || builtin declare -p "$__sa_name"
   done
-  builtin printf '%svariables .\n.' "$__sa_tag"
+  builtin printf '%s%svariables end\n.' "$__sa_borrowed" "$__sa_tag"
 }
 
 # Succeeds if the word $1 names a program, or a builtin that changes nothing but the directory.

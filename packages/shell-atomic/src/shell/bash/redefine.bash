@@ -1,9 +1,10 @@
 __SA_print_changes() {
   local __sa_variables=() __sa_functions=() __sa_aliases=()
   set -f
-  __SA_walk __SA_sort_record "$__sa_had" "$__sa_listing" "$__sa_tag"
+  [[ $__sa_had == "$__sa_listing" ]] || __SA_walk __SA_sort_record "$__sa_had" "$__sa_listing" "$__sa_tag"
   for __sa_name in "${__sa_variables[@]}"; do ! __SA_may_save "$__sa_name" || __SA_print_variable "$__sa_name"; done
   [[ ! ${__sa_in_base-} ]] || return 0
+  [[ $__sa_had_located == "$__sa_listing_located" ]] || __SA_walk __SA_sort_function "$__sa_had_located" "$__sa_listing_located" $'\n'
   __sa_defined=
   ((${#__sa_functions[@]} == 0)) || __SA_add_functions "${__sa_functions[@]}"
   ((${#__sa_aliases[@]} == 0)) || __sa_defined+=$(__SA_print_aliases "${__sa_aliases[@]}")
@@ -30,7 +31,7 @@ __SA_walk() {
   __sa_olds=("${__sa_records[@]}")
   __SA_split "$3" "$4"
   for ((__sa_j = 0; __sa_j < ${#__sa_records[@]}; __sa_j++)); do
-    if ((__sa_j % 16 == 0)) && [[ ${__sa_records[*]:__sa_j:16} == "${__sa_olds[*]:__sa_i:16}" ]]; then
+    if [[ $4 == $'\n' ]] && ((__sa_j % 16 == 0)) && [[ ${__sa_records[*]:__sa_j:16} == "${__sa_olds[*]:__sa_i:16}" ]]; then
       ((__sa_i += 16, __sa_j += 15))
       continue
     fi
@@ -55,11 +56,10 @@ __SA_sort_record() {
   local IFS=$'\n'
   case $1 in
     alias\ *) __sa_aliases[${#__sa_aliases[@]}]=${1#* } ;;
-    'variables .') ;;
+    'variables end') ;;
     variable*) __SA_is_export "$1" "$2" && __SA_is_export "$1" "$3" || __sa_variables[${#__sa_variables[@]}]=${1#* } ;;
     setting\ *) [[ ${__sa_in_base-} && $1 == 'setting u'* ]] || __SA_print_setting "${1#* }" "${3:${#1}+1}" ;;
     'declared valueless') __SA_walk __SA_print_valueless "${2:${#1}}" "${3:${#1}}" $'\n' ;;
-    'functions located') __SA_walk __SA_sort_function "${2:${#1}}" "${3:${#1}}" $'\n' ;;
     'functions nested') __sa_functions+=(${__SA_nested-}) ;;
     'functions exported') for __sa_name in ${2:${#1}} ${3:${#1}}; do __SA_sort_function "${__sa_name##* }"; done ;;
   esac
@@ -68,10 +68,12 @@ __SA_sort_record() {
 # Succeeds if the record $2, whose head is $1, is missing or that of a plain export. The look for exports has those.
 __SA_is_export() { [[ ! $2 || $2 == "$1"$'\ndeclare -x '*=* ]]; }
 
-# One that has been given a value is saved with that.
+# One that has been given a value is saved with that. In bash 3.2, `declare` would give it an empty one.
 __SA_print_valueless() {
   if [[ $3 ]]; then
-    builtin printf '\\builtin %s\n' "${3#* }"
+    ((BASH_VERSINFO < 4)) || builtin printf '\\builtin %s\n' "${3#* }"
+    [[ ${3% *} != *-*x* ]] || builtin printf '\\builtin export %s\n' "$1"
+    [[ ${3% *} != *-*r* ]] || builtin printf '\\builtin readonly %s\n' "$1"
   elif ! builtin declare -p "$1" >/dev/null 2>&1; then
     builtin printf '\\builtin unset -n %s\n\\builtin unset -v %s\n' "$1" "$1"
   fi

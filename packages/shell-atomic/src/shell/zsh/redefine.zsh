@@ -48,14 +48,14 @@ __SA_print_changed_aliases() {
 # Settings are applied under the user's options and aliases, which the shell's own listings do not allow for.
 __SA_print_plainly() { __SA_print_setting $1 "\\__SA_plainly eval ${(qqqq)2}" }
 
-# A special variable cannot be made anew, and the array of a special pair follows its scalar but for -U. `typeset -p`
-# leaves out a value that is hidden.
+# A special variable cannot be made anew, and the array of a special pair follows its scalar but for -U, which would
+# drop the duplicates that the scalar may have. `typeset -p` leaves out a value that is hidden.
 __SA_print_variable() {
   local __sa_type=$parameters[$1]
   builtin print -r -- "[[ \${(t)$1-} == *-readonly* ]] || {"
   case $__sa_type in
     ('') builtin print -r -- "\\builtin unset $1" ;;
-    (array-*unique*-special) builtin print -r -- "\\builtin typeset -gU $1" ;;
+    (array-*unique*-special) builtin print -r -- "__sa_found=\$${(U)1}; \\builtin typeset -gU $1; ${(U)1}=\$__sa_found" ;;
     (array-*special) builtin print -r -- "\\builtin typeset -g +U $1" ;;
     (*-export*-special) builtin print -r -- ':' ;;
     (*-special) __SA_quote "${(P)1}"; builtin print -r -- "$1=$__sa_quoted" ;;
