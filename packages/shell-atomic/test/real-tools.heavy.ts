@@ -104,9 +104,7 @@ eachShell(
         'whence -w rm zstat',
         'omz_urlencode "a b"',
       )
-      expect(await expectSame(target, rc, commands)).toMatch(
-        /; pwd\n.*\/deep\/project\n.*_git _git _git/s,
-      )
+      expect(await expectSame(target, rc, commands)).toMatch(/; pwd\n.*\/deep\/project\n.*_git _git _git/s)
     })
   },
   ({ name }) => ['bash', 'bash 3.2', 'zsh', 'dash'].includes(name),
