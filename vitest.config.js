@@ -9,6 +9,8 @@ const SUITES = {
 
 export default defineConfig(({ mode }) => ({
   test: {
+    // Reading extra certificates triples the start of each Node process, and only an install needs them.
+    env: mode === 'install' ? {} : { NODE_EXTRA_CA_CERTS: '' },
     include: SUITES[mode],
     globalSetup: mode === 'install' ? ['test/install/setup.ts'] : [],
     // Tests wait on messages, so these limits only end a hang.

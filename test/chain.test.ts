@@ -1,8 +1,8 @@
 // Commits that processes share.
-import { readdirSync, writeFileSync } from 'node:fs'
+import { readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { expect } from 'vitest'
-import { actors } from './support/actor.js'
+import { actor, actors } from './support/actor.js'
 import { add, lineUp, listIn, newList } from './support/chain.js'
 import { procfs, testWith } from './support/needs.js'
 
@@ -120,6 +120,15 @@ test("an editor's save fails every member, and stands", async () => {
     Array(2).fill(['EFILECHANGED', undefined]),
   )
   expect([listIn(path), readdirSync(dirname(path))]).toEqual([['saved'], ['list.json']])
+})
+
+test('a writer that gets in because the lock was deleted costs every member the lock', async () => {
+  const [path, intruder] = [newList(), await actor()]
+  const ends = await duringCallback(await patient(2), path, () => {
+    for (const suffix of ['.lock', '.lock.d']) rmSync(path + suffix, { recursive: true })
+    return intruder.run(add, path, 'in')
+  })
+  expect([ends.map(({ error }) => error.code), listIn(path)]).toEqual([['ELOCKLOST', 'ELOCKLOST'], ['in']])
 })
 
 /** A program that reads and writes under `withLock` tries for the lock in the gap between two members. */

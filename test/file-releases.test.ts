@@ -129,9 +129,11 @@ testWith(namespaces)(
     const under = ['unshare', '--pid', '--fork', '--kill-child', '--mount-proc']
     const slow = await halfBuilt(releases, 'slow', { under })
     const pins = join(dirname(slow.path), `.${basename(slow.path)}.lock.d`)
-    const heardAt = (time) => fs.utimesSync(join(pins, names(pins)[0]), time, time)
+    const entries = (kind) => names(pins).flatMap((name) => (name.startsWith(kind) ? join(pins, name) : []))
+    const heardAt = (time) => fs.utimesSync(entries('reader')[0], time, time)
 
-    // The build is blocked, so its heartbeat is ours to set.
+    // The build is blocked, so its heartbeat is ours to set. A slow start may have given it a socket.
+    for (const socket of entries('socket')) fs.rmSync(socket)
     const build = () => expect(fs.existsSync(slow.path)).toBe(true)
     heardAt(new Date(Date.now() + 5000))
     await publishDirectory(releases, build)

@@ -126,6 +126,18 @@ describe('a caller that cannot write its record, and is paused before it unlinks
   })
 })
 
+testWith(procfs)('a holder that is killed while it makes its socket leaves nothing for long', async () => {
+  const [target, holder] = [newTarget(), await actor()]
+  await holder.run((x) => {
+    x.intercept(({ name }, proceed) => (name === 'rename' ? [x.say('bound'), x.freeze()] : proceed()))
+  })
+  await holder.run(hold, target)
+  await holder.heard('bound')
+  await holder.kill()
+  await (await acquire(target)).release()
+  expect(everything(target)).toEqual([])
+})
+
 describe('a holder in another container that has held for a while', () => {
   const check = testWith(namespaces)
   const prefix = [...CONTAINER, '--net']

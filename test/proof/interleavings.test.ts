@@ -81,7 +81,7 @@ async function schedule(cast, parts, random, weakening, onNews = () => {}) {
 }
 
 /** The first seed whose schedule breaks the scenario, with what went wrong. */
-async function firstFailure(scenario, weakening, seeds) {
+async function firstFailure(scenario, weakening, seeds, kind = /./) {
   const [cast, parent] = [await actors(3), scratch()]
   const play = await scenario()
   for (let seed = 1; seed <= seeds; seed++) {
@@ -89,7 +89,7 @@ async function firstFailure(scenario, weakening, seeds) {
     const run = (parts, onNews) =>
       schedule(cast, parts.slice(0, random(4) === 0 ? 2 : 3), random, weakening, onNews)
     const problem = await play(mkdtempSync(join(parent, 'run-')), run, random)
-    if (problem) return `seed ${seed}: ${problem}`
+    if (problem && kind.test(problem)) return `seed ${seed}: ${problem}`
   }
   return undefined
 }
@@ -206,6 +206,7 @@ describe.each([
   })
 
   testWith(procfs)(`control: fails within as many with ${weakening}`, async () => {
-    expect(await firstFailure(scenario, weakening, SEEDS)).toMatch(/held together|times|one file only/)
+    const harm = /held together|times|one file only/
+    expect(await firstFailure(scenario, weakening, SEEDS, harm)).toMatch(harm)
   })
 })

@@ -22,8 +22,8 @@ export interface News {
 
 const tell = (news: News): void => void process.send?.({ news })
 
-/** Errors that the storm's own faults may cause. */
-const EXPECTED = ['ELOCKLOST', 'ELOCKTIMEOUT']
+/** Errors that the storm's own faults may cause. A writer that a deleted lock let in can look like an editor. */
+const EXPECTED = ['ELOCKLOST', 'ELOCKTIMEOUT', 'EFILECHANGED']
 
 interface Store {
   add(path: string, edit: Edit): Promise<unknown>

@@ -7,8 +7,12 @@ export type Text = string | Uint8Array
 export const isBytes = (value: unknown): value is Uint8Array =>
   (value as Uint8Array | undefined)?.[Symbol.toStringTag] === 'Uint8Array'
 
+/** Gives an error the mark by which the other packages' `AtomicError` knows it. */
+export const branded = <Failure extends Error>(error: Failure): Failure =>
+  Object.defineProperty(error, Symbol.for('@x/error'), { value: error.name })
+
 export const refusal = (name: string, expected: string, came: string): TypeError =>
-  Object.assign(new TypeError(`The "${name}" option must be ${expected}; got ${came}.`), {
+  Object.assign(branded(new TypeError(`The "${name}" option must be ${expected}; got ${came}.`)), {
     code: 'ERR_INVALID_ARG_VALUE',
   })
 

@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { AtomicError } from '@x/lock'
 import { openTerminal } from '@x/shell-atomic/node'
 import { expect, onTestFinished } from 'vitest'
 import { until } from '../../../test/support/actor.js'
@@ -204,4 +205,9 @@ test('bad options are named', async () => {
   const { run } = await open('bash')
   await expect(run(':', { timeout: -1 })).rejects.toMatchObject(refused(/"timeout"/))
   await expect(run(':', { signal: AbortSignal.abort() })).rejects.toMatchObject({ name: 'AbortError' })
+})
+
+testWith(posix)("its errors have the other packages' base class", async () => {
+  for (const options of [{ shell: '/nowhere/bash' }, { shell: 1 }])
+    await expect(openTerminal(options)).rejects.toBeInstanceOf(AtomicError)
 })

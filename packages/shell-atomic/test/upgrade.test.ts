@@ -62,5 +62,5 @@ test('a change to the code comes with a new version, or it would reach no termin
   expect(
     [/__sa_version='(\d+)'/.exec(files[0])[1], digest],
     'raise codeVersion, unless it is unreleased',
-  ).toEqual(['2', '93d8494f3b47'])
+  ).toEqual(['2', 'b7eeba65f0f1'])
 })

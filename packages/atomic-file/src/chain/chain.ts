@@ -147,7 +147,9 @@ export class Chain {
     const isBase = version.stamp === log.base?.stamp && version.bytes?.toString('base64') === log.base.bytes
     if (isBase && log.members.length > 0 && !this.#isAbandoned()) return [log.draft]
     const certainty = this.#mayHaveLanded() ? 'uncertain' : 'certain'
-    if (yield* log.decide('drop', isBase ? 'ELOCKLOST' : 'EFILECHANGED', certainty)) return undefined
+    // With the baton gone, the change is likely to be another holder's, and not an editor's.
+    const isEdited = !isBase && (yield* this.#target.io.lstat(this.baton.path))
+    if (yield* log.decide('drop', isEdited ? 'EFILECHANGED' : 'ELOCKLOST', certainty)) return undefined
     throw overtakenError(this.#target.path)
   }
 

@@ -38,8 +38,9 @@ export function listen(side: string, lease: number): () => void {
   const fd = fs.openSync(side, READ_PLAINLY)
   try {
     const { path } = Entry.mine(side, 'socket', lease, placeOf(fs.fstatSync(fd)))
-    // A socket's path holds 108 bytes, and it refuses until it listens: so it starts as an entry of nobody's.
-    const draft = `${platform().pathOf?.(fd)}/socket.1.0.1000.0-0-0-0-0-0.${nonce()}`
+    // A socket's path holds 108 bytes, and it refuses until it listens: so it starts as a claim of nobody's,
+    // which the next holder deletes if we are killed.
+    const draft = `${platform().pathOf?.(fd)}/claim.1.0.1000.0-0-0-0-0-0.${nonce()}`
     server.on('error', ignore).listen({ path: draft, exclusive: true, writableAll: true }).unref()
     fs.renameSync(draft, path)
     listening++

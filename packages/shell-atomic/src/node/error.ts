@@ -1,3 +1,5 @@
+import { branded } from '../text.js'
+
 export type TerminalErrorCode =
   /** The shell, or the directory to start in, is not there. */
   | 'ENOENT'
@@ -19,5 +21,6 @@ export class TerminalError extends Error {
   constructor(code: TerminalErrorCode, message: string) {
     super(message)
     this.code = code
+    branded(this)
   }
 }

@@ -115,7 +115,7 @@ describe('the benchmark', () => {
     writeFileSync(module, `export default { name: 'open', supports: {}, attempt: () => ({ release() {} }) }`)
     expect(run('bench', '4 processes', '--backend', module, ...quickly)).toMatchObject({
       status: 1,
-      stderr: expect.stringContaining('lock had been lost'),
+      stderr: expect.stringContaining('a writer that took the lock'),
     })
   })
 })

@@ -50,17 +50,19 @@ async function growth(x, target, count, leaky) {
 
 // Ten bytes a cycle, which is less than any object.
 const MOST_BYTES = 1_000_000
+// Compiled code is on the heap too, and goes on growing for longer than the warm-up.
+const flags = ['--expose-gc', '--no-opt', '--no-sparkplug']
 
 testWith(procfs)('100,000 cycles leak no memory, descriptors, watchers or listeners', async () => {
   const target = newTarget()
-  const { bytes, ...counts } = await (await actor({ flags: ['--expose-gc'] })).run(growth, target, 100_000)
+  const { bytes, ...counts } = await (await actor({ flags })).run(growth, target, 100_000)
   expect(counts).toEqual({ descriptors: 0, watchers: 0, listeners: 0, handles: 0 })
   expect(bytes).toBeLessThan(MOST_BYTES)
   expect(readdirSync(dirname(target))).toEqual(['data'])
 })
 
 testWith(procfs)('control: handles that are kept show as growth', async () => {
-  const { bytes } = await (await actor({ flags: ['--expose-gc'] })).run(growth, newTarget(), 3000, true)
+  const { bytes } = await (await actor({ flags })).run(growth, newTarget(), 3000, true)
   expect(bytes).toBeGreaterThan(MOST_BYTES)
 })
 
