@@ -16,7 +16,8 @@ export default defineConfig(({ mode }) => ({
     // Tests wait on messages, so these limits only end a hang.
     testTimeout: 600_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    // Many tests wait for a lease or a poll, so a third worker keeps two cores busy.
+    maxWorkers: mode === 'test' ? 3 : 2,
     // Built packages are loaded by Node itself, as their users load them.
     server: { deps: { external: [/\/dist\//] } },
   },

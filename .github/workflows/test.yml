@@ -12,9 +12,13 @@ jobs:
   gate:
     # The whole gate, with the privileges that the namespace, mount and power-cut tests need.
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The last release is built from the history.
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v2
       - uses: actions/setup-node@v4
         with:
           node-version: 20

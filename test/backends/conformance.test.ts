@@ -34,10 +34,8 @@ async function killOne(racers) {
   await first.kill()
 }
 
-// The suites mostly wait, so they run together.
-describe.concurrent('checkBackend passes', () => {
-  for (const name of Object.keys(needs)) testWith(...needs[name])(name, () => conforms(name, servers()))
-})
+// The heavy suite has the other backends.
+test('checkBackend passes lockfile', () => conforms('lockfile', {}))
 
 describe.each(Object.keys(needs))('%s', (BACKEND) => {
   const check = testWith(...needs[BACKEND])
