@@ -92,7 +92,7 @@ test('the one tarball has every entry point, command and dependency of the four'
   }
   copyConsumer(project, '@x/atomic/')
   expectTyped(project)
-  expect(run(project, ['node', 'kit.mjs'])).toBe('40')
+  expect(run(project, ['node', 'kit.mjs', 'race'])).toBe('40')
 })
 
 function expectTyped(project) {

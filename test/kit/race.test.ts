@@ -170,3 +170,8 @@ test.each([
 ])('bad input is refused: %#', async (options, message) => {
   await expect(race(options as never)).rejects.toThrow(message)
 })
+
+test('a module that races itself as it loads is refused, and does not multiply', async () => {
+  const { message } = await failure(race({ module: fixture('races-itself'), processes: 1 }))
+  expect(message).toMatch(/races-itself\.js.*a file of its own/)
+})

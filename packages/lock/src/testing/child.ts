@@ -3,12 +3,14 @@ import { EventEmitter } from 'node:events'
 import { createRequire } from 'node:module'
 import type { Writable } from 'node:stream'
 import { pathToFileURL } from 'node:url'
-import { platform, timers } from '@x/core'
+import { badArgument, platform, timers } from '@x/core'
 import { testingError } from './errors.js'
 import { loaderFlags } from './load.js'
 import { type Checkpoint, type LockUse, type Report, type Request, unpack, WAKE_FD } from './messages.js'
 
 const GOODBYE_MS = 2000
+/** The variable that tells a child which module it was started for. */
+const RUNNING = 'X_LOCK_TESTING_MODULE'
 
 /** One of the package's own programs for child processes. */
 export function ownModule(name: `#${string}`): URL {
@@ -47,9 +49,13 @@ export class Child extends EventEmitter<{
 
   constructor(module: URL, { env, cwd = '', needs = '' }: ChildOptions = {}) {
     super()
+    if (process.env[RUNNING] === module.href) {
+      const problem = `${module.href} starts workers of itself, which would do the same without end.`
+      throw badArgument(`${problem} Put the worker in a file of its own.`)
+    }
     this.process = fork(ownModule('#testing-child'), [module.href, cwd, needs], {
       detached: platform().hasSignals,
-      env: { ...process.env, ...env },
+      env: { ...process.env, ...env, [RUNNING]: module.href },
       execArgv: loaderFlags(process.execArgv),
       serialization: 'advanced',
       stdio: ['ignore', 'inherit', 'inherit', 'ipc', 'pipe'],
