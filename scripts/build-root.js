@@ -15,7 +15,8 @@ function makeRelative(path) {
     const target = relative(dirname(path), join('dist', name, 'dist', `${entry}.${extension}`))
     return target.replaceAll('\\', '/').replace(/^(?!\.)/, './')
   })
-  writeFileSync(path, text)
+  // Not every tool reads the "imports" of a nested package.json.
+  writeFileSync(path, text.replace(/"#(testing-\w+)"/g, '"./$1.js"'))
 }
 
 export function buildRoot() {
@@ -23,9 +24,9 @@ export function buildRoot() {
   const names = Object.keys(manifestOf('.').exports).flatMap((key) => /^\.\/([\w-]+)$/.exec(key)?.[1] ?? [])
   for (const name of names) {
     const [from, to] = [join('packages', name), join('dist', name)]
-    const { version, type, sideEffects, imports, files } = manifestOf(from)
+    const { version, type, sideEffects, files } = manifestOf(from)
     for (const part of files) cpSync(join(from, part), join(to, part), { recursive: true })
-    writeFileSync(join(to, 'package.json'), `${JSON.stringify({ version, type, sideEffects, imports })}\n`)
+    writeFileSync(join(to, 'package.json'), `${JSON.stringify({ version, type, sideEffects })}\n`)
     for (const file of readdirSync(to, { recursive: true, encoding: 'utf8' })) {
       if (/\.c?[jt]s$/.test(file)) makeRelative(join(to, file))
     }

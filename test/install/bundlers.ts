@@ -50,16 +50,11 @@ export const BUNDLERS = {
     return ['node', join(dir, `index.${entry.split('.').at(-1)}`)]
   },
 
-  async vite(entry, outDir) {
-    const output = { entryFileNames: 'main.mjs' }
-    const build = { ssr: entry, outDir, rolldownOptions: { output } }
-    await tool('vite').build({
-      root: dirname(entry),
-      configFile: false,
-      logLevel: 'error',
-      build,
-      ssr: { noExternal: true },
-    })
+  vite(entry, outDir) {
+    const build = { ssr: entry, outDir, rolldownOptions: { output: { entryFileNames: 'main.mjs' } } }
+    const config = join(outDir, 'vite.config.mjs')
+    writeFileSync(config, `export default ${JSON.stringify({ build, ssr: { noExternal: true } })}`)
+    run(dirname(entry), ['vite', 'build', '--config', config])
     return ['node', join(outDir, 'main.mjs')]
   },
 

@@ -36,7 +36,9 @@ test('three dependents of proper-lockfile work, overridden in npm', () => {
     '@crawlee/memory-storage': '3.18.2',
     '@salesforce/core': '8.32.6',
   }
-  const npm = { ...MANAGERS.npm, cli: ['npm', '--ignore-scripts'] }
+  // The newest undici, which one of them brings, does not load on Node 20.
+  const key = (overrides) => ({ overrides: { ...overrides, undici: '6' } })
+  const npm = { ...MANAGERS.npm, cli: ['npm', '--ignore-scripts'], key }
   expect(runWithOverride(npm, 'proper-lockfile', dependents, 'dependents-lock.mjs')).toBe(
     'true ERR_LOCK_EXISTS false 1 2',
   )

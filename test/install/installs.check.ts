@@ -8,6 +8,7 @@ import {
   copyConsumer,
   DROP_INS,
   installed,
+  installLibraries,
   LIBRARIES,
   newDirectory,
   requestsToEmptyRegistry,
@@ -116,7 +117,7 @@ test('an optional package never blocks an install, and its backend names the ver
   const project = newProject()
   copyConsumer(project)
   run(project, ['npm', 'install', 'fs-native-extensions@1.6.0'])
-  run(project, ['npm', 'install', ...LIBRARIES.map(tarball)])
+  installLibraries(project)
   expectUsable(project)
   // Whether that version works depends on Node's. If it does not, the advice must.
   const [, advised] =

@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Worker } from 'node:worker_threads'
-import { copyConsumer, installed, LIBRARIES, run, TOOLS, tarball } from './support.js'
+import { copyConsumer, installed, installLibraries, run, TOOLS } from './support.js'
 
 function installTools() {
   const [lockfile, stamp] = [join(TOOLS, 'package-lock.json'), join(TOOLS, 'node_modules/.installed')]
@@ -17,7 +17,7 @@ function installTools() {
 const REGISTRY = `
   const { parentPort, workerData } = require('node:worker_threads')
   const server = require('node:http').createServer((request, response) => {
-    require('node:fs').appendFileSync(workerData, request.url + '\\n')
+    if (!request.url.startsWith('/unlogged/')) require('node:fs').appendFileSync(workerData, request.url + '\\n')
     response.writeHead(404).end()
   })
   server.listen(0, '127.0.0.1', () => parentPort.postMessage(server.address().port))`
@@ -38,6 +38,6 @@ export default async function setup() {
 
   copyConsumer(installed())
   fs.writeFileSync(installed('package.json'), '{ "private": true }')
-  run(installed(), ['npm', 'install', ...LIBRARIES.map(tarball)])
+  installLibraries(installed())
   return () => fs.rmSync(home, { recursive: true, force: true })
 }

@@ -53,6 +53,13 @@ export function run(cwd, [command, ...args], env = {}) {
   throw new Error(`${command} ${args.join(' ')}: ${error ?? signal ?? status}\n${stdout}${stderr}`)
 }
 
+/** npm looks `@x/lock` up even though it is given that tarball. The answer is "none", and does not count as a request. */
+export function installLibraries(dir) {
+  run(dir, ['npm', 'install', ...LIBRARIES.map(tarball)], {
+    'npm_config_@x:registry': `${emptyRegistry()}unlogged/`,
+  })
+}
+
 /** Copies consumer/ into `dir`, with its imports under `scope`. */
 export function copyConsumer(dir, scope = '@x/') {
   cpSync('test/install/consumer', dir, { recursive: true })
