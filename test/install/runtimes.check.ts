@@ -9,12 +9,11 @@ import {
   emptyRegistry,
   environment,
   installed,
+  installLibraries,
   JOB_OUTPUT,
-  LIBRARIES,
   newDirectory,
   requestsToEmptyRegistry,
   run,
-  tarball,
 } from './support.js'
 
 const deno = (...flags) => ['deno', 'run', '--no-lock', '--no-prompt', ...flags]
@@ -63,7 +62,7 @@ test('Bun fetches no package for a backend that lacks one', () => {
 test('where the addon of fcntl() cannot run, it is refused and the process lives', () => {
   const project = newProject()
   copyConsumer(project)
-  run(project, ['npm', 'install', 'fs-native-extensions@1.5.1', ...LIBRARIES.map(tarball)])
+  installLibraries(project, 'fs-native-extensions@1.5.1')
   for (const runtime of [['bun'], deno('--allow-all')]) {
     expect(run(project, [...runtime, join(project, 'optional.mjs')])).toMatch(/^fcntl (held|ELOCKBACKEND)/m)
   }

@@ -54,8 +54,8 @@ export function run(cwd, [command, ...args], env = {}) {
 }
 
 /** npm looks `@x/lock` up even though it is given that tarball. The answer is "none", and does not count as a request. */
-export function installLibraries(dir) {
-  run(dir, ['npm', 'install', ...LIBRARIES.map(tarball)], {
+export function installLibraries(dir, ...others) {
+  run(dir, ['npm', 'install', ...others, ...LIBRARIES.map(tarball)], {
     'npm_config_@x:registry': `${emptyRegistry()}unlogged/`,
   })
 }
