@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
+import { cpSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { mutate, readSync, transaction } from '@x/atomic-json'
 import { expect } from 'vitest'
@@ -24,7 +24,11 @@ function fresh() {
 
 function copyOf(dir) {
   const copy = scratch()
-  cpSync(dir, copy, { recursive: true, preserveTimestamps: true })
+  cpSync(dir, copy, {
+    recursive: true,
+    preserveTimestamps: true,
+    filter: (path) => !lstatSync(path).isSocket(),
+  })
   return copy
 }
 

@@ -1,6 +1,7 @@
 // What happens to a transaction over several files when the tree around it is moved, copied or cleaned.
 import {
   cpSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -62,7 +63,10 @@ describe('a committed transaction', () => {
 
   test('is not taken away by a write to a copy of one directory', async () => {
     const { dir, b } = await halfDone()
-    cpSync(join(dir, 'data'), join(dir, 'copy'), { recursive: true })
+    cpSync(join(dir, 'data'), join(dir, 'copy'), {
+      recursive: true,
+      filter: (path) => !lstatSync(path).isSocket(),
+    })
     expect([await next(join(dir, 'copy/b')), await next(b)]).toEqual([1, 1])
   })
 

@@ -148,7 +148,7 @@ export async function release(target?: string): Promise<void> {
 export async function increment(target: string, file: string, times: number): Promise<void> {
   const once = async (): Promise<void> => {
     const count = Number(readFileSync(file, 'utf8'))
-    await nextTurn()
+    await delay(1)
     writeFileSync(file, String(count + 1).padStart(9), { flag: 'r+' })
   }
   for (let done = 0; done < times; done++) await withLock(target, once, { backend, timeout: Infinity })

@@ -175,7 +175,7 @@ const own = {
 const shown = {
   everywhere: `printf '[%s]' "\${A-unset}" "\${B-unset}" "\${c_1-unset}" "\${R-unset}" "\${IFS-unset}" "$PATH" "$PWD" /us*
     printenv A; printenv B; printenv c_1; umask; ulimit -S -n; (unset R) 2>/dev/null || echo readonly
-    for flag in a u C; do case $- in *$flag*) echo $flag ;; esac; done; unset flag
+    echo $- | tr -cd auC; echo
     eval a_x; eval a_y; eval a_z; :`,
   functions: 'f_x; f_y; f_z; :',
   arrays: `(set +u; printf '[%s]' "\${list[@]}" "$count"); dirs; false | true; echo $?`,
