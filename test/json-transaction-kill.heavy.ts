@@ -72,7 +72,8 @@ async function outcomesOf(dirs) {
 
 for (const how of ['async', 'sync']) {
   testWith(posix)(`killed at any step, a transaction (${how}) is all or nothing`, async () => {
-    expect((await outcomesOf(wrecks(how))).join(' ')).toMatch(/^(111 ){10,}222( 222){5,}$/)
+    // A slow run has more steps, for its heartbeats, so the commit is not at the same one in each.
+    expect((await outcomesOf(wrecks(how))).join(' ')).toMatch(/^(111 ){10,}(111 |222 )*222( 222){5}$/)
   })
 }
 

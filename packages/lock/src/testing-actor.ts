@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, readSync, unlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises'
+import { codeOf } from '@x/core'
 import type { Lock, LockSync } from './acquire/handle.js'
 import type { LockOptions } from './acquire/options.js'
 import { acquire, acquireSync, inspect, type LockStatus, tryAcquire, withLock } from './api.js'
@@ -144,6 +145,24 @@ export async function release(target?: string): Promise<void> {
   }
 }
 
+/** The queue spares a backend most attempts at a lock that is held, so the first half of the turns do not wait in it. */
+async function holdOften(
+  target: string,
+  work: () => Promise<void>,
+  options: LockOptions,
+  times: number,
+): Promise<void> {
+  for (let done = 0; done < times; ) {
+    try {
+      await withLock(target, work, { ...options, backend, timeout: done < times / 2 ? 0 : Infinity })
+      done++
+    } catch (error) {
+      if (codeOf(error) !== 'ELOCKTIMEOUT') throw error
+      await delay(1)
+    }
+  }
+}
+
 /** A read and a write that only the lock keeps together. */
 export async function increment(target: string, file: string, times: number): Promise<void> {
   const once = async (): Promise<void> => {
@@ -151,7 +170,7 @@ export async function increment(target: string, file: string, times: number): Pr
     await delay(1)
     writeFileSync(file, String(count + 1).padStart(9), { flag: 'r+' })
   }
-  for (let done = 0; done < times; done++) await withLock(target, once, { backend, timeout: Infinity })
+  await holdOften(target, once, {}, times)
 }
 
 /** Holds the lock many times, and gives the other holders that it met there: each leaves a file in `room`. */
@@ -169,8 +188,7 @@ export async function meet(
     for (const other of readdirSync(room)) if (other !== name) met.add(other)
     unlinkSync(join(room, name))
   }
-  for (let done = 0; done < times; done++)
-    await withLock(target, visit, { ...options, backend, timeout: Infinity })
+  await holdOften(target, visit, options, times)
   return [...met]
 }
 
