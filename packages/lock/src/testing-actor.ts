@@ -11,6 +11,9 @@ import { loadBackend } from './load-backend.js'
 import { type Exports, loadModule } from './testing/load.js'
 import { WAKE_FD } from './testing/messages.js'
 
+/** Long enough that the lock is held at most attempts, and that two who hold it together meet. */
+const STAY_MS = 5
+
 let module: Exports
 let backend: Backend
 const held: { target: string; lock: Lock | LockSync }[] = []
@@ -167,7 +170,7 @@ async function holdOften(
 export async function increment(target: string, file: string, times: number): Promise<void> {
   const once = async (): Promise<void> => {
     const count = Number(readFileSync(file, 'utf8'))
-    await delay(1)
+    await delay(STAY_MS)
     writeFileSync(file, String(count + 1).padStart(9), { flag: 'r+' })
   }
   await holdOften(target, once, {}, times)
@@ -184,7 +187,7 @@ export async function meet(
   const met = new Set<string>()
   const visit = async (): Promise<void> => {
     writeFileSync(join(room, name), '')
-    await delay(1)
+    await delay(STAY_MS)
     for (const other of readdirSync(room)) if (other !== name) met.add(other)
     unlinkSync(join(room, name))
   }
