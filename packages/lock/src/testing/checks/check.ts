@@ -84,3 +84,11 @@ export async function mustArriveInTurn(waiters: Child[]): Promise<void> {
   await arrived[0]?.call('release')
   await Promise.all(arrivals)
 }
+
+/** A first lock may load a package and connect, and the others could finish a whole race meanwhile. */
+export async function warmUp({ a, b, c, target }: Setup): Promise<void> {
+  for (const child of [a, b, c]) {
+    await child.call('take', target, FOR_EVER)
+    await child.call('release')
+  }
+}

@@ -10,6 +10,7 @@ import {
   mustNotGet,
   mustQueue,
   WATCH_MS,
+  warmUp,
 } from './check.js'
 
 const TAKEOVERS = 20
@@ -36,7 +37,9 @@ export const RECOVERS: Check = {
 
 export const LOSES_NOTHING: Check = {
   name: 'loses no update',
-  async run({ a, b, c, target }) {
+  async run(setup) {
+    const { a, b, c, target } = setup
+    await warmUp(setup)
     const [file, times] = [`${target}.count`, 40]
     writeFileSync(file, '0')
     await Promise.all([a, b, c].map((child) => child.call('increment', target, file, times)))

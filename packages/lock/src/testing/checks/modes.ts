@@ -14,6 +14,7 @@ import {
   SHARED,
   shares,
   WATCH_MS,
+  warmUp,
 } from './check.js'
 
 const [ONE, TWO] = [{ permits: 1 }, { permits: 2 }]
@@ -22,7 +23,9 @@ const DOWNGRADES = 25
 const VISITS = 25
 
 /** All three keep taking the lock, each with its own options. Gives whom each met inside. */
-function meetings({ a, b, c, target }: Setup, options: object[]): Promise<string[][]> {
+async function meetings(setup: Setup, options: object[]): Promise<string[][]> {
+  const { a, b, c, target } = setup
+  await warmUp(setup)
   const room = `${target}.room`
   mkdirSync(room)
   return Promise.all(
