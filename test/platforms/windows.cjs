@@ -1,34 +1,38 @@
 // Preloaded under Wine, to add what Windows does and Wine does not.
 const fs = require('node:fs')
 const { tmpdir } = require('node:os')
-const { join } = require('node:path')
+const { dirname, join } = require('node:path')
 const { intercept } = require('../fixtures/intercept.js')
 
-const { fstatSync, lstatSync, existsSync, linkSync } = fs
+const { fstatSync, lstatSync, existsSync, linkSync, mkdirSync } = fs
 const pending = join(tmpdir(), 'x-delete-pending')
-fs.mkdirSync(pending, { recursive: true })
 
 const denied = (name, path) =>
   Object.assign(new Error(`EPERM: operation not permitted, ${name} '${path}'`), { code: 'EPERM', path })
 
-/** Where the file at `path` is linked once it is deleted. The link keeps its number from being used again. */
-function markOf(path) {
+function fileAt(path) {
   try {
     const stats = lstatSync(path, { throwIfNoEntry: false })
-    return stats?.isFile() ? join(pending, String(stats.ino)) : undefined
+    return stats?.isFile() ? stats : undefined
   } catch {
     return undefined
   }
 }
 
+/** Where a file is linked once it is deleted. Wine reads a whole directory to find a name missing, so there are many. */
+const markOf = ({ ino }) => join(pending, String(ino % 61), String(ino))
+
 /** Without POSIX deletion, a deleted file stays listed and refuses all access until it is closed. */
 function deletePending({ name, args, path }, proceed) {
   if (typeof args[0] !== 'string' || !path.includes('x-test-')) return proceed()
-  const mark = markOf(path)
-  if (mark && existsSync(mark)) throw denied(name, path)
+  const file = fileAt(path)
+  if (file?.nlink > 1 && existsSync(markOf(file))) throw denied(name, path)
   const result = proceed()
   try {
-    if (mark && (name === 'unlink' || name === 'rm') && markOf(path) === mark) linkSync(path, mark)
+    if (file && (name === 'unlink' || name === 'rm') && fileAt(path)?.ino === file.ino) {
+      mkdirSync(dirname(markOf(file)), { recursive: true })
+      linkSync(path, markOf(file))
+    }
   } catch {}
   return result
 }
