@@ -45,6 +45,7 @@ export const UNLIKE_MACOS = {
     'from another namespace goes by its lease',
   ],
   'it simulates another system': ['on Windows'],
+  'only Linux flushes a whole disk at once': ['takes one flush of the disk'],
   "GNU's cp -p, unlike macOS's, copies no extended attributes": ['keeps an ACL and extended attributes'],
 }
 
