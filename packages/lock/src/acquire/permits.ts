@@ -48,20 +48,23 @@ function* takePermit(
   lease: number,
 ): Steps<HeldFile | undefined> {
   const record = formatRecord('permit', 'shared', lease, request.label)
-  const countNow = function* (): Steps<number> {
-    return (yield* heldPermits(io, side, yield* side.list(io, 'permit'), request.key, limit)).length
+  const namesNow = function* (): Steps<string[]> {
+    const entries = yield* heldPermits(io, side, yield* side.list(io, 'permit'), request.key, limit)
+    return entries.map(({ name }) => name)
   }
   for (let round = 1; round <= MOST_ROUNDS; round++) {
     const held = yield* side.register(io, Entry.mine(side.path, 'permit', lease, limit), record)
     let isCounted = false
     try {
-      isCounted = (yield* countNow()) <= limit && (yield* held.verify(io))
+      isCounted = (yield* namesNow()).length <= limit && (yield* held.verify(io))
     } finally {
       if (!isCounted) yield* quietly(held.remove(io))
     }
     if (isCounted) return held
+    // An entry that is seen only once may be a rival's that has withdrawn too: Windows lists it a while longer.
+    const before = yield* namesNow()
     yield* stepAside(io, round)
-    if ((yield* countNow()) >= limit) break
+    if ((yield* namesNow()).filter((name) => before.includes(name)).length >= limit) break
   }
   return undefined
 }
