@@ -22,6 +22,7 @@ export const UNLIKE_WINDOWS = {
   'it keeps the file open, and an open file cannot be replaced': [
     'leaves an open reader its old version',
     'waits for the write that follows a truncation',
+    'came between two steps of a look',
   ],
   'the naive version fails with EPERM before it can lose anything': [
     'see that it is stale, remove it, create it',

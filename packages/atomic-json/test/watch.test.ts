@@ -88,6 +88,22 @@ function onOpen(path, hook) {
   )
 }
 
+test('reports the deletion of a file that came between two steps of a look', async () => {
+  const path = join(scratch(), 'a', 'doc.json')
+  const next = watching(jsonFile(path))
+  let isDue = true
+  onOpen(path, (proceed) => {
+    if (!isDue) return proceed()
+    isDue = false
+    mkdirSync(dirname(path))
+    writeFileSync(path, '1')
+    const fd = proceed()
+    rmSync(dirname(path), { recursive: true })
+    return fd
+  })
+  expect([await next(), await next()]).toEqual([1, undefined])
+})
+
 test('delivers a change whose reading failed at first', async () => {
   const file = jsonFile(fileWith('0'))
   const next = watching(file)

@@ -64,7 +64,8 @@ export class PathWatcher {
       this.#listen(path)
     }
     const file = yield* io.lstat(path)
-    return `${watched} ${file?.ino} ${file?.size} ${file?.mtimeMs} ${file?.ctimeMs}`
+    // A missing file has no stamp: one that came before the look and went after it would leave that the same.
+    return file ? `${watched} ${file.ino} ${file.size} ${file.mtimeMs} ${file.ctimeMs}` : ''
   }
 
   #listen(path: string): void {
