@@ -75,7 +75,7 @@ describe('a committed transaction', () => {
     const pointer = readdirSync(stage).find((name) => name.startsWith('pointer'))
     writeFileSync(join(stage, pointer), '{"x-transaction":2}')
     await expect(next(b)).rejects.toMatchObject({ code: 'ETRANSACTION', path: stage })
-    expect(readdirSync(stage)).toHaveLength(2)
+    expect(readdirSync(stage).filter((name) => /^(part|pointer)/.test(name))).toHaveLength(2)
   })
 
   test('is finished under another spelling of the name, as a disk that ignores case allows', async () => {

@@ -81,6 +81,42 @@ describe.each(BOTH_WAYS)('%s, then %s', (first, second) => {
     expect(outcomes.join('')).toMatch(/^1+2+$/)
   })
 
+  releaseTest(posix)(
+    'a paused transaction that the other finishes and builds on is acknowledged',
+    async () => {
+      const dir = scratch()
+      const files = ['a.json', 'b.json'].map((name) => join(dir, name))
+      for (const file of files) fs.writeFileSync(file, '{"n":0}')
+      const paused = await actor()
+      const result = paused.run(
+        (x, anchor, files) => {
+          x.intercept(({ name, args }, proceed) => {
+            const result = proceed()
+            if (name !== 'rename' || !args[1].includes('committed')) return result
+            x.say('committed')
+            x.freeze()
+          })
+          const { transactionSync } = process.getBuiltinModule('node:module').createRequire(anchor)(
+            '@x/atomic-json',
+          )
+          transactionSync(files, (documents) => documents.forEach((each) => void each.n++))
+        },
+        version(first).anchor,
+        files,
+      )
+      await Promise.race([paused.heard('committed'), result])
+      for (const file of files) fs.rmSync(`${file}.lock`)
+      version(second)
+        .load('atomic-json')
+        .transactionSync(files, (documents) => documents.forEach((each) => void each.n++))
+      paused.thaw()
+      // The loss of the lock may be reported, but not a doubt about the change.
+      await result.catch((error) => expect(error).toMatchObject({ code: 'ELOCKLOST', committed: true }))
+      expect(files.map((file) => fs.readFileSync(file, 'utf8'))).toEqual(['{"n":2}', '{"n":2}'])
+      expect(fs.readdirSync(dir).sort()).toEqual(['a.json', 'b.json'])
+    },
+  )
+
   releaseTest(posix)('a release is found, kept while it is pinned, and then removed', async () => {
     const [one, other] = [first, second].map((name) => version(name).load('atomic-file'))
     const root = scratch()

@@ -13,6 +13,7 @@ import type { StageEntry } from '../stage.js'
 import { sweep } from '../sweep.js'
 import type { Target } from '../target.js'
 import { together } from '../together.js'
+import { witnessOf } from './part.js'
 import { Participant } from './participant.js'
 import { inodeOf } from './pointer.js'
 
@@ -167,10 +168,11 @@ class Transaction {
   }
 
   *#unstage(sync: boolean): Steps<void> {
-    if (this.#state === 'owed') return
     for (const { io: own, stage } of this.#targets) {
       const io = own.as(sync)
       if (!(yield* quietly(stage.exists(io)))) continue
+      yield* stage.drop(io, witnessOf(this.#pending, stage.path))
+      if (this.#state === 'owed') continue
       if (stage === this.#home.stage && this.#state === 'pending') yield* stage.drop(io, this.#pending)
       for (const kind of ['fence', 'pointer'] as const)
         yield* stage.drop(io, this.#pending.sibling(kind, stage.path))

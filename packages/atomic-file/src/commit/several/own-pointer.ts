@@ -1,14 +1,13 @@
-import { fs, NOT_PERMITTED, paths, platform, type Steps, tolerate } from '@x/core'
+import { fs, NOT_PERMITTED, paths, type Steps, tolerate } from '@x/core'
 import { overtakenError } from '../errors.js'
 import type { StageEntry } from '../stage.js'
 import type { Target } from '../target.js'
 import { digestOf, NO_FILE, POINTER_VERSION } from './pointer.js'
 
-/** A pointer, for the transaction that writes it. `close` is always called. */
+/** A pointer, for the transaction that writes it. */
 export class OwnPointer {
   readonly #target: Target
   #priorAt = 0
-  #held: { fd: number; mtimeMs: number } | undefined
 
   constructor(
     target: Target,
@@ -57,21 +56,8 @@ export class OwnPointer {
     try {
       yield* io.write(fd, Buffer.from(digestOf(bytes)), this.#priorAt)
       if (syncsFile || !io.local) yield* io.fsync(fd)
-      if (io.local && platform().replacesOpenFiles)
-        this.#held = { fd, mtimeMs: (yield* io.fstat(fd)).mtimeMs }
     } finally {
-      if (!this.#held) yield* io.close(fd)
+      yield* io.close(fd)
     }
-  }
-
-  /** Whether another writer has landed our part. Our descriptor tells even after the pointer is deleted. */
-  *wasTouched(): Steps<boolean> {
-    return (
-      this.#held !== undefined && (yield* this.#target.io.fstat(this.#held.fd)).mtimeMs !== this.#held.mtimeMs
-    )
-  }
-
-  *close(): Steps<void> {
-    if (this.#held) yield* this.#target.io.close(this.#held.fd)
   }
 }

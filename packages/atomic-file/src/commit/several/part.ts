@@ -1,7 +1,7 @@
 // Renaming a committed part over its file. Anyone may do that at any time: a part can be renamed only once,
 // and no later writer leaves it there.
 import type { Stats } from 'node:fs'
-import { type Io, nonce, quietly, type Steps, sidecar } from '@x/core'
+import { type Io, nonce, type Steps, sidecar } from '@x/core'
 import { type FileError, transactionError } from '../errors.js'
 import { replace } from '../replace.js'
 import type { Stage, StageEntry } from '../stage.js'
@@ -16,18 +16,26 @@ export interface Conflict {
 
 export type Landing = 'renamed' | 'gone' | Conflict
 
+/**
+ * An empty file beside a part, which tells its owner why the part has gone: a writer that lands the part leaves
+ * it, as every release leaves a living owner's plain write, but it does not survive the removal of the stage.
+ */
+export function witnessOf(id: StageEntry, stage = id.side): StageEntry {
+  return id.sibling('write', stage)
+}
+
 /** `id` is any entry of the transaction. The directory is left for the caller to sync. */
-export function* landPart(io: Io, stage: Stage, id: StageEntry, by: 'owner' | 'another'): Steps<Landing> {
+export function* landPart(io: Io, stage: Stage, id: StageEntry): Steps<Landing> {
   const part = id.sibling('part', stage.path)
   const found = yield* io.lstat(part.path)
   if (!found?.isFile()) return 'gone'
   yield* stage.assertTrusted(io, found)
   if (yield* hasChanged(io, stage, part, found)) {
     const kept = sidecar(stage.target, '', `.unapplied-${nonce()}`)
-    return (yield* io.rename(part.path, kept)) ? { path: stage.target, kept } : 'gone'
+    if (!(yield* io.rename(part.path, kept))) return 'gone'
+    yield* stage.drop(io, witnessOf(part))
+    return { path: stage.target, kept }
   }
-  // This tells an owner who is still alive that its part did not just vanish.
-  if (by === 'another') yield* quietly(io.touch(part.sibling('pointer').path))
   return (yield* replace(io.slow, part.path, stage.target)) ? 'renamed' : 'gone'
 }
 

@@ -5,9 +5,9 @@ import { MOUNT_POINT_ADVICE } from '../replace.js'
 import type { StageEntry } from '../stage.js'
 import { StagedFile } from '../staged-file.js'
 import type { Target } from '../target.js'
-import { isSameContent, readWhole, Version } from '../version.js'
+import { isSameContent, Version } from '../version.js'
 import { OwnPointer } from './own-pointer.js'
-import { conflictError, type Landing, landPart } from './part.js'
+import { conflictError, type Landing, landPart, witnessOf } from './part.js'
 
 /** One file's share in a transaction over several, for the process that runs it. `close` is always called. */
 export class Participant {
@@ -41,6 +41,8 @@ export class Participant {
     yield* assertReplaceable(this.target)
     this.#bytes = change as Buffer
     this.part = yield* StagedFile.create(this.target, this.pointer.entry.sibling('part'))
+    const { io, stage } = this.target
+    yield* io.close(yield* stage.add(io, () => io.open(witnessOf(this.pointer.entry).path, 'wx', 0o644)))
   }
 
   *fillPart(): Steps<void> {
@@ -59,16 +61,19 @@ export class Participant {
 
   *land(): Steps<void> {
     const { io, stage } = this.target
-    this.#landing ??= yield* landPart(io, stage, this.pointer.entry, 'owner')
+    this.#landing ??= yield* landPart(io, stage, this.pointer.entry)
   }
 
   /** A part that is gone was renamed by another writer, or deleted with its stage. We still have its bytes. */
   *ensureLanded(): Steps<void> {
     const { target, version } = this
     if (typeof this.#landing === 'object') throw conflictError([this.#landing])
-    if (this.#landing !== 'gone' || (yield* this.pointer.wasTouched())) return
+    if (this.#landing !== 'gone') return
     try {
-      if (isSameContent(yield* readWhole(target), this.#bytes)) return
+      const found = yield* Version.read(target)
+      yield* found.close()
+      if (isSameContent(found.bytes, this.#bytes)) return
+      if (!found.isSameAs(version) && (yield* target.io.lstat(witnessOf(this.pointer.entry).path))) return
       const again = (now?: Version): Change => {
         if (!now?.isSameAs(version)) throw new Error('The file has changed since')
         return this.#bytes
@@ -85,7 +90,6 @@ export class Participant {
   }
 
   *close(): Steps<void> {
-    yield* this.pointer.close()
     if (this.part) yield* this.part.discard()
   }
 }

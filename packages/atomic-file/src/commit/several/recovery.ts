@@ -2,7 +2,7 @@ import { evict, type Io, isOver, ownClock, quietly, type Steps, settle, stateOf,
 import { syncDirectory } from '../directory.js'
 import { transactionError } from '../errors.js'
 import type { Stage, StageEntry } from '../stage.js'
-import { type Conflict, conflictError, landPart } from './part.js'
+import { type Conflict, conflictError, landPart, witnessOf } from './part.js'
 import { inodeOf, type Pointer, readPointer } from './pointer.js'
 
 /**
@@ -40,7 +40,7 @@ function* finish(io: Io, stage: Stage, id: StageEntry, pointer: Pointer): Steps<
   const conflicts: Conflict[] = []
   const rollForward = function* (each: Stage): Steps<boolean> {
     if (each !== stage && !(yield* takesPart(io, each, id, pointer))) return false
-    const landing = yield* landPart(io, each, id, 'another')
+    const landing = yield* landPart(io, each, id)
     if (typeof landing === 'object') conflicts.push(landing)
     yield* syncDirectory(io, each.parent)
     return true
@@ -99,5 +99,7 @@ function* clearAll(
 
 function* clear(io: Io, stage: Stage, id: StageEntry): Steps<void> {
   yield* evict(io, id.sibling('part', stage.path))
+  const witness = witnessOf(id, stage.path)
+  if (isOver(yield* stateOf(witness, io, ownClock))) yield* evict(io, witness)
   yield* evict(io, id.sibling('pointer', stage.path))
 }
