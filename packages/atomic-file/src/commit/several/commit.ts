@@ -4,7 +4,7 @@
 // - pending: each stage has a pointer to the record. A writer that meets one deletes the record.
 // - committed: each new version is whole and synced, as a part. A writer that meets one renames it.
 // - no record: every part has been renamed, or none ever will be.
-import { atExit, codeOf, quietly, type Steps, tolerate } from '@x/core'
+import { atExit, codeOf, quietly, retryOnce, type Steps, tolerate } from '@x/core'
 import type { Change, Writer } from '../commit.js'
 import { syncDirectory } from '../directory.js'
 import { changedError, markCommitted, overtakenError } from '../errors.js'
@@ -170,7 +170,7 @@ class Transaction {
   *#unstage(sync: boolean): Steps<void> {
     for (const { io: own, stage } of this.#targets) {
       const io = own.as(sync)
-      if (!(yield* quietly(stage.exists(io)))) continue
+      if (!(yield* quietly(retryOnce(() => stage.exists(io))))) continue
       yield* stage.drop(io, witnessOf(this.#pending, stage.path))
       if (this.#state === 'owed') continue
       if (stage === this.#home.stage && this.#state === 'pending') yield* stage.drop(io, this.#pending)
