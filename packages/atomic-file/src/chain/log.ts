@@ -3,7 +3,7 @@
 // A record is `\nOFFSET KIND FIELDS;`, where OFFSET is how long its author saw the log. One that decides
 // something counts only if it stands at that offset, so of two that cross, one is void and its author can
 // tell. That makes the log safe where the lock fails. A record that a kill has cut short has no `;`.
-import { fs, type Io, nonce, type Steps, tolerate } from '@x/core'
+import { fs, INLINE_BYTES, type Io, nonce, type Steps, tolerate } from '@x/core'
 
 /** Why a chain was given up, as the code of its members' errors. */
 export interface Drop {
@@ -13,7 +13,8 @@ export interface Drop {
 }
 
 const RECORD = /\n(\d+) (\w+) ([^;\n]*);/g
-const PIECE_BYTES = 64 * 1024
+/** Chains are on local disks, where a read of this size never waits, so all logs can share one buffer. */
+let piece: Buffer | undefined
 const { O_RDWR, O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW = 0 } = fs.constants
 
 export class ChainLog {
@@ -62,10 +63,10 @@ export class ChainLog {
   }
 
   *refresh(): Steps<void> {
-    const piece = Buffer.allocUnsafe(PIECE_BYTES)
+    piece ??= Buffer.allocUnsafe(INLINE_BYTES)
     let text = this.#unparsed
     const start = this.length - text.length
-    for (let count = PIECE_BYTES; count === PIECE_BYTES; this.length += count) {
+    for (let count = INLINE_BYTES; count === INLINE_BYTES; this.length += count) {
       count = yield* this.io.read(this.fd, piece, this.length)
       text += piece.toString('latin1', 0, count)
     }
