@@ -81,7 +81,8 @@ function compromise(held: Held, cause: unknown): void {
   const error = cause
     ? Object.assign(cause as Error, { code: 'ECOMPROMISED' })
     : failure('ECOMPROMISED', 'Unable to update lock within the stale threshold')
-  process.nextTick(() => {
+  // A tick could come after this thread's next `lock` has resolved.
+  queueMicrotask(() => {
     if (!held.options.onCompromised) throw error
     held.options.onCompromised(error)
   })

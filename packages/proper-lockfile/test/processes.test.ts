@@ -108,12 +108,13 @@ test('a holder whose renewal hangs is told before its own process takes the lock
     async (x, name, file) => {
       const { lock } = x.require(name)
       const events = []
+      // At 2,000 ms the disk is probed anew, which would give the event loop a turn and hide the order.
       await lock(file, {
-        stale: 2000,
+        stale: 2500,
         fs: { ...x.fs, utimes() {} },
         onCompromised: ({ code }) => events.push(code),
       })
-      await lock(file, { stale: 2000, retries: { forever: true, minTimeout: 50, factor: 1 } })
+      await lock(file, { stale: 2500, retries: { forever: true, minTimeout: 50, factor: 1 } })
       return [...events, 'held']
     },
     OURS,
