@@ -129,7 +129,7 @@ describe('a caller that cannot write its record, and is paused before it unlinks
 testWith(procfs)('a holder that is killed while it makes its socket leaves nothing for long', async () => {
   const [target, holder] = [newTarget(), await actor()]
   await holder.run((x) => {
-    x.intercept(({ name }, proceed) => (name === 'rename' ? [x.say('bound'), x.freeze()] : proceed()))
+    x.fs.renameSync = () => [x.say('bound'), x.freeze()]
   })
   await holder.run(hold, target)
   await holder.heard('bound')

@@ -1,5 +1,14 @@
 import { once } from 'node:events'
-import { chmodSync, chownSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs'
+import {
+  chmodSync,
+  chownSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname, join } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { acquire, inspect, tryAcquire } from '@x/lock'
@@ -128,6 +137,10 @@ describe.each(Object.entries(SETUPS))('containers %s', (_, prefix) => {
         const [old, next] = await actors(2, { prefix })
         await old.run(hold, target, { ...options, lease: 60_000 })
         await old.kill()
+        // A hold that lasted has a socket, which would tell of the death at once.
+        for (const name of readdirSync(dirname(target), { recursive: true })) {
+          if (name.includes('/socket.')) rmSync(`${dirname(target)}/${name}`)
+        }
         const attempt = options.permits ? options : {}
         expect(await next.run(tryHold, target, attempt)).toBe(false)
         const leaseAgo = new Date(Date.now() - 60_100)

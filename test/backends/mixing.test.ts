@@ -18,6 +18,8 @@ const snapshot = (dir) =>
     const { ino, mode, size } = lstatSync(join(dir, name))
     return { name, ino, mode, size }
   })
+/** A holder may make a side directory at any time, for its socket. */
+const lockFiles = (dir) => snapshot(dir).filter(({ name }) => !name.endsWith('.d'))
 
 describe.each(pairs)('%s, then %s', (first, second) => {
   const check = testWith(...needs[first], ...needs[second])
@@ -28,13 +30,13 @@ describe.each(pairs)('%s, then %s', (first, second) => {
     for (const held of modesOf(first)) {
       const { dir, target, path } = place()
       await other.call('take', target, { mode: held })
-      const before = snapshot(dir)
+      const before = lockFiles(dir)
       for (const mode of modesOf(second)) {
         const refusal = { code: 'ELOCKBACKEND', path }
         await expect(acquire(target, { backend, mode })).rejects.toMatchObject(refusal)
         expect(() => acquireSync(target, { backend, mode })).toThrow(expect.objectContaining(refusal))
       }
-      expect(snapshot(dir)).toEqual(before)
+      expect(lockFiles(dir)).toEqual(before)
       await other.call('assertHeld')
       await other.call('release')
     }

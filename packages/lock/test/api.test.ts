@@ -181,7 +181,7 @@ describe('the target', () => {
     ]) {
       expect(await tryAcquire(path), String(path)).toBeNull()
     }
-    expect(readdirSync(join(dir, 'real'))).toEqual(['data.lock', 'deep'])
+    expect(readdirSync(join(dir, 'real')).filter((name) => name.endsWith('.lock'))).toEqual(['data.lock'])
   })
 
   testWith(posix)('in a loop of links is ELOOP', async () => {
