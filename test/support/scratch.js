@@ -1,12 +1,13 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { onTestFinished } from 'vitest'
+import { onTestFinished, vi } from 'vitest'
 
 /** A new, empty directory that goes when the running test ends. */
 export function scratch() {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'x-test-')))
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }))
+  // A holder that has not been killed yet can add an entry meanwhile.
+  onTestFinished(() => vi.waitFor(() => rmSync(dir, { recursive: true, force: true }), 10_000))
   return dir
 }
 

@@ -3,7 +3,6 @@ import { explain } from '../errors.js'
 import { fs } from '../fs.js'
 import { type Io, NOT_PERMITTED } from '../io.js'
 import { platform } from '../platform/index.js'
-import { probe } from '../probe.js'
 import type { SideDirectory } from '../side/side-directory.js'
 import { quietly, retryOnce, runAsync, runSync, type Steps, settle, tolerate } from '../steps.js'
 import { clock, timers, wallClock } from '../time.js'
@@ -143,8 +142,9 @@ export class HeldFile {
       this.#onLost = undefined
       this.#state = 'removed'
       if (!this.#isBeating) yield* io.close(this.#fd)
-      if (this.#stopListening && this.#side) {
-        probe(this.#stopListening)
+      const stop = this.#stopListening
+      if (stop && this.#side) {
+        yield* quietly(retryOnce(() => settle(stop())))
         yield* this.#side.tidy(io)
       }
     }

@@ -7,6 +7,7 @@ import { codeOf } from '../errors.js'
 import { fs, READ_PLAINLY } from '../fs.js'
 import type { Io } from '../io.js'
 import { platform } from '../platform/index.js'
+import { probe } from '../probe.js'
 import { Entry } from '../side/entry.js'
 import { quietly, type Steps, settle } from '../steps.js'
 import { fnv1a, nonce, type Owner } from './owner.js'
@@ -55,7 +56,7 @@ export function listen(side: string, lease: number): () => void {
     server.close(ignore)
     throw error
   } finally {
-    fs.closeSync(fd)
+    probe(() => fs.closeSync(fd))
   }
 }
 

@@ -68,6 +68,8 @@ export class Queue implements QueueHints {
     this.#cancelExit?.()
     if (ticket) yield* quietly(retryOnce(() => io.unlink(ticket.path)))
     else if (!(yield* quietly(retryOnce(() => side.exists(io))))) return
+    // A holder that was killed as it let go left a socket, and no lock whose takeover would sweep it.
+    else if (this.isReleaseSeen) yield* quietly(side.sweepSockets(io))
     // An rmdir that fails costs several times what this look does.
     this.isFollowed = !!this.#follower && !!(yield* quietly(io.lstat(this.#follower.path)))
     if (this.isFollowed ? !ticket || !this.isReleaseSeen : !(yield* side.tidy(io)))
