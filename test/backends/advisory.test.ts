@@ -173,7 +173,7 @@ describe('among our own processes', () => {
     await until(
       () =>
         existsSync(`${path}.owner.d`) &&
-        readdirSync(`${path}.owner.d`, { withFileTypes: true }).some((entry) => entry.isSocket()),
+        readdirSync(`${path}.owner.d`).some((name) => name.startsWith('socket.')),
     )
     const options = { backend: advisory({ stale: 600_000 }) }
     expect((await inspect(target, options)).locked).toBe(true)
