@@ -18,8 +18,6 @@ const snapshot = (dir) =>
     const { ino, mode, size } = lstatSync(join(dir, name))
     return { name, ino, mode, size }
   })
-/** A holder may make a side directory at any time, for its socket. */
-const lockFiles = (dir) => snapshot(dir).filter(({ name }) => !name.endsWith('.d'))
 
 describe.each(pairs)('%s, then %s', (first, second) => {
   const check = testWith(...needs[first], ...needs[second])
@@ -30,13 +28,16 @@ describe.each(pairs)('%s, then %s', (first, second) => {
     for (const held of modesOf(first)) {
       const { dir, target, path } = place()
       await other.call('take', target, { mode: held })
-      const before = lockFiles(dir)
+      // An exclusive holder may make this directory at any time, for its socket.
+      const late = held === 'exclusive' && { lockfile: 'data.lock.d', advisory: 'data.lock.owner.d' }[first]
+      const look = () => snapshot(dir).filter(({ name }) => name !== late)
+      const before = look()
       for (const mode of modesOf(second)) {
         const refusal = { code: 'ELOCKBACKEND', path }
         await expect(acquire(target, { backend, mode })).rejects.toMatchObject(refusal)
         expect(() => acquireSync(target, { backend, mode })).toThrow(expect.objectContaining(refusal))
       }
-      expect(lockFiles(dir)).toEqual(before)
+      expect(look()).toEqual(before)
       await other.call('assertHeld')
       await other.call('release')
     }

@@ -181,7 +181,9 @@ describe('the target', () => {
     ]) {
       expect(await tryAcquire(path), String(path)).toBeNull()
     }
-    expect(readdirSync(join(dir, 'real')).filter((name) => name.endsWith('.lock'))).toEqual(['data.lock'])
+    // The hold may have lasted long enough to make its side directory.
+    const names = readdirSync(join(dir, 'real')).filter((name) => name !== 'data.lock.d')
+    expect(names).toEqual(['data.lock', 'deep'])
   })
 
   testWith(posix)('in a loop of links is ELOOP', async () => {
