@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { describe, expect, test } from 'vitest'
 import { actor, actors, failure, until } from './support/actor.js'
-import { hold, holdNaively, newTarget, release, tryHold } from './support/locking.js'
+import { hold, holdNaively, neverPoll, newTarget, release, tryHold } from './support/locking.js'
 import { grantable, procfs, succeeds, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
 
@@ -55,17 +55,12 @@ describe('first come, first served', () => {
   })
 
   testWith(procfs)('by events alone, with the poll switched off', async () => {
-    const neverPoll = (x) => {
-      const timers = x.require('node:timers')
-      const { setTimeout } = timers
-      timers.setTimeout = (callback) => setTimeout(callback, 1e9)
-    }
     const target = newTarget()
     const waiter = await actor()
     await waiter.run(neverPoll)
     const lock = await acquire(target)
     const first = waiter.run(hold, target)
-    await waiter.heard('waiting')
+    await waiter.heard('asleep')
     await lock.release()
     await first
 
@@ -73,7 +68,7 @@ describe('first come, first served', () => {
     const next = await actor()
     await next.run(neverPoll)
     const second = next.run(hold, target)
-    await next.heard('waiting')
+    await next.heard('asleep')
     await waiter.run(release)
     expect(await second).toBe(false)
   })

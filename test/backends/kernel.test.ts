@@ -17,7 +17,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { acquire, acquireSync, inspect, inspectSync, tryAcquire, withLock, withLockSync } from '@x/lock'
 import { describe, expect } from 'vitest'
-import { failure } from '../support/actor.js'
+import { actor, failure } from '../support/actor.js'
+import { neverPoll } from '../support/locking.js'
 import { procfs, program, root, testWith } from '../support/needs.js'
 import { factories, holder, holding, needs, place, script } from './support.js'
 
@@ -60,6 +61,21 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
       await lock.release()
       expect(peerGets(path, 'exclusive')).toBe(true)
     }
+  })
+
+  check(procfs)('a release wakes the first waiter by an event, though no file comes or goes', async () => {
+    const [{ target }, waiter] = [place(), await actor()]
+    await waiter.run(neverPoll)
+    const lock = await acquire(target, { backend })
+    const wait = async (x, target, name) => {
+      const backend = x.require(`@x/lock/${name}`)[name]()
+      await x.lock.acquire(target, { backend })
+    }
+    const served = waiter.run(wait, target, name)
+    await waiter.heard('asleep')
+    await lock.release()
+    await served
+    expect(await tryAcquire(target, { backend })).toBeNull()
   })
 
   check(procfs, peer)(`waits for ${peer.what}, and names it`, async () => {

@@ -23,6 +23,15 @@ export async function tryHold(x, target, options) {
 
 export const release = (x) => x.held.release()
 
+/** Leaves a waiter nothing but events to wake it. Says 'asleep' where it would have set a timer. */
+export function neverPoll(x) {
+  const { setTimeout } = x.timers()
+  x.timers().setTimeout = (callback) => {
+    x.say('asleep')
+    return setTimeout(callback, 1e9)
+  }
+}
+
 /** The control. `stale` is 'dead', an age in ms, or left out for never. */
 export async function holdNaively(x, target, { stale, timeout } = {}) {
   const isStale = stale === 'dead' ? x.naive.ownerIsDead : stale && x.naive.olderThan(stale)
