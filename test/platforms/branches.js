@@ -1,3 +1,5 @@
+import { platform, usePlatform } from '@x/lock/core'
+
 const WINDOWS = 'test/platforms/main.windows.ts'
 const MACOS = 'test/platforms.test.ts'
 
@@ -8,7 +10,7 @@ const MACOS = 'test/platforms.test.ts'
 export const BRANCHES = {
   linux: {
     isLocal: ['test/event-loop.test.ts', 'make only quick operations'],
-    watchesDirectoryItself: ['test/lock-queue.test.ts', 'by events alone'],
+    watchesDirectoryItself: ['test/backends/kernel.test.ts', 'fcntl a release wakes'],
     copyAttributes: ['packages/atomic-file/test/other-programs.test.ts', 'keeps an ACL'],
     flushDisk: ['packages/atomic-file/test/manage.test.ts', 'takes one flush'],
     ancestors: ['test/x-lock-upkeep.test.ts', 'refuses a nested run'],
@@ -36,8 +38,17 @@ export const BRANCHES = {
     resolvesDotsBySpelling: [WINDOWS, 'the commands work'],
     foldsNames: [WINDOWS, 'spell one lock'],
     hasStableDevices: [WINDOWS, 'the commands work'],
-    hasSignals: [WINDOWS, 'doctor'],
+    hasSignals: [WINDOWS, 'a pause is refused'],
     hasOnePidSpace: [WINDOWS, 'a killed writer'],
     isHeld: [WINDOWS, 'shared holder is not robbed'],
   },
+}
+
+/** The members in which that system differs from one that we know nothing of. */
+export function ownMembers(system) {
+  const [plain, own] = ['unknown', system].map((name) => {
+    usePlatform(name)
+    return platform()
+  })
+  return Object.keys(own).filter((member) => member !== 'name' && own[member] !== plain[member])
 }

@@ -6,6 +6,7 @@ import { setTimeout } from 'node:timers/promises'
 import { writeFile } from '@x/atomic-file'
 import { read } from '@x/atomic-json'
 import { inspect, tryAcquire, withLockSync } from '@x/lock'
+import { race } from '@x/lock/testing'
 import { describe, expect, test } from 'vitest'
 import { actor, actors, failure } from '../support/actor.js'
 import { hold, newTarget, release } from '../support/locking.js'
@@ -87,7 +88,9 @@ test("a killed writer's temporary file goes at the next write", async () => {
 
 function command(name, ...args) {
   const program = join(import.meta.dirname, `../../packages/${name.replace('x-', '')}/bin/${name}.js`)
-  const { status, stdout, stderr } = spawnSync(process.execPath, [program, ...args], { encoding: 'utf8' })
+  // A path that is taken for a relative one must not land in the checkout, and Vitest cannot end this wait.
+  const options = { encoding: 'utf8', cwd: scratch(), timeout: 240_000 }
+  const { status, stdout, stderr } = spawnSync(process.execPath, [program, ...args], options)
   expect({ status, stderr }, stdout).toEqual({ status: 0, stderr: '' })
   return stdout.trim()
 }
@@ -96,6 +99,20 @@ test('doctor finds that the backends exclude, recover and lose nothing', () => {
   const { backends } = JSON.parse(command('x-lock', 'doctor', scratch(), '--json'))
   const working = backends.filter(({ available }) => available).map(({ backend }) => backend)
   expect(working).toEqual(expect.arrayContaining(['lockfile', 'fcntl', 'advisory']))
+})
+
+test('a racer can be killed, and a pause is refused', async () => {
+  const { killed } = await race({
+    module: join(import.meta.dirname, '../kit/fixtures/racer.js'),
+    processes: 1,
+    data: { act: 'steps' },
+    async during([racer]) {
+      await racer.reached('one')
+      expect(() => racer.pause()).toThrow(expect.objectContaining({ code: 'ENOTSUP' }))
+      await racer.kill()
+    },
+  })
+  expect(killed).toHaveLength(1)
 })
 
 test('the commands work', () => {

@@ -4,7 +4,7 @@
 import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { parseArgs, stripVTControlCharacters } from 'node:util'
-import { BRANCHES } from './branches.js'
+import { BRANCHES, ownMembers } from './branches.js'
 import { macosEnv } from './macos.js'
 import { SUITES, skipping, UNLIKE_MACOS, UNLIKE_WINDOWS } from './suites.js'
 import { cache, root, VITEST } from './tools.js'
@@ -23,8 +23,14 @@ function node(args, variables, stdio = 'inherit') {
   return spawnSync(process.execPath, args, { cwd: root, env, stdio, encoding: 'utf8' })
 }
 
+/** Says it at once, and again in the summary. */
+function say(result) {
+  console.log(result)
+  results.push(result)
+}
+
 function report(what, passed) {
-  results.push(`${passed ? 'passed ' : 'FAILED '} ${what}`)
+  say(`${passed ? 'passed ' : 'FAILED '} ${what}`)
   if (!passed) process.exitCode = 1
 }
 
@@ -32,7 +38,7 @@ function report(what, passed) {
 function has(what, remedies) {
   const isThere = (name) => spawnSync('sh', ['-c', 'command -v "$0"', name]).status === 0
   const missing = Object.keys(remedies).filter((name) => !isThere(name))
-  for (const name of missing) results.push(`skipped ${what}: needs ${name} (${remedies[name]})`)
+  for (const name of missing) say(`skipped ${what}: needs ${name} (${remedies[name]})`)
   if (missing.length > 0 && process.env.NO_SKIPS) process.exitCode = 1
   return missing.length === 0
 }
@@ -58,11 +64,17 @@ function macos() {
 
 function branches() {
   function takeAway(system, vitest) {
-    for (const [WITHOUT, [file, name]] of Object.entries(BRANCHES[system])) {
-      const { stdout } = vitest([file, '-t', name, '--testTimeout=60000'], { WITHOUT })
-      // A run that broke down, or found no such test, shows nothing.
-      const hasFailed = /Tests +\d+ failed/.test(stripVTControlCharacters(stdout))
-      report(`${system} without ${WITHOUT} fails "${name}"`, hasFailed)
+    for (const member of ownMembers(system)) {
+      if (!BRANCHES[system][member]) throw new Error(`branches.js names no test for ${system}'s ${member}`)
+      const [file, name] = BRANCHES[system][member]
+      // A run that broke down, or found no such test, has neither verdict.
+      const verdict = (WITHOUT) => {
+        const { stdout } = vitest([file, '-t', name, '--testTimeout=60000'], { WITHOUT })
+        return /Tests +\d+ (passed|failed)/.exec(stripVTControlCharacters(stdout))?.[1] ?? 'did not run'
+      }
+      const [whole, without] = [verdict(''), verdict(member)]
+      const what = `${system}: "${name}" ${whole} with ${member}, and ${without} without`
+      report(what, whole === 'passed' && without === 'failed')
     }
   }
   const under = (env) => (args, variables) => node([...VITEST, ...args], { ...env, ...variables }, 'pipe')
@@ -84,4 +96,4 @@ for (const name of positionals.length > 0 ? positionals : ['wine', 'macos']) {
   if (!Object.hasOwn(PARTS, name)) throw new Error(`Expected ${Object.keys(PARTS).join(', ')}; got "${name}"`)
   PARTS[name]()
 }
-console.log(results.join('\n'))
+console.log(['', 'Summary', ...results].join('\n'))
