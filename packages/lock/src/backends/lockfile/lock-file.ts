@@ -121,13 +121,18 @@ export class LockFile {
     const { replacesOpenFiles } = platform()
     // Such a system replaces no file that is read-only either.
     if (!replacesOpenFiles) yield* quietly(io.chmod(this.path, 0o644))
+    let replaced = false
     try {
-      return yield* io.rename(claim.path, this.path)
+      replaced = yield* io.rename(claim.path, this.path)
+      return replaced
     } catch (error) {
       if (platform().isPassing(error)) return false
       throw codeOf(error) === 'EPERM'
         ? explain(error, `The lock is stale. ${SHARED_DIRECTORY_ADVICE}`)
         : error
+    } finally {
+      // An empty file that stayed writable would be taken for another program's.
+      if (!replacesOpenFiles && !replaced) yield* quietly(io.chmod(this.path, 0o444))
     }
   }
 

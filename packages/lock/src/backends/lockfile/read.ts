@@ -1,4 +1,4 @@
-import { type Io, type OwnedFile, platform, type Steps, sidecar, wallClock } from '@x/core'
+import { Entry, type Io, type OwnedFile, platform, type Steps, sidecar, wallClock } from '@x/core'
 import type { Holder } from '../../backend.js'
 import { foreignError, otherBackendError } from '../../errors.js'
 import { backendOf, LONGEST_RECORD, parseRecord, RECORD_MAGIC } from '../../side/record.js'
@@ -43,13 +43,12 @@ export function* readLockFile(io: Io, path: string): Steps<FoundLock | undefined
   }
   const readOnly = (stats.mode & 0o222) === 0
   // Where a takeover must make the file writable first, it has its claim in the side directory.
-  const claimed = !platform().replacesOpenFiles && (yield* io.lstat(side))
+  const claimed = !platform().replacesOpenFiles && Entry.parse(side, yield* io.readdir(side), ['claim'])[0]
   if ((readOnly || claimed) && isUnfinished(text)) return unfinished
-  // A disk or a system that keeps no modes shows our own new file as writable, for a moment.
+  // A disk or a system that keeps no modes shows our own file as writable, for a moment after a change.
   const keepsModes = io.local && platform().replacesOpenFiles
-  if (!keepsModes && isUnfinished(text) && Math.abs(wallClock() - mtimeMs) < GRACE_MS) {
-    return { ...unfinished, lease: Number.POSITIVE_INFINITY }
-  }
+  const isFresh = [mtimeMs, stats.ctimeMs].some((time) => Math.abs(wallClock() - time) < GRACE_MS)
+  if (!keepsModes && isFresh && isUnfinished(text)) return { ...unfinished, lease: Number.POSITIVE_INFINITY }
   if (text === '')
     throw otherBackendError(path, 'empty and writable, like a lock of flock(1) or a kernel backend')
   throw foreignError(
