@@ -9,7 +9,7 @@ import { inspect, tryAcquire, withLockSync } from '@x/lock'
 import { race } from '@x/lock/testing'
 import { describe, expect, test } from 'vitest'
 import { actor, actors, failure } from '../support/actor.js'
-import { hold, newTarget, release } from '../support/locking.js'
+import { hold, newTarget, release, tryHold } from '../support/locking.js'
 import { scratch } from '../support/scratch.js'
 
 const left = (target) => readdirSync(dirname(target))
@@ -70,6 +70,25 @@ test("mutates that meet a dead holder all succeed, though its files' deletion is
     await Promise.all(all.map((each) => each.run(increment, target)))
   }
   expect(await read(target)).toEqual({ n: 20 })
+})
+
+test('a permit that was given back is no reason to give up, though it is still listed', async () => {
+  const target = newTarget()
+  const [holder, rival] = await actors(2)
+  await holder.run(hold, target, { permits: 1 })
+  await rival.run((x, side) => {
+    const entry = x.fs.readdirSync(side).find((name) => name.startsWith('permit'))
+    const scanner = x.fs.openSync(`${side}/${entry}`, 'r')
+    let bids = 0
+    x.intercept(({ name, args, path }, proceed) => {
+      // The scanner lets go only once a first bid has met the entry, and has been withdrawn and made again.
+      if (name === 'open' && args[1] === 'wx' && path.includes('permit.') && ++bids === 2)
+        x.fs.closeSync(scanner)
+      return proceed()
+    })
+  }, `${target}.lock.d`)
+  await holder.run(release)
+  expect(await rival.run(tryHold, target, { permits: 1 })).toBe(true)
 })
 
 test("a killed writer's temporary file goes at the next write", async () => {

@@ -13,7 +13,7 @@ export function* attemptPermit(backend: Backend, request: HintedRequest, limit: 
   const lease = Math.ceil(backend.lease ?? DEFAULT_LEASE_MS)
   const before = yield* side.list(io, 'permit')
   const taken = yield* heldPermits(io, side, before, request.key, limit)
-  if (taken.length >= limit) {
+  if (yield* fillAll(io, taken, limit)) {
     for (const { path, owner } of taken) request.onBusy?.(path, owner)
     return null
   }
@@ -48,25 +48,33 @@ function* takePermit(
   lease: number,
 ): Steps<HeldFile | undefined> {
   const record = formatRecord('permit', 'shared', lease, request.label)
-  const namesNow = function* (): Steps<string[]> {
-    const entries = yield* heldPermits(io, side, yield* side.list(io, 'permit'), request.key, limit)
-    return entries.map(({ name }) => name)
+  const heldNow = function* (): Steps<Entry[]> {
+    return yield* heldPermits(io, side, yield* side.list(io, 'permit'), request.key, limit)
   }
   for (let round = 1; round <= MOST_ROUNDS; round++) {
     const held = yield* side.register(io, Entry.mine(side.path, 'permit', lease, limit), record)
     let isCounted = false
     try {
-      isCounted = (yield* namesNow()).length <= limit && (yield* held.verify(io))
+      isCounted = (yield* heldNow()).length <= limit && (yield* held.verify(io))
     } finally {
       if (!isCounted) yield* quietly(held.remove(io))
     }
     if (isCounted) return held
-    // An entry that is seen only once may be a rival's that has withdrawn too: Windows lists it a while longer.
-    const before = yield* namesNow()
+    // An entry that is seen only once may be a rival's that is about to withdraw too.
+    const before = new Set((yield* heldNow()).map(({ name }) => name))
     yield* stepAside(io, round)
-    if ((yield* namesNow()).filter((name) => before.includes(name)).length >= limit) break
+    const lasting = (yield* heldNow()).filter(({ name }) => before.has(name))
+    if (yield* fillAll(io, lasting, limit)) break
   }
   return undefined
+}
+
+/** Whether these entries are reason to give up. Windows lists a deleted one for as long as anyone has it open. */
+function* fillAll(io: Io, entries: Entry[], limit: number): Steps<boolean> {
+  if (entries.length < limit) return false
+  let count = 0
+  for (const { path } of entries) if (yield* io.lstat(path)) count++
+  return count >= limit
 }
 
 function* heldPermits(
