@@ -35,6 +35,17 @@ async function user(name, file) {
   return { ...child, call }
 }
 
+test("on a network disk, an unlock through the user's fs frees a lock that was taken without it", async () => {
+  const [{ dir, file }, child] = [place(), await actor()]
+  await child.run(async (x, file) => {
+    x.intercept(x.asNetworkDisk)
+    const { lock, unlock } = x.require('@x/proper-lockfile')
+    await lock(file)
+    await unlock(file, { fs: x.fs })
+  }, file)
+  expect(readdirSync(dir)).toEqual(['file'])
+})
+
 test('it and proper-lockfile keep each other out', async () => {
   const { dir, file } = place()
   const both = await Promise.all([user(OURS, file), user(THEIRS, file)])

@@ -104,9 +104,14 @@ export class HeldDirectory {
     return found !== undefined && found.ino === this.made.ino && found.mode === this.made.mode
   }
 
-  /** Inode numbers are used again at once, so the heartbeat must agree too, unless we are changing it. */
+  /**
+   * Inode numbers are used again at once, so the heartbeat must agree too, unless we are changing it. A user's
+   * `stat` gives it in whole milliseconds.
+   */
   private isOurs(found: Seen | undefined): boolean {
-    return this.isSame(found) && (found.mtimeMs === this.made.mtimeMs || this.touching)
+    return (
+      this.isSame(found) && (Math.round(found.mtimeMs) === Math.round(this.made.mtimeMs) || this.touching)
+    )
   }
 
   private lose(cause?: unknown): false {
