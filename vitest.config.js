@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config'
+import { skipping, UNLIKE } from './test/platforms/suites.js'
 
 /** The installs need the package registry, and the heavy suites take a while, so each has its own command. */
 const SUITES = {
@@ -12,6 +13,7 @@ export default defineConfig(({ mode }) => ({
     // Reading extra certificates triples the start of each Node process, and only an install needs them.
     env: mode === 'install' ? {} : { NODE_EXTRA_CA_CERTS: '' },
     include: SUITES[mode],
+    testNamePattern: UNLIKE[process.platform] && skipping(UNLIKE[process.platform]),
     globalSetup: mode === 'install' ? ['test/install/setup.ts'] : [],
     // Tests wait on messages, so these limits only end a hang.
     testTimeout: 600_000,

@@ -90,11 +90,12 @@ describe('a process that ends', () => {
   })
 
   test('had no signal handlers from us', async () => {
+    const target = newTarget()
     const signals = await (await actor()).run(async (x, target) => {
       await x.json.write(target, {})
       await x.lock.acquire(target)
       return process.eventNames().filter((name) => String(name).startsWith('SIG'))
-    }, newTarget())
+    }, target)
     expect(signals).toEqual([])
   })
 })

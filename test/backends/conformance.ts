@@ -7,7 +7,7 @@ export const OPTIONS = { lockfile: { lease: 1000 }, advisory: { stale: 2000 }, r
 
 /** How many checks do not apply, and how many cannot be made. A kernel has no lease, and no test revokes a session. */
 const LEFT_OUT = {
-  lockfile: [0, 0],
+  lockfile: [0, process.platform === 'win32' ? 3 : 0],
   flock: [0, 1],
   fcntl: [0, 1],
   advisory: [7, 0],

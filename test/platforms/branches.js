@@ -1,5 +1,3 @@
-import { platform, usePlatform } from '@x/lock/core'
-
 const WINDOWS = 'test/platforms/main.windows.ts'
 const MACOS = 'test/platforms.test.ts'
 
@@ -42,13 +40,4 @@ export const BRANCHES = {
     hasOnePidSpace: [WINDOWS, 'a killed writer'],
     isHeld: [WINDOWS, 'shared holder is not robbed'],
   },
-}
-
-/** The members in which that system differs from one that we know nothing of. */
-export function ownMembers(system) {
-  const [plain, own] = ['unknown', system].map((name) => {
-    usePlatform(name)
-    return platform()
-  })
-  return Object.keys(own).filter((member) => member !== 'name' && own[member] !== plain[member])
 }

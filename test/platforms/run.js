@@ -4,9 +4,9 @@
 import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { parseArgs, stripVTControlCharacters } from 'node:util'
-import { BRANCHES, ownMembers } from './branches.js'
+import { BRANCHES } from './branches.js'
 import { macosEnv } from './macos.js'
-import { SUITES, skipping, UNLIKE_MACOS, UNLIKE_WINDOWS } from './suites.js'
+import { SUITES, skipping, UNLIKE } from './suites.js'
 import { cache, root, VITEST } from './tools.js'
 import { withWine } from './wine.js'
 
@@ -45,7 +45,8 @@ function has(what, remedies) {
 
 function wine() {
   if (!has('Windows', WINE)) return
-  const args = ['.windows.ts', ...(values.all ? SUITES : ['packages/lock/']), ...skipping(UNLIKE_WINDOWS)]
+  const files = values.all ? [] : ['.windows.ts', 'packages/lock/']
+  const args = [...files, '-t', skipping(UNLIKE.win32, UNLIKE.wine)]
   withWine((vitest) => {
     for (const major of values.node) {
       const { status, stdout } = vitest(major, args)
@@ -58,15 +59,14 @@ function wine() {
 function macos() {
   if (!has('macOS', GCC)) return
   const files = values.all ? SUITES : ['packages/lock/', 'packages/atomic-file/test/transform-file']
-  const { status } = node([...VITEST, ...files, ...skipping(UNLIKE_MACOS)], macosEnv(cache('macos')))
+  const tests = skipping(UNLIKE.darwin, UNLIKE.simulatedMacos)
+  const { status } = node([...VITEST, ...files, '-t', tests], macosEnv(cache('macos')))
   report('macOS, simulated', status === 0)
 }
 
 function branches() {
   function takeAway(system, vitest) {
-    for (const member of ownMembers(system)) {
-      if (!BRANCHES[system][member]) throw new Error(`branches.js names no test for ${system}'s ${member}`)
-      const [file, name] = BRANCHES[system][member]
+    for (const [member, [file, name]] of Object.entries(BRANCHES[system])) {
       // A run that broke down, or found no such test, has neither verdict.
       const verdict = (WITHOUT) => {
         const { stdout } = vitest([file, '-t', name, '--testTimeout=60000'], { WITHOUT })

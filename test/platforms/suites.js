@@ -1,4 +1,4 @@
-/** The library's own tests, by the start of their paths. */
+/** The tests that the macOS simulation runs, by the start of their paths. */
 export const SUITES = [
   'packages/lock/',
   'packages/atomic-file/',
@@ -12,49 +12,92 @@ export const SUITES = [
   'test/transaction-recovery',
 ]
 
-/** For each reason, parts of the names of tests that cannot pass there. */
-export const UNLIKE_WINDOWS = {
-  'it deletes a lock file that is open, whose name then stays in use until it is closed': [
-    'aborts its signal, fails assertHeld',
-    'even if the locks are lost between the reads',
-    'a lock deleted under a running transaction',
-  ],
-  'it keeps the file open, and an open file cannot be replaced': [
-    'leaves an open reader its old version',
-    'waits for the write that follows a truncation',
-    'came between two steps of a look',
-  ],
-  'the naive version fails with EPERM before it can lose anything': [
-    'see that it is stale, remove it, create it',
-    'in one Promise.all control',
-    '100 increments control',
-  ],
-  'Windows gives ENOENT for ENOTDIR': ['reports a file where a parent should be'],
-  'it counts on calls that are not made there: statfs, or the flush of a directory': [
-    'while we release, on a network disk',
-    'destroyed at any operation before the rename',
-  ],
+/** For each system and reason, parts of the names of tests that cannot pass there. */
+export const UNLIKE = {
+  win32: {
+    'it deletes a file that is open, whose name then stays in use until it is closed': [
+      'aborts its signal, fails assertHeld',
+      'even if the locks are lost between the reads',
+      'a lock deleted under a running transaction',
+      "with the lock's directories deleted at any step",
+      'lost the lock while it drew',
+      'gets a token that was used',
+      'control: a release and a new request do',
+      'fails for a lock that is lost, for a backend without it',
+      'is all or nothing, and says which',
+      'takes a missing staged file for renamed',
+      'process.exit() in a plain write',
+      'process.exit() in a locked write',
+    ],
+    'it keeps the file open, and an open file cannot be replaced': [
+      'leaves an open reader its old version',
+      'waits for the write that follows a truncation',
+      'came between two steps of a look',
+    ],
+    'the naive version fails with EPERM before it can lose anything': [
+      'see that it is stale, remove it, create it',
+      'in one Promise.all control',
+      '100 increments control',
+    ],
+    'Windows gives ENOENT for ENOTDIR': ['reports a file where a parent should be'],
+    'it counts on calls that are not made there: statfs, or the flush of a directory': [
+      'while we release, on a network disk',
+      'destroyed at any operation before the rename',
+    ],
+    "only the parent of a process is known, and x-lock's holder is further up": ['refuses a nested run'],
+    'a directory has no sticky bit to show that it is ours once its time has changed': [
+      'a file may come and go inside it',
+    ],
+    'it reaches for a unix socket': ['takes its package as "pg"', 'can be bundled, with or without pg'],
+  },
+  wine: {
+    "it runs esbuild or tsc, and the checkout has only Linux's builds": [
+      'can be bundled, with or without',
+      'with no node_modules, it still edits',
+      'quote alone bundles',
+      "a TypeScript worker runs under the parent's",
+      'no source outside the seam',
+      ') y() is found',
+      '= process is found',
+      "('/proc/locks') is found",
+      'types follow from a schema',
+      'every code sample type-checks',
+    ],
+    'Node cannot open a TCP connection under Wine 8': [
+      'refresh a single-use token',
+      'all ten ask and nine are left',
+      'token-refresh refreshes once',
+    ],
+    "it counts memory or modules, and Wine's or the preload's come on top": [
+      'a gigabyte passes through a stream',
+      'nothing is loaded until a lock is taken',
+    ],
+    "Wine's mkdir gives EEXIST for a directory that is being deleted, so at times nobody gets the lock": [
+      'among our own processes a stale lock goes to exactly one',
+    ],
+    'Vitest cannot resolve its computed imports there': ['each entry point exports the listed'],
+  },
+  darwin: {
+    'only /proc shows that a waiter is stopped; here it is passed over after a second': [
+      'stopped: the very next attempt gets in',
+    ],
+    "it forges what Linux goes by, and the kernel's lock gives that away": [
+      'trusts its tickets stalls behind one that was killed',
+      'is dead if it is from before this boot',
+      'from another namespace goes by its lease',
+    ],
+    'it simulates another system': ['on Windows'],
+    'only Linux flushes a whole disk at once': ['takes one flush of the disk'],
+  },
+  simulatedMacos: {
+    "GNU's cp -p, unlike macOS's, copies no extended attributes": ['keeps an ACL and extended attributes'],
+  },
 }
 
-export const UNLIKE_MACOS = {
-  'only /proc shows that a waiter is stopped; here it is passed over after a second': [
-    'stopped: the very next attempt gets in',
-  ],
-  "it forges what Linux goes by, and the kernel's lock gives that away": [
-    'trusts its tickets stalls behind one that was killed',
-    'is dead if it is from before this boot',
-    'from another namespace goes by its lease',
-  ],
-  'it simulates another system': ['on Windows'],
-  'only Linux flushes a whole disk at once': ['takes one flush of the disk'],
-  "GNU's cp -p, unlike macOS's, copies no extended attributes": ['keeps an ACL and extended attributes'],
-}
-
-/** Vitest's arguments for leaving these tests out. Says which they are. */
-export function skipping(reasons) {
-  for (const [reason, names] of Object.entries(reasons))
-    for (const name of names) console.log(`skipped "${name}": ${reason}`)
-  const names = Object.values(reasons).flat()
+/** The pattern for the names of all tests but these. Says which they are. */
+export function skipping(...lists) {
+  const reasons = lists.flatMap(Object.entries)
+  for (const [reason, names] of reasons) for (const name of names) console.log(`skipped "${name}": ${reason}`)
   const literal = (name) => name.replace(/[^\w ]/g, '\\$&')
-  return names.length > 0 ? ['-t', `^(?!.*(${names.map(literal).join('|')}))`] : []
+  return `^(?!.*(${reasons.flatMap(([, names]) => names.map(literal)).join('|')}))`
 }

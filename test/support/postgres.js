@@ -8,13 +8,16 @@ import { delimiter, join } from 'node:path'
 const DEBIAN = '/usr/lib/postgresql'
 const PORT = '5432'
 
-/** The directory of `initdb` and `postgres`, or `undefined` where they are not installed. */
+/** The directory of `initdb` and `postgres`, or `undefined` where they are not installed, and on Windows. */
 export const postgresBin = [
   ...(existsSync(DEBIAN) ? readdirSync(DEBIAN) : [])
     .sort((a, b) => Number(b) - Number(a))
     .map((version) => join(DEBIAN, version, 'bin')),
   ...(process.env.PATH ?? '').split(delimiter),
-].find((dir) => existsSync(join(dir, 'initdb')) && existsSync(join(dir, 'postgres')))
+].find(
+  (dir) =>
+    process.platform !== 'win32' && existsSync(join(dir, 'initdb')) && existsSync(join(dir, 'postgres')),
+)
 
 /**
  * A new private directory, and the spawn options of the user who owns it: PostgreSQL will not run as root.

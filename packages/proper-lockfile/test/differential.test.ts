@@ -24,7 +24,8 @@ async function expectSame(work) {
     const dir = scratch()
     fs.writeFileSync(join(dir, 'file'), '')
     fs.mkdirSync(join(dir, 'folder'))
-    fs.symlinkSync('file', join(dir, 'link'))
+    // On Windows a symlink needs a privilege.
+    if (process.platform !== 'win32') fs.symlinkSync('file', join(dir, 'link'))
     results.push(await work(library, dir).catch((error) => shown(error, dir)))
   }
   expect(results[1]).toEqual(results[0])
@@ -160,12 +161,14 @@ test('a file system in memory is used alone', async () => {
       rmdir: (path, done) => done(void entries.delete(path)),
     }
     const lock = () => library.lock(join(dir, 'file'), { fs: memory, realpath: false })
+    const before = fs.readdirSync(dir)
     const release = await lock()
-    const meanwhile = [entries.size, await lock().catch(({ code }) => code), fs.readdirSync(dir).length]
+    expect(fs.readdirSync(dir)).toEqual(before)
+    const meanwhile = [entries.size, await lock().catch(({ code }) => code)]
     await release()
     return [...meanwhile, entries.size]
   })
-  expect(calls).toEqual([1, 'ELOCKED', 3, 0])
+  expect(calls).toEqual([1, 'ELOCKED', 0])
 })
 
 test('a lock that is removed or touched is compromised alike', async () => {
