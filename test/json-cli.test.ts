@@ -45,8 +45,10 @@ test('control: two that read, patch and rename lose a key, and both succeed', as
   }
   const sets = children.map((child, key) => child.run(set, path, key))
   for (const child of children) await child.heard('read')
-  for (const child of children) child.tell('write')
-  await Promise.all(sets)
+  for (const [key, child] of children.entries()) {
+    child.tell('write')
+    await sets[key]
+  }
   expect(Object.keys(JSON.parse(readFileSync(path, 'utf8')))).toHaveLength(1)
 })
 

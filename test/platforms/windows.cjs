@@ -4,7 +4,7 @@ const { tmpdir } = require('node:os')
 const { dirname, join } = require('node:path')
 const { intercept } = require('../fixtures/intercept.js')
 
-const { fstatSync, lstatSync, existsSync, linkSync, mkdirSync } = fs
+const { fstatSync, lstatSync, existsSync, linkSync, mkdirSync, renameSync, unlinkSync } = fs
 const pending = join(tmpdir(), 'x-delete-pending')
 
 const denied = (name, path) =>
@@ -22,6 +22,17 @@ function fileAt(path) {
 /** Where a file is linked once it is deleted. Wine reads a whole directory to find a name missing, so there are many. */
 const markOf = ({ ino }) => join(pending, String(ino % 61), String(ino))
 
+/** A new file can have the name and the inode of one that was deleted a moment ago. */
+const isSame = (found, file) => ['ino', 'mtimeMs', 'size'].every((field) => found?.[field] === file[field])
+
+function mark(path, file) {
+  const link = `${markOf(file)}.${process.pid}`
+  mkdirSync(dirname(link), { recursive: true })
+  linkSync(path, link)
+  if (isSame(fileAt(link), file)) renameSync(link, markOf(file))
+  else unlinkSync(link)
+}
+
 /** Without POSIX deletion, a deleted file stays listed and refuses all access until it is closed. */
 function deletePending({ name, args, path }, proceed) {
   if (typeof args[0] !== 'string' || !path.includes('x-test-')) return proceed()
@@ -29,10 +40,7 @@ function deletePending({ name, args, path }, proceed) {
   if (file?.nlink > 1 && existsSync(markOf(file))) throw denied(name, path)
   const result = proceed()
   try {
-    if (file && (name === 'unlink' || name === 'rm') && fileAt(path)?.ino === file.ino) {
-      mkdirSync(dirname(markOf(file)), { recursive: true })
-      linkSync(path, markOf(file))
-    }
+    if (file && (name === 'unlink' || name === 'rm') && isSame(fileAt(path), file)) mark(path, file)
   } catch {}
   return result
 }
