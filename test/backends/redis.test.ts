@@ -3,7 +3,7 @@ import { hostname } from 'node:os'
 import { inspect as show } from 'node:util'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { redis } from '@x/lock/redis'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { actor, failure } from '../support/actor.js'
 import { testWith } from '../support/needs.js'
 import { eventually } from './postgres-support.js'
@@ -242,6 +242,29 @@ check('an announcement about an entry that has since expired grants nothing', as
   await client.publish(current.channel, JSON.stringify({ ...current, state: 'held', place: '1' }))
   expect(await waiting).toMatchObject({ code: 'ELOCKTIMEOUT' })
 })
+
+for (const caller of ['an attempt', 'a waiter']) {
+  check(`a grant that reaches ${caller} late lasts until its first renewal`, async () => {
+    const name = newName()
+    const relay = await relayTo(server)
+    const [backend, late] = [await backendOf(), await backendOf(LONG, relay.url)]
+    const first = caller === 'a waiter' ? await acquire(name, { backend }) : undefined
+    const { uptime } = process
+    let leasesGone = 0
+    const clock = vi.spyOn(process, 'uptime').mockImplementation(() => uptime() + (leasesGone * LONG) / 1000)
+    onTestFinished(() => clock.mockRestore())
+    relay.onAnswer = (chunk, pass) => {
+      if (chunk.includes('"held"')) leasesGone ||= 0.8
+      pass()
+    }
+    const taking = acquire(name, { backend: late, timeout: Infinity })
+    if (first) await queued(name, backend, 1).then(() => first.release())
+    await using lock = await taking
+    expect(leasesGone).toBe(0.8)
+    leasesGone += 0.25
+    await lock.assertHeld()
+  })
+}
 
 check('a forced break removes a holder that has stopped renewing, and no other', async () => {
   const name = newName()

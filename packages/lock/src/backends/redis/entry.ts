@@ -28,6 +28,15 @@ export class Entry {
     return this.trustedUntil - clock()
   }
 
+  /**
+   * Whether a grant will last until its first renewal. One that came late, as after a pause or while the client
+   * was loading, is renewed now.
+   */
+  async willLast(): Promise<boolean> {
+    if (this.timeLeft > this.server.lease / 2) return true
+    return (await this.send('renew')) !== undefined && this.timeLeft > 0
+  }
+
   /** Gives the entry as the server has it, or `undefined` if it has none. */
   async send(action: Action): Promise<StoredEntry | undefined> {
     const { key, label, permits } = this.request

@@ -12,10 +12,7 @@ export async function attempt(entry: Entry): Promise<Grant | null> {
   try {
     const granted = await entry.send('try')
     if (!granted) return null
-    // A pause before the answer was read can have used up the lease.
-    if (entry.timeLeft > 0 || ((await entry.send('renew')) && entry.timeLeft > 0)) {
-      return new RedisGrant(entry, granted)
-    }
+    if (await entry.willLast()) return new RedisGrant(entry, granted)
     await entry.send('refuse')
     return null
   } catch (error) {
@@ -97,10 +94,10 @@ class QueuedWaiter implements Listener {
         return failure
       }
       if (seen?.state !== 'held') await this.sleep(Math.min(entry.wish.lease / 4, seen?.patience ?? Infinity))
-      signal.throwIfAborted()
       // An announcement can be old: about an entry of ours that has expired since, and had another place.
       const latest = seen && seen.place === this.announced?.place ? this.announced : seen
-      if (latest?.state === 'held' && entry.timeLeft > 0) return latest
+      const isGranted = latest?.state === 'held' && (await entry.willLast().catch(ignore))
+      if (isGranted && !signal.aborted) return latest
     }
   }
 
