@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname } from 'node:path'
 import { acquire, inspect, tryAcquire } from '@x/lock'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -158,7 +167,10 @@ describe('a record left on disk', () => {
     await lock.release()
     const [host, boot, namespace, pid, thread, start] = record.owner.split('-')
     const owner = Object.values({ host, boot, namespace, pid, thread, start, ...changes }).join('-')
-    writeFileSync(`${target}.lock`, `${JSON.stringify({ ...record, owner, lease })}\n`, { mode: 0o444 })
+    writeFileSync(`${target}.lock`, '')
+    const inode = String(statSync(`${target}.lock`, { bigint: true }).ino)
+    writeFileSync(`${target}.lock`, `${JSON.stringify({ ...record, owner, lease, inode })}\n`)
+    chmodSync(`${target}.lock`, 0o444)
     const time = new Date(Date.now() - age)
     utimesSync(`${target}.lock`, time, time)
     const taken = await tryAcquire(target)

@@ -43,6 +43,12 @@ for (const name of `${BY_PATH} copyFile chmod lchown utimes lutimes rm`.split(' 
   respell(fs.promises, name)
 }
 
+// Temporary files are on the start-up disk, where Linux may have a tmpfs.
+for (const name of ['statfs', 'statfsSync']) {
+  const statfs = fs[name]
+  fs[name] = (path, ...rest) => statfs(path === '/' ? tmpdir() : path, ...rest)
+}
+
 // mkdir masks the sticky bit.
 for (const name of ['mkdir', 'mkdirSync']) {
   const mkdir = fs[name]
