@@ -12,6 +12,7 @@ const REPORTS = 'reports a lost lock'
 const VERIFIES = 'finds a loss when asked by assertHeld()'
 const SPARES = "never frees another holder's lock"
 const SHARES = 'admits shared holders together, and never beside an exclusive one'
+const CONTENDS = 'keeps sharers and a writer apart under contention'
 const HANGS = 'still waiting'
 
 const GALLERY = [
@@ -30,7 +31,8 @@ const GALLERY = [
     "gives a killed holder's lock to one of two that come at once",
     'both were granted',
   ],
-  ['lets every fifth sharer in', 'keeps sharers and a writer apart under contention', 'in together'],
+  ['lets every fifth sharer in', CONTENDS, 'in together'],
+  ['lets every fifth sharer in, and has a writer that starts late', CONTENDS, 'in together'],
   ['lets every fifth permit in', 'keeps to the number of permits under contention', 'the only permit'],
   ['lets a waiting sharer past a writer', SHARES, 'behind a writer'],
   ['takes shared for exclusive', SHARES, 'a second shared hold was refused'],

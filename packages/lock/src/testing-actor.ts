@@ -148,32 +148,39 @@ export async function release(target?: string): Promise<void> {
   }
 }
 
-/** The queue spares a backend most attempts at a lock that is held, so the first half of the turns do not wait in it. */
+/**
+ * Gives how often it was kept out. The queue spares a backend most attempts at a lock that is held, so the first
+ * half of the turns do not wait in it.
+ */
 async function holdOften(
   target: string,
   work: () => Promise<void>,
   options: LockOptions,
   times: number,
-): Promise<void> {
+): Promise<number> {
+  let keptOut = 0
+  const onWait = (): void => void keptOut++
   for (let done = 0; done < times; ) {
     try {
-      await withLock(target, work, { ...options, backend, timeout: done < times / 2 ? 0 : Infinity })
+      await withLock(target, work, { ...options, backend, onWait, timeout: done < times / 2 ? 0 : Infinity })
       done++
     } catch (error) {
       if (codeOf(error) !== 'ELOCKTIMEOUT') throw error
+      keptOut++
       await delay(1)
     }
   }
+  return keptOut
 }
 
-/** A read and a write that only the lock keeps together. */
-export async function increment(target: string, file: string, times: number): Promise<void> {
+/** A read and a write that only the lock keeps together. Gives how often it was kept out. */
+export function increment(target: string, file: string, times: number): Promise<number> {
   const once = async (): Promise<void> => {
     const count = Number(readFileSync(file, 'utf8'))
     await delay(STAY_MS)
     writeFileSync(file, String(count + 1).padStart(9), { flag: 'r+' })
   }
-  await holdOften(target, once, {}, times)
+  return holdOften(target, once, {}, times)
 }
 
 /** Holds the lock many times, and gives the other holders that it met there: each leaves a file in `room`. */
@@ -182,7 +189,7 @@ export async function meet(
   room: string,
   options: LockOptions,
   times: number,
-): Promise<string[]> {
+): Promise<{ met: string[]; keptOut: number }> {
   const name = `${options.mode ?? 'exclusive'}-${process.pid}`
   const met = new Set<string>()
   const visit = async (): Promise<void> => {
@@ -191,8 +198,8 @@ export async function meet(
     for (const other of readdirSync(room)) if (other !== name) met.add(other)
     unlinkSync(join(room, name))
   }
-  await holdOften(target, visit, options, times)
-  return [...met]
+  const keptOut = await holdOften(target, visit, options, times)
+  return { met: [...met], keptOut }
 }
 
 /** Stands in for a pause where there are no signals. */

@@ -1,5 +1,5 @@
 // What a check is given, and the steps that checks share.
-import { codeOf, timers } from '@x/core'
+import { clock, codeOf, timers } from '@x/core'
 import type { Traits } from '../../testing-actor.js'
 import type { Child } from '../child.js'
 
@@ -85,10 +85,22 @@ export async function mustArriveInTurn(waiters: Child[]): Promise<void> {
   await Promise.all(arrivals)
 }
 
-/** A first lock may load a package and connect, and the others could finish a whole race meanwhile. */
-export async function warmUp({ a, b, c, target }: Setup): Promise<void> {
+const ENOUGH_REFUSALS = 10
+/** No race begins after this, so that a slow backend stays within the check's time limit. */
+const RACING_MS = 5000
+
+/**
+ * Runs `race`, which gives how often each process was kept out. On a busy machine some can finish before another
+ * has begun, which proves nothing, so then it runs again.
+ */
+export async function contend({ a, b, c, target }: Setup, race: () => Promise<number[]>): Promise<void> {
+  // A first lock may load a package and connect.
   for (const child of [a, b, c]) {
     await child.call('take', target, FOR_EVER)
     await child.call('release')
+  }
+  const until = clock() + RACING_MS
+  for (let refusals = 0; refusals < ENOUGH_REFUSALS && clock() < until; ) {
+    refusals += Math.min(...(await race()))
   }
 }

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import {
   type Check,
+  contend,
   ensure,
   FOR_EVER,
   mustArriveInTurn,
@@ -10,7 +11,6 @@ import {
   mustNotGet,
   mustQueue,
   WATCH_MS,
-  warmUp,
 } from './check.js'
 
 const TAKEOVERS = 20
@@ -39,12 +39,16 @@ export const LOSES_NOTHING: Check = {
   name: 'loses no update',
   async run(setup) {
     const { a, b, c, target } = setup
-    await warmUp(setup)
     const [file, times] = [`${target}.count`, 40]
-    writeFileSync(file, '0')
-    await Promise.all([a, b, c].map((child) => child.call('increment', target, file, times)))
-    const count = Number(readFileSync(file, 'utf8'))
-    ensure(count === 3 * times, `${3 * times} increments came to ${count}`)
+    await contend(setup, async () => {
+      writeFileSync(file, '0')
+      const keptOut = await Promise.all(
+        [a, b, c].map((child) => child.call<number>('increment', target, file, times)),
+      )
+      const count = Number(readFileSync(file, 'utf8'))
+      ensure(count === 3 * times, `${3 * times} increments came to ${count}`)
+      return keptOut
+    })
   },
 }
 

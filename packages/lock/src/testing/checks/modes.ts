@@ -1,7 +1,9 @@
 // Shared and counted holds, for a backend that offers them.
 import { mkdirSync } from 'node:fs'
+import type { meet } from '../../testing-actor.js'
 import {
   type Check,
+  contend,
   counts,
   ensure,
   FOR_EVER,
@@ -14,7 +16,6 @@ import {
   SHARED,
   shares,
   WATCH_MS,
-  warmUp,
 } from './check.js'
 
 const [ONE, TWO] = [{ permits: 1 }, { permits: 2 }]
@@ -22,15 +23,20 @@ const [ONE, TWO] = [{ permits: 1 }, { permits: 2 }]
 const DOWNGRADES = 25
 const VISITS = 25
 
-/** All three keep taking the lock, each with its own options. Gives whom each met inside. */
-async function meetings(setup: Setup, options: object[]): Promise<string[][]> {
+/** All three keep taking the lock, each with its own options. `judge` is given whom each met inside. */
+function meetings(setup: Setup, options: object[], judge: (met: string[][]) => void): Promise<void> {
   const { a, b, c, target } = setup
-  await warmUp(setup)
   const room = `${target}.room`
-  mkdirSync(room)
-  return Promise.all(
-    [a, b, c].map((child, at) => child.call<string[]>('meet', target, room, options[at], VISITS)),
-  )
+  return contend(setup, async () => {
+    mkdirSync(room, { recursive: true })
+    const visitors = await Promise.all(
+      [a, b, c].map((child, at) =>
+        child.call<Awaited<ReturnType<typeof meet>>>('meet', target, room, options[at], VISITS),
+      ),
+    )
+    judge(visitors.map(({ met }) => met))
+    return visitors.map(({ keptOut }) => keptOut)
+  })
 }
 
 export const MODE_CHECKS: Check[] = [
@@ -74,18 +80,18 @@ export const MODE_CHECKS: Check[] = [
     name: 'keeps sharers and a writer apart under contention',
     applies: shares,
     async run(setup) {
-      const [byWriter = [], ...bySharers] = await meetings(setup, [{}, SHARED, SHARED])
-      const met = byWriter.length > 0 || bySharers.flat().some((name) => name.startsWith('exclusive'))
-      ensure(!met, 'an exclusive holder and a shared one were in together')
+      await meetings(setup, [{}, SHARED, SHARED], ([byWriter = [], ...bySharers]) => {
+        const met = byWriter.length > 0 || bySharers.flat().some((name) => name.startsWith('exclusive'))
+        ensure(!met, 'an exclusive holder and a shared one were in together')
+      })
     },
   },
   {
     name: 'keeps to the number of permits under contention',
     applies: counts,
     async run(setup) {
-      ensure(
-        (await meetings(setup, [ONE, ONE, ONE])).flat().length === 0,
-        'two held the only permit together',
+      await meetings(setup, [ONE, ONE, ONE], (met) =>
+        ensure(met.flat().length === 0, 'two held the only permit together'),
       )
     },
   },
