@@ -21,13 +21,15 @@ async function freeze(each) {
   await each.heard('frozen')
 }
 
-test('a storm with kills and busy readers loses no acknowledged update, and tears no read', async () => {
+async function storm(isNaive) {
   const target = newTarget()
   writeFileSync(target, '[]')
-  const write = async (x, target, name) => {
+  const write = async (x, target, name, isNaive) => {
     for (let i = 0; ; i++) {
       const change = (all) => void all.push(`${name}.${i}`)
-      await (i % 2 ? x.json.mutate : x.json.mutateSync)(target, change)
+      if (isNaive)
+        await x.file.writeFile(target, JSON.stringify([...(await x.json.read(target)), `${name}.${i}`]))
+      else await (i % 2 ? x.json.mutate : x.json.mutateSync)(target, change)
       x.say('done', `${name}.${i}`)
     }
   }
@@ -45,7 +47,7 @@ test('a storm with kills and busy readers loses no acknowledged update, and tear
   async function lane(name) {
     for (let life = 0; life < 3; life++) {
       const writer = await actor()
-      const writing = writer.run(write, target, `${name}${life}`).catch(note)
+      const writing = writer.run(write, target, `${name}${life}`, isNaive).catch(note)
       for (let i = 0; i < 8; i++) acknowledged.push(await Promise.race([writer.heard('done'), writing]))
       await setTimeout(life * 7)
       await writer.kill()
@@ -53,10 +55,20 @@ test('a storm with kills and busy readers loses no acknowledged update, and tear
   }
   await Promise.all(['a', 'b', 'c', 'd'].map(lane))
   await Promise.all(readers.map((each) => each.kill()))
+  return { acknowledged, errors, stored: await read(target) }
+}
+
+test('a storm with kills and busy readers loses no acknowledged update, and tears no read', async () => {
+  const { acknowledged, errors, stored } = await storm(false)
   expect(errors).toEqual([])
-  const stored = await read(target)
   expect(stored).toEqual(expect.arrayContaining(acknowledged))
   expect(new Set(stored).size).toBe(stored.length)
+})
+
+test('control: the same storm loses some with a read and then a write', async () => {
+  const { acknowledged, stored } = await storm(true)
+  const lost = acknowledged.filter((each) => typeof each === 'string' && !stored.includes(each))
+  expect(lost).not.toEqual([])
 })
 
 test("mutates that meet a dead holder all succeed, though its files' deletion is pending", async () => {
