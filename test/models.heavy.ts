@@ -59,7 +59,12 @@ const MODELS = {
   },
   redis: {
     sound: [''],
-    weakened: { LEASE_FROM_ANSWER: 'holders', ANY_ANNOUNCEMENT: 'holders', RELEASE_ANY: 'holders' },
+    weakened: {
+      LEASE_FROM_ANSWER: 'holders',
+      ANY_ANNOUNCEMENT: 'holders',
+      RELEASE_ANY: 'holders',
+      ANNOUNCE_THEN_DROP: 'holders',
+    },
   },
   append: {
     sound: [''],

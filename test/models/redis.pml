@@ -19,10 +19,22 @@ inline drop(client) { state[client] = ABSENT; place[client] = 0; expires[client]
 
 inline expire(client) { if :: state[client] && expires[client] <= now -> drop(client) :: else fi }
 
+/*
+ * The server counts only its own listeners, and a waiter may listen on a replica or on another node. So any
+ * waiter may look dead, and any announcement may be heard. One that is not marked as saved only wakes.
+ */
 inline serve(client, rival) {
   if
   :: state[client] == WAITING && (state[rival] == ABSENT || (state[rival] == WAITING && place[client] < place[rival])) ->
-     state[client] = HELD; announced[client] = place[client]
+     if
+     :: state[client] = HELD; announced[client] = place[client]
+     :: state[client] = HELD /* the announcement is lost, or has no mark */
+     :: /* it looks dead */
+#ifdef ANNOUNCE_THEN_DROP
+        announced[client] = place[client];
+#endif
+        drop(client)
+     fi
   :: else
   fi
 }

@@ -11,6 +11,8 @@ export interface RedisClient {
 interface Common {
   on(event: string, listener: (...values: string[]) => void): unknown
   connect(): Promise<unknown>
+  /** node-redis 5 and later; its Sentinel client has no other. */
+  destroy?(): unknown
   disconnect(): unknown
 }
 
@@ -105,6 +107,6 @@ export function connect(client: Client): Promise<unknown> {
 
 export function disconnect(client: Client): void {
   try {
-    Promise.resolve(client.disconnect()).catch(ignore)
+    Promise.resolve(client.destroy ? client.destroy() : client.disconnect()).catch(ignore)
   } catch {}
 }

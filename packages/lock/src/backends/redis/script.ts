@@ -36,6 +36,10 @@ export interface StoredEntry extends Wish {
   who: string
   token?: string
   recovered?: boolean
+  /** At its last renewal this server counted the waiter's listener, so it can tell when that has gone. */
+  nearby?: boolean
+  /** In an announcement: the grant is in the hash. Version 0.2 also announces grants that it then drops. */
+  saved?: boolean
   /** In the answer to a waiter: the ms until another entry could expire. */
   patience?: number
 }
@@ -50,6 +54,8 @@ local now = math.floor(micros / 1000)
 local function digits(number) return string.format('%.0f', number) end
 local function save(entry) redis.call('HSET', key, 'entry:' .. entry.id, cjson.encode(entry)) end
 local function drop(entry) redis.call('HDEL', key, 'entry:' .. entry.id) end
+local function tell(entry, message) return redis.pcall('PUBLISH', entry.channel, message) end
+local function hasNoListener(entry) return not entry.channel or tell(entry, '') == 0 end
 local function readAll()
   local fields, all = redis.call('HGETALL', key), {}
   for i = 1, #fields, 2 do
@@ -66,6 +72,7 @@ const CHANGE_OWN_ENTRY = `
 local stored = redis.call('HGET', key, field)
 local mine = stored and cjson.decode(stored)
 local wish = cjson.decode(ARGV[3])
+if action == 'wait' then wish.nearby = not hasNoListener(wish) end
 if mine and (action == 'leave' or action == 'refuse') then
   drop(mine)
   if action == 'refuse' and mine.recovered then redis.call('HSET', key, 'recovered', 1) end
@@ -75,7 +82,7 @@ elseif mine and action == 'evict' then
   mine.expires = 0
   save(mine)
 elseif mine then
-  mine.expires, mine.channel = now + mine.lease, wish.channel
+  mine.expires, mine.channel, mine.nearby = now + mine.lease, wish.channel, wish.nearby
   if action == 'downgrade' then mine.mode = 'shared' end
   save(mine)
 end
@@ -102,36 +109,35 @@ end
 `
 
 /**
- * A token is at least the time in µs, so that it still grows after the server has lost its data. A waiter
- * that nobody hears has died or will come again; a cluster cannot tell, as each node counts its own listeners.
+ * A token is at least the time in µs, so that it still grows after the server has lost its data.
+ *
+ * Replicas and other nodes of a cluster deliver what is published, and their listeners are not counted. So a grant
+ * stands once it is announced. A waiter whose listener has gone is passed over before that, and told to come again.
  */
 const SERVE_QUEUE = `
 local function fits(entry)
   if entry.mode == 'exclusive' then return holders == 0 end
   return not exclusive and (not entry.permits or counted < entry.permits)
 end
-local function isUnheard(entry)
-  return entry.channel and entry.id ~= ARGV[2] and redis.call('PUBLISH', entry.channel, cjson.encode(entry)) == 0
-    and type(redis.pcall('CLUSTER', 'KEYSLOT', key)) ~= 'number'
-end
 local function grant(entry)
   entry.state, entry.since = 'held', now
-  entry.recovered = redis.call('HEXISTS', key, 'recovered') == 1
+  entry.recovered = redis.call('HDEL', key, 'recovered') == 1
   if entry.wantsToken then
     entry.token = digits(math.max(micros, (redis.call('HGET', key, 'token') or 0) + 1))
     redis.call('HSET', key, 'token', entry.token)
   end
-  if isUnheard(entry) then return drop(entry) end
-  if entry.recovered then redis.call('HDEL', key, 'recovered') end
   save(entry)
   count(entry)
-  if entry.id == ARGV[2] then mine = entry end
+  if entry.id == ARGV[2] then mine = entry
+  elseif entry.channel then entry.saved = true tell(entry, cjson.encode(entry)) end
 end
 table.sort(queue, function(a, b) return tonumber(a.place) < tonumber(b.place) end)
-local served = 0
-while served < #queue and fits(queue[served + 1]) do
-  served = served + 1
-  grant(queue[served])
+while queue[1] and fits(queue[1]) do
+  local entry = table.remove(queue, 1)
+  if entry.id ~= ARGV[2] and entry.nearby and hasNoListener(entry) then
+    drop(entry)
+    tell(entry, cjson.encode({ id = entry.id }))
+  else grant(entry) end
 end
 `
 
@@ -140,7 +146,7 @@ if not mine and (action == 'try' or action == 'wait') then
   if wish.permits and otherPermits then return cjson.encode({ state = 'mismatch', permits = otherPermits }) end
   wish.id, wish.who, wish.state, wish.since = ARGV[2], ARGV[4], 'waiting', now
   wish.place, wish.expires = digits(math.max(micros, last + 1)), now + wish.lease
-  if served == #queue and fits(wish) then grant(wish)
+  if #queue == 0 and fits(wish) then grant(wish)
   elseif action == 'wait' then save(wish) mine = wish end
 end
 if not mine then return ABSENT end

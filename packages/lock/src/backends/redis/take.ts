@@ -70,7 +70,7 @@ class QueuedWaiter implements Listener {
   }
 
   onGrant(grant: StoredEntry): void {
-    this.announced = grant
+    if (grant.saved) this.announced = grant
     this.wake()
   }
 
