@@ -7,9 +7,10 @@ import { inspect as print } from 'node:util'
 import { transformFile } from '@x/atomic-file'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { postgres } from '@x/lock/postgres'
-import { describe, expect } from 'vitest'
+import { describe, expect, onTestFinished } from 'vitest'
 import { failure } from '../support/actor.js'
 import { installable, namespaces, posix, program, succeeds, testWith } from '../support/needs.js'
+import { startPostgres } from '../support/postgres.js'
 import { scratch } from '../support/scratch.js'
 import { eventually, poolerFor, poolOf, relayTo, session, urlOf } from './postgres-support.js'
 import { fixture, holder, needs, place, script, sharedServer } from './support.js'
@@ -143,6 +144,52 @@ testWith(
   const args = ['--net', process.execPath, fileURLToPath(fixture('cut-network'))]
   const { stdout, stderr } = spawnSync('unshare', args, { encoding: 'utf8', timeout: 120_000 })
   expect([stdout, stderr]).toEqual(['freed ELOCKLOST\n', ''])
+})
+
+check("the pool's and the server's time limits end neither a wait nor a hold", async () => {
+  const limits = { statement_timeout: 700, lock_timeout: 700, query_timeout: 700, idleTimeoutMillis: 700 }
+  const options = '-c idle_session_timeout=700'
+  const backend = postgres({
+    pool: poolOf({ connectionString: server.connectionString, ...limits, options }),
+  })
+  const held = await acquire('patient', { backend })
+  await expect(acquire('patient', { backend, timeout: 1500 })).rejects.toMatchObject({
+    code: 'ELOCKTIMEOUT',
+  })
+  expect(await tryAcquire('patient', { backend: direct() })).toBeNull()
+  await held.release()
+})
+
+check('a full pool is an error in time, and loses no connection', async () => {
+  const pool = poolOf({ connectionString: server.connectionString, max: 1 })
+  const client = await pool.connect()
+  const error = await failure(tryAcquire('full', { backend: postgres({ pool, lease: 1000 }) }))
+  client.release()
+  expect(error.message).toContain('the pool gave no connection within 1000 ms')
+  expect(await withLock('full', () => 'held', { backend: postgres({ pool }) })).toBe('held')
+})
+
+check('tokens grow through a crash of the server, which bare transaction ids do not', async () => {
+  const own = await startPostgres({ synchronous_commit: 'off', wal_writer_delay: '10s' })
+  onTestFinished(() => own.stop())
+  const backend = postgres({ connectionString: own.connectionString })
+  const ask = async (expression) =>
+    (await (await session(own.connectionString))(`select ${expression} as it`))[0].it
+  const acrossCrash = async (draw) => {
+    const pid = await ask('pg_backend_pid()')
+    for (let count = 0; count < 20; count++) await draw()
+    const before = await draw()
+    // The server ends every session, and recovers from its log.
+    const broken = (await session(own.connectionString))('select pg_sleep(600)').catch(() => {})
+    process.kill(pid, 'SIGKILL')
+    await broken
+    await eventually(() => ask('true').catch(() => false)).toBe(true)
+    return (await draw()) > before
+  }
+  expect(await acrossCrash(() => withLock('token', (lock) => lock.token, { backend, token: true }))).toBe(
+    true,
+  )
+  expect(await acrossCrash(async () => BigInt(await ask('txid_current()')))).toBe(false)
 })
 
 check('a standby is refused', async () => {

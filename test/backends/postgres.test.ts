@@ -5,10 +5,9 @@ import { transformFile } from '@x/atomic-file'
 import { acquire, acquireSync, inspect, tryAcquire, withLock } from '@x/lock'
 import { postgres } from '@x/lock/postgres'
 import pg from 'pg'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { failure } from '../support/actor.js'
 import { testWith } from '../support/needs.js'
-import { startPostgres } from '../support/postgres.js'
 import { eventually, poolOf, session, urlOf } from './postgres-support.js'
 import { holder, needs, place, repository, script, sharedServer } from './support.js'
 
@@ -112,29 +111,6 @@ describe("with the application's pool", () => {
     const take = async () => (await pool.query('select pg_try_advisory_lock(1) as ok')).rows[0].ok
     expect([await take(), await take()]).toEqual([true, true])
   })
-
-  check("the pool's and the server's time limits end neither a wait nor a hold", async () => {
-    const limits = { statement_timeout: 700, lock_timeout: 700, query_timeout: 700, idleTimeoutMillis: 700 }
-    const options = '-c idle_session_timeout=700'
-    const backend = postgres({
-      pool: poolOf({ connectionString: server.connectionString, ...limits, options }),
-    })
-    const held = await acquire('patient', { backend })
-    await expect(acquire('patient', { backend, timeout: 1500 })).rejects.toMatchObject({
-      code: 'ELOCKTIMEOUT',
-    })
-    expect(await tryAcquire('patient', { backend: direct() })).toBeNull()
-    await held.release()
-  })
-
-  check('a full pool is an error in time, and loses no connection', async () => {
-    const pool = poolOf({ connectionString: server.connectionString, max: 1 })
-    const client = await pool.connect()
-    const error = await failure(tryAcquire('full', { backend: postgres({ pool, lease: 1000 }) }))
-    client.release()
-    expect(error.message).toContain('the pool gave no connection within 1000 ms')
-    expect(await withLock('full', () => 'held', { backend: postgres({ pool }) })).toBe('held')
-  })
 })
 
 check('calling postgres() for each lock shares connections, and a script ends by itself', () => {
@@ -164,7 +140,7 @@ test.each([
   [{ connectionString: 'host=db password=hunter2' }, 'must be a postgres:// URL'],
   [{ connectionString: 'postgres://me:1/hunter2@host/db' }, 'percent-encoded'],
   [{ connectionString: '' }, 'must be a postgres:// URL'],
-  [{ connectionString: new URL('postgres://me:hunter2@host/db') }, 'must be a string'],
+  [{ connectionString: new URL('postgres://me:hunter2@host/db') }, 'in a string'],
   [{ connectionString: 'postgres://me:hunter2@host/db', pool: new pg.Pool() }, 'got both'],
   [{ password: 'hunter2' }, 'Unknown option "password"'],
   [{ lease: 10 }, 'Option "lease" must be an integer from 1000'],
@@ -189,27 +165,4 @@ check('waiters are listed in order, and a downgrade lets in a sharer but no writ
   await lock.release()
   await writing
   expect(lock.signal.aborted).toBe(false)
-})
-
-check('tokens grow through a crash of the server, which bare transaction ids do not', async () => {
-  const own = await startPostgres({ synchronous_commit: 'off', wal_writer_delay: '10s' })
-  onTestFinished(() => own.stop())
-  const backend = postgres({ connectionString: own.connectionString })
-  const ask = async (expression) =>
-    (await (await session(own.connectionString))(`select ${expression} as it`))[0].it
-  const acrossCrash = async (draw) => {
-    const pid = await ask('pg_backend_pid()')
-    for (let count = 0; count < 20; count++) await draw()
-    const before = await draw()
-    // The server ends every session, and recovers from its log.
-    const broken = (await session(own.connectionString))('select pg_sleep(600)').catch(() => {})
-    process.kill(pid, 'SIGKILL')
-    await broken
-    await eventually(() => ask('true').catch(() => false)).toBe(true)
-    return (await draw()) > before
-  }
-  expect(await acrossCrash(() => withLock('token', (lock) => lock.token, { backend, token: true }))).toBe(
-    true,
-  )
-  expect(await acrossCrash(async () => BigInt(await ask('txid_current()')))).toBe(false)
 })

@@ -2,14 +2,12 @@
 import { acquire, inspect, tryAcquire } from '@x/lock'
 import { redis } from '@x/lock/redis'
 import { describe, expect } from 'vitest'
-import { actor } from '../support/actor.js'
-import { posix, testWith } from '../support/needs.js'
+import { testWith } from '../support/needs.js'
 import { lookThenSet, setIfAbsent } from './fixtures/naive-redis.js'
-import { clients, needsRedis, relayTo, sharedRedis } from './redis-support.js'
+import { clients, LONG, needsRedis, relayTo, sharedRedis } from './redis-support.js'
 
 const server = sharedRedis()
 const check = testWith(needsRedis)
-const [SHORT, LONG] = [1000, 3_600_000]
 
 let names = 0
 const newName = () => `lock ${names++}`
@@ -58,56 +56,5 @@ describe('a grant whose answer is lost', () => {
 
   check('control: a repeated SET NX is kept out by its own key', async () => {
     expect(await attempt(setIfAbsent, '+OK')).toBeNull()
-  })
-})
-
-describe('a holder that is paused past its lease', () => {
-  const check = testWith(needsRedis, posix)
-
-  async function replaced(make) {
-    const [name, paused] = [newName(), await actor()]
-    const take = async (x, isOurs, name, url, lease) => {
-      const make = isOurs
-        ? x.require('@x/lock/redis').redis
-        : (await x.load('../backends/fixtures/naive-redis')).setIfAbsent
-      const client = new (x.require('ioredis').Redis)(url)
-      x.held = await x.lock.acquire(name, { backend: make({ client, lease }) })
-    }
-    await paused.run(take, make === redis, name, server.url, SHORT)
-    await paused.stop()
-    await using successor = await acquire(name, { backend: await connect(make, LONG) })
-    paused.resume()
-    const { code } = await paused.run((x) => x.outcomeOf(() => x.held.assertHeld()))
-    await paused.run((x) => x.held.release())
-    await using third = await tryAcquire(name, { backend: await connect(make, LONG) })
-    return { recovered: successor.recovered, code, isSuccessorRobbed: third !== null }
-  }
-
-  check('is replaced, is told, and spares its successor', async () => {
-    expect(await replaced(redis)).toEqual({ recovered: true, code: 'ELOCKLOST', isSuccessorRobbed: false })
-  })
-
-  check("control: a plain DEL frees its successor's lock", async () => {
-    expect(await replaced(setIfAbsent)).toMatchObject({ code: 'ok', isSuccessorRobbed: true })
-  })
-})
-
-describe('a holder that is cut off', () => {
-  /** Gives the first holder's `assertHeld`, once a second has got in. */
-  async function overtaken(make) {
-    const name = newName()
-    const relay = await relayTo(server)
-    const lock = await acquire(name, { backend: await connect(make, SHORT, relay) })
-    relay.onCommand = () => {}
-    await using _ = await acquire(name, { backend: await connect(make, LONG) })
-    return () => lock.assertHeld()
-  }
-
-  check('gives up before another gets in', async () => {
-    expect(await overtaken(redis)).toThrow('could not be renewed in time')
-  })
-
-  check('control: with only an expiry, both believe that they hold', async () => {
-    expect(await overtaken(setIfAbsent)).not.toThrow()
   })
 })

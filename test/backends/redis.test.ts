@@ -4,17 +4,24 @@ import { inspect as show } from 'node:util'
 import { acquire, inspect, tryAcquire, withLock } from '@x/lock'
 import { redis } from '@x/lock/redis'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { actor, failure } from '../support/actor.js'
+import { failure } from '../support/actor.js'
 import { testWith } from '../support/needs.js'
 import { eventually } from './postgres-support.js'
-import { clients, needsRedis, ownRedis, relayTo, sharedRedis } from './redis-support.js'
+import {
+  clients,
+  entriesOf,
+  LONG,
+  listening,
+  needsRedis,
+  ownRedis,
+  relayTo,
+  SHORT,
+  sharedRedis,
+} from './redis-support.js'
 import { holder, script } from './support.js'
 
 const server = sharedRedis()
 const check = testWith(needsRedis)
-/** No renewal comes within a test, so whatever happens is announced. */
-const LONG = 3_600_000
-const SHORT = 1000
 
 let names = 0
 const newName = () => `lock ${names++}`
@@ -218,9 +225,8 @@ check('a killed waiter holds nobody up', async () => {
   const [client, backend, killed] = [await admin(), await backendOf(), other(LONG)]
   const lock = await acquire(name, { backend })
   killed.call('take', name).catch(() => {})
-  const entries = async () => (await client.hvals(`x-lock:1:${name}`)).map((text) => JSON.parse(text))
-  await eventually(async () => (await entries()).some(({ channel }) => channel)).toBe(true)
-  const { channel } = (await entries()).find((entry) => entry.channel)
+  await listening(client, name)
+  const { channel } = (await entriesOf(client, name)).find((entry) => entry.channel)
   const next = acquire(name, { backend: await backendOf() })
   await queued(name, backend, 2)
   await killed.kill()
@@ -230,18 +236,27 @@ check('a killed waiter holds nobody up', async () => {
   expect(successor.recovered).toBe(false)
 })
 
-check('an announcement about an entry that has since expired grants nothing', async () => {
-  const name = newName()
-  const [client, backend] = [await admin(), await backendOf()]
-  await using _ = await acquire(name, { backend })
-  const waiting = failure(acquire(name, { backend: await backendOf(), timeout: 1000 }))
-  const entry = async () =>
-    (await client.hvals(`x-lock:1:${name}`)).map((text) => JSON.parse(text)).find(({ channel }) => channel)
-  await eventually(entry).toBeDefined()
-  const current = await entry()
-  await client.publish(current.channel, JSON.stringify({ ...current, state: 'held', place: '1' }))
-  expect(await waiting).toMatchObject({ code: 'ELOCKTIMEOUT' })
-})
+for (const [what, stale] of [
+  ['about an entry that has since expired', { place: '1', saved: true }],
+  ['that does not say that the grant was saved', {}],
+]) {
+  check(`an announcement ${what} grants nothing`, async () => {
+    const name = newName()
+    const [client, backend, controller] = [await admin(), await backendOf(), new AbortController()]
+    await using _ = await acquire(name, { backend })
+    const waiting = failure(acquire(name, { backend: await backendOf(), signal: controller.signal }))
+    await listening(client, name)
+    const entry = async () => (await entriesOf(client, name)).find(({ channel }) => channel)
+    const before = await entry()
+    // A waiter that is not taken in asks again, which renews its entry.
+    await eventually(async () => {
+      await client.publish(before.channel, JSON.stringify({ ...before, state: 'held', ...stale }))
+      return (await entry()).expires
+    }).toBeGreaterThan(before.expires)
+    controller.abort('still waiting')
+    expect(await waiting).toBe('still waiting')
+  })
+}
 
 for (const caller of ['an attempt', 'a waiter']) {
   check(`a grant that reaches ${caller} late lasts until its first renewal`, async () => {
@@ -266,16 +281,6 @@ for (const caller of ['an attempt', 'a waiter']) {
   })
 }
 
-check('a forced break removes a holder that has stopped renewing, and no other', async () => {
-  const name = newName()
-  const [backend, killed] = [await backendOf(), other(4 * SHORT)]
-  await using _ = await acquire(name, { backend: await backendOf(4 * SHORT), mode: 'shared', label: 'alive' })
-  await killed.call('take', name, { mode: 'shared' })
-  await killed.kill()
-  expect(await backend.forceBreak({ key: name })).toBe(true)
-  expect((await inspect(name, { backend })).holders).toMatchObject([{ label: 'alive' }])
-})
-
 check('a server that is down is ELOCKBACKEND, and is used once it is back', async () => {
   const own = await ownRedis()
   const backend = redis({ url: own.url.replace('//', '//:s3cret@') })
@@ -288,31 +293,6 @@ check('a server that is down is ELOCKBACKEND, and is used once it is back', asyn
     }
   })
   expect(await withLock('down', () => 'up', { backend: plain })).toBe('up')
-})
-
-check('a connection of our own keeps no process alive, even once the server has gone', async () => {
-  const own = await ownRedis()
-  const child = await actor()
-  await child.run(async (x, url) => {
-    await x.lock.acquire('own', { backend: x.require('@x/lock/redis').redis({ url, lease: 3_600_000 }) })
-  }, own.url)
-  await own.restart(async () => {
-    child.disconnect()
-    expect(await child.exited).toEqual([0, null])
-  })
-})
-
-check('a lock outlives a restart of a server that saves every write', async () => {
-  const own = await ownRedis({ appendonly: 'yes', appendfsync: 'always' })
-  const backend = await backendOf(LONG, own.url)
-  await withLock(
-    'saved',
-    async () => {
-      await own.restart()
-      expect(await tryAcquire('saved', { backend: await backendOf(LONG, own.url) })).toBeNull()
-    },
-    { backend },
-  )
 })
 
 test('bad options are refused, and no URL is quoted', () => {

@@ -1,2 +1,2 @@
-export { postgres } from './backends/postgres/backend.js'
-export type { PostgresOptions, PostgresPool } from './backends/postgres/options.js'
+export { type PostgresOptions, postgres } from './backends/postgres/backend.js'
+export type { PostgresPool } from './backends/postgres/source.js'

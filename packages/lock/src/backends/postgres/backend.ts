@@ -1,22 +1,54 @@
-import { DEFAULT_LEASE_MS } from '@x/core'
+import { anInteger, badArgument, DEFAULT_LEASE_MS, isObject, type Rule } from '@x/core'
 import type { Backend, Holder } from '../../backend.js'
+import { aModule } from '../dependency.js'
+import { checkUnquoted } from '../remote.js'
 import { reuse } from '../reuse.js'
 import { AdvisoryLock, hasKey } from './grant.js'
 import { holderFrom, keyOf } from './names.js'
-import { checkPostgresOptions, type PostgresOptions } from './options.js'
 import { Server } from './server.js'
-import { ownConnections, pooledConnections } from './source.js'
+import { ownConnections, type PostgresPool, pooledConnections } from './source.js'
+
+export interface PostgresOptions {
+  /** A `postgres://` URL. Without this or `pool`, the PG* environment variables say where to connect. */
+  connectionString?: string | undefined
+  /** Lends the connections. Each lock that is held or awaited takes one. */
+  pool?: PostgresPool | undefined
+  /** The `pg` package, for a bundle, where it cannot be looked up. */
+  pg?: object | undefined
+  /** How long a connection may stay silent before its lock is given up, in ms. 10,000 by default. */
+  lease?: number | undefined
+}
+
+/** pg would take parts of anything else for a host or a database, and those are named in errors. */
+const isUrl = (url: unknown): boolean =>
+  typeof url === 'string' &&
+  /^((postgres(ql)?|pg):\/\/|socket:|\/)/i.test(url) &&
+  !/^\w+:\/\/[^/@#?]*:[^/@#?]*[/#][^?]*@/.test(url)
+
+const RULES: Record<keyof PostgresOptions, Rule> = {
+  connectionString: [
+    'a postgres:// URL in a string, with any "/" or "#" in its password percent-encoded',
+    isUrl,
+  ],
+  pool: [
+    'a pg.Pool, since locks cannot share one client',
+    (value) => isObject(value) && typeof value.connect === 'function' && 'totalCount' in value,
+  ],
+  pg: aModule,
+  lease: anInteger(1000, 3_600_000),
+}
 
 /**
  * Locks with PostgreSQL's session-level advisory locks, for processes on many hosts. The target is a name,
  * and every process must use the same database. Needs `pg`, unless it is given a pool.
  */
 export function postgres(options?: PostgresOptions): Backend {
-  checkPostgresOptions(options)
+  checkUnquoted(options, RULES, '{ connectionString }')
   const { connectionString, pool, pg, lease = DEFAULT_LEASE_MS } = options ?? {}
+  if (pool && connectionString) throw badArgument('Give option "connectionString" or option "pool"; got both')
   const variables = pool ? [] : Object.entries(process.env).filter(([name]) => name.startsWith('PG'))
   return reuse(pool ?? pg, ['postgres', connectionString, lease, variables], () =>
-    backendOn(new Server(pool ? pooledConnections(pool) : ownConnections({ connectionString, pg }), lease)),
+    backendOn(new Server(pool ? pooledConnections(pool) : ownConnections(connectionString, pg), lease)),
   )
 }
 
@@ -24,16 +56,9 @@ function backendOn(server: Server): Backend {
   return {
     name: 'postgres',
     supports: { files: false, shared: true, sync: false, token: true },
-    attempt: (request) =>
-      server.use(request.key, (session, facts) =>
-        new AdvisoryLock(server, session, facts, request).tryLock(),
-      ),
+    attempt: (request) => server.use(request.key, (session) => new AdvisoryLock(session, request).tryLock()),
     wait: (request, signal) =>
-      server.use(
-        request.key,
-        (session, facts) => new AdvisoryLock(server, session, facts, request).lock(signal),
-        1,
-      ),
+      server.use(request.key, (session) => new AdvisoryLock(session, request).lock(signal), 1),
     inspect: ({ key }) => list(server, key, 'holders'),
     waiters: ({ key }) => list(server, key, 'waiters'),
   }
@@ -44,9 +69,8 @@ const SESSIONS = `select coalesce(json_agg(json_build_array(mode, application_na
 
 function list(server: Server, name: string, which: 'holders' | 'waiters'): Promise<Holder[]> {
   return server.use(name, async (session) => {
-    const rows: [string, string | null, string | null][] = JSON.parse(
-      (await session.ask(SESSIONS, keyOf(name), which)) ?? '',
-    )
+    const answer = await session.ask(SESSIONS, keyOf(name), which)
+    const rows: [string, string | null, string | null][] = JSON.parse(answer ?? '')
     session.giveBack()
     return rows.map(([mode, ...who]) => holderFrom(mode === 'ShareLock' ? 'shared' : 'exclusive', ...who))
   })

@@ -1,9 +1,9 @@
 import { timers } from '@x/core'
 import type { Grant, LockRequest } from '../../backend.js'
 import { awake } from '../patience.js'
-import { poolerError, scrubbed } from './failure.js'
+import { scrubbed } from '../remote.js'
 import { describeSelf, keyOf } from './names.js'
-import type { Facts, Server } from './server.js'
+import { poolerError } from './server.js'
 import type { Session } from './session.js'
 
 // In these fragments $1 is the session's process, $2 a JSON object of settings, and $3 the lock's key.
@@ -47,9 +47,7 @@ export class AdvisoryLock implements Grant {
   private lost = false
 
   constructor(
-    private readonly server: Server,
     private readonly session: Session,
-    private readonly facts: Facts,
     private readonly request: LockRequest,
   ) {
     this.key = keyOf(request.key)
@@ -59,10 +57,10 @@ export class AdvisoryLock implements Grant {
   async tryLock(): Promise<this | null> {
     // A session is granted its own lock again, which behind a pooler could be another client's.
     const taken = `when exists (select from pg_locks where pid = $1 and granted and ${hasKey('$3')}) then null`
-    const attempt = `case ${this.facts.proxied ? taken : ''}
+    const attempt = `case ${this.session.facts.proxied ? taken : ''}
       when pg_try_advisory_lock${this.suffix}($3::int8) then ${SWAP} else '' end`
     this.before = await this.ask(attempt, this.settings(), this.key)
-    if (this.before !== '') return (await this.drawToken()).keep()
+    if (this.before !== '') return this.keep()
     this.session.giveBack()
     return null
   }
@@ -71,13 +69,11 @@ export class AdvisoryLock implements Grant {
   async lock(signal: AbortSignal): Promise<this> {
     this.before = await this.ask(SWAP, this.settings())
     const lock = inOurSession(`pg_advisory_lock${this.suffix}($2::int8)`)
-    if ((await this.session.wait(signal, lock, this.facts.pid, this.key)) === null) {
+    if ((await this.session.wait(signal, lock, this.session.facts.pid, this.key)) === null) {
       throw poolerError(this.request.key)
     }
     await this.ask(APPLY, JSON.stringify({ application_name: describeSelf(this.request.label) }))
-    await this.drawToken()
-    signal.throwIfAborted()
-    return this.keep()
+    return this.keep(signal)
   }
 
   verify(): Promise<void> | undefined {
@@ -89,45 +85,49 @@ export class AdvisoryLock implements Grant {
     await awake(this.beat())
     if (this.lost) return
     const swap = `case when pg_advisory_lock_shared($2::int8) is not null then pg_advisory_unlock($2::int8) end`
-    this.beating = this.ask(swap, this.key).then(() => {
-      this.suffix = '_shared'
-      this.beating = undefined
-    }, this.lose)
-    await awake(this.beating)
+    await awake(this.run(swap, this.key))
+    this.suffix = '_shared'
   }
 
-  release(): Promise<void> {
+  async release(): Promise<void> {
     timers().clearInterval(this.timer)
-    return awake(this.unlock())
-  }
-
-  private async drawToken(): Promise<this> {
-    if (this.request.token) this.token = BigInt(await this.ask(NEXT_TOKEN))
-    return this
+    await awake(this.beating ?? Promise.resolve())
+    if (this.lost) return
+    const unlock = `pg_advisory_unlock${this.suffix}($3::int8) and ${APPLY} >= 0`
+    await awake(this.run(unlock, this.before, this.key))
+    this.session.giveBack()
   }
 
   private settings(): string {
-    return JSON.stringify({ ...this.facts.settings, application_name: describeSelf(this.request.label) })
+    return JSON.stringify({
+      ...this.session.facts.settings,
+      application_name: describeSelf(this.request.label),
+    })
   }
 
   private async ask(expression: string, ...values: string[]): Promise<string> {
-    const answer = await this.session.ask(inOurSession(expression), this.facts.pid, ...values)
+    const answer = await this.session.ask(inOurSession(expression), this.session.facts.pid, ...values)
     if (answer === null) throw poolerError(this.request.key)
     return answer
   }
 
   /** A beat comes within a quarter of the lease and fails within half, so we give up before the server does. */
-  private keep(): this {
+  private async keep(signal?: AbortSignal): Promise<this> {
+    if (this.request.token) this.token = BigInt(await this.ask(NEXT_TOKEN))
+    signal?.throwIfAborted()
     this.session.onBroken = this.lose
-    this.timer = timers()
-      .setInterval(this.beat, this.server.lease / 4)
-      .unref()
+    const every = this.session.patience / 2
+    this.timer = timers().setInterval(this.beat, every).unref()
     return this
   }
 
-  private readonly beat = (): Promise<void> => {
-    this.beating ??= this.ask('true').then(() => {
+  private readonly beat = (): Promise<void> => this.beating ?? this.run('true')
+
+  /** Runs a holder's statement. A failure, or any answer but true, is a loss. */
+  private run(expression: string, ...values: string[]): Promise<void> {
+    this.beating = this.ask(expression, ...values).then((answer) => {
       this.beating = undefined
+      if (answer !== 'true') this.lose(new Error('it did not hold the lock'))
     }, this.lose)
     return this.beating
   }
@@ -137,21 +137,7 @@ export class AdvisoryLock implements Grant {
     this.lost = true
     timers().clearInterval(this.timer)
     void this.session.destroy()
-    const cause = scrubbed(error, this.server.source)
+    const cause = scrubbed(error, this.session.source.secrets)
     this.request.onLost(`its PostgreSQL session failed (${cause.message})`, cause)
-  }
-
-  private async unlock(): Promise<void> {
-    await this.beating
-    if (this.lost) return
-    try {
-      const unlock = `pg_advisory_unlock${this.suffix}($3::int8) and ${APPLY} >= 0`
-      if ((await this.ask(unlock, this.before, this.key)) !== 'true')
-        throw new Error('it did not hold the lock')
-      this.session.onBroken = undefined
-      this.session.giveBack()
-    } catch (error) {
-      this.lose(error)
-    }
   }
 }

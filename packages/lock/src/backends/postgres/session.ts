@@ -3,6 +3,16 @@ import { ignore, within } from '../patience.js'
 import { type Client, cancelQuery } from './client.js'
 import type { Source } from './source.js'
 
+/** What a connection's first query found out. */
+export interface Facts {
+  /** The server's process for this session. */
+  pid: string
+  /** Something between us and the server has given the connection another process id. */
+  proxied: boolean
+  /** What a session that holds or awaits a lock is set to, as far as this server has the settings. */
+  settings: Record<string, string>
+}
+
 const CANCEL_EVERY_MS = 50
 const CLOSE_MS = 1000
 
@@ -13,22 +23,23 @@ const CLOSE_MS = 1000
 export class Session {
   /** Hears of a connection that breaks. */
   onBroken: ((error: unknown) => void) | undefined
+  /** Known before the session is used for a lock. */
+  facts!: Facts
   private ended = false
 
   /** `patience` is how long an answer may take, in ms. */
   constructor(
     readonly client: Client,
-    private readonly source: Source,
-    private readonly patience: number,
+    readonly source: Source,
+    readonly patience: number,
   ) {
     // An `error` event that nobody hears would end the process.
     client.on('error', this.onError)
     client.connection?.stream.unref()
+    source.secrets.add(client.password)
   }
 
-  private readonly onError = (error: unknown): void => {
-    this.onBroken?.(error)
-  }
+  private readonly onError = (error: unknown): void => this.onBroken?.(error)
 
   /** The value of one SQL expression. It comes as text, whatever type parsers the application has set. */
   ask(expression: string, ...values: string[]): Promise<string | null> {
@@ -41,18 +52,16 @@ export class Session {
     // Nothing else can be sent meanwhile, so only the kernel can notice that the server is gone.
     this.client.connection?.stream.setKeepAlive(true, Math.max(this.patience, 1000))
     const answer = this.query(expression, values, LONGEST_TIMER_MS)
-    let onAbort = ignore
-    const aborted = new Promise<void>((resolve) => {
-      onAbort = resolve
+    await new Promise((resolve) => {
+      const listening = process.getBuiltinModule('node:events').addAbortListener(signal, resolve)
+      answer.then(resolve, resolve).then(listening[Symbol.dispose])
     })
-    signal.addEventListener('abort', onAbort)
-    try {
-      await Promise.race([answer, aborted])
-    } finally {
-      signal.removeEventListener('abort', onAbort)
-    }
     if (!signal.aborted) return answer
-    await this.cancel(answer)
+    // A server that is waiting does not see its connection close. A cancel that comes too early is ignored.
+    cancelQuery(this.client)
+    const again = timers().setInterval(cancelQuery, CANCEL_EVERY_MS, this.client).unref()
+    await within(CLOSE_MS, answer).catch(ignore)
+    timers().clearInterval(again)
     throw signal.reason
   }
 
@@ -80,13 +89,5 @@ export class Session {
     const text = `select (${expression})::text as answer`
     const { rows } = await this.client.query({ text, values, query_timeout })
     return (rows[0] as { answer: string | null }).answer
-  }
-
-  /** A server that is waiting does not see its connection close. A cancel that comes too early is ignored. */
-  private async cancel(answer: Promise<unknown>): Promise<void> {
-    cancelQuery(this.client)
-    const again = timers().setInterval(cancelQuery, CANCEL_EVERY_MS, this.client).unref()
-    await within(CLOSE_MS, answer).catch(ignore)
-    timers().clearInterval(again)
   }
 }

@@ -2,7 +2,12 @@ import { timers } from '@x/core'
 import { expectFunctions, lazily } from '../dependency.js'
 import { ignore, within } from '../patience.js'
 import type { Client } from './client.js'
-import type { PostgresOptions, PostgresPool } from './options.js'
+
+/** A `pg.Pool`. */
+export interface PostgresPool {
+  connect(): Promise<unknown>
+  readonly totalCount: number
+}
 
 /** Where connections come from. Each is lent to one lock at a time. */
 export interface Source {
@@ -11,12 +16,10 @@ export interface Source {
   /** `reusable` says that the connection is open, holds no lock, and is as it was lent. */
   giveBack(client: Client, reusable: boolean): void
   /** The texts that no message may hold. */
-  secrets(): unknown[]
+  readonly secrets: Set<unknown>
 }
 
-interface Pg {
-  Client: new (config: { connectionString?: string }) => Client
-}
+type Pg = { Client: new (config: { connectionString?: string }) => Client }
 
 const loadPg = /* @__PURE__ */ lazily<Pg>({
   backend: 'postgres',
@@ -34,9 +37,8 @@ const IDLE_MS = 1000
 const MOST_IDLE = 4
 
 /** Connections of our own. A pg.Pool would keep the process alive while it connects, and cannot be stopped. */
-export function ownConnections({ connectionString, pg }: PostgresOptions): Source {
+export function ownConnections(connectionString?: string, pg?: object): Source {
   const idle = new Map<Client, NodeJS.Timeout>()
-  const passwords = new Set<unknown>()
   const forget = (client: Client): void => {
     timers().clearTimeout(idle.get(client))
     idle.delete(client)
@@ -61,59 +63,50 @@ export function ownConnections({ connectionString, pg }: PostgresOptions): Sourc
       } catch (error) {
         client.connection?.stream.destroy()
         throw error
-      } finally {
-        passwords.add(client.password)
       }
     },
     giveBack(client, reusable) {
       if (!reusable || idle.size >= MOST_IDLE) close(client)
       else idle.set(client, timers().setTimeout(close, IDLE_MS, client).unref())
     },
-    secrets: () => [...secretsIn(connectionString), ...passwords],
+    secrets: secretsIn({ connectionString }),
   }
 }
 
+type Settings = { password?: unknown; connectionString?: string }
 type PoolClient = Client & { release(destroy?: boolean): void }
+type CallbackPool = { options?: Settings; connect(done: (error: unknown, client?: PoolClient) => void): void }
 
-type CallbackPool = { connect(done: (error: unknown, client?: PoolClient) => void): void }
-
-export function pooledConnections(pool: PostgresPool): Source {
-  const passwords = new Set<unknown>()
-  const { options } = pool as { options?: { password?: unknown; connectionString?: string } }
+export function pooledConnections(pool: CallbackPool): Source {
   return {
-    async borrow(ms) {
+    borrow(ms) {
       // The pool stops hearing a client's errors as it lends it, and one can come before a promise settles.
       const lent = new Promise<PoolClient>((resolve, reject) =>
-        (pool as unknown as CallbackPool).connect((error, client) => {
+        pool.connect((error, client) => {
           client?.on('error', ignore)
           if (client) resolve(client)
           else reject(error)
         }),
       )
-      try {
-        const client = await within(ms, lent, 'the pool gave no connection')
-        passwords.add(client.password)
-        return client
-      } catch (error) {
+      return within(ms, lent, 'the pool gave no connection').catch((error) => {
         lent.then((late) => this.giveBack(late, true), ignore)
         throw error
-      }
+      })
     },
-    giveBack(client, reusable) {
-      const lent = client as PoolClient
+    giveBack(lent: PoolClient, reusable) {
       if (reusable) lent.connection?.stream.ref()
       lent.release(!reusable)
       lent.off('error', ignore)
     },
-    secrets: () => [...secretsIn(options?.connectionString), options?.password, ...passwords],
+    secrets: secretsIn(pool.options ?? {}),
   }
 }
 
 /** The connection string, and every password that pg could take from it or from the environment. */
-function secretsIn(connectionString = ''): unknown[] {
+function secretsIn({ connectionString = '', password }: Settings): Set<unknown> {
   const written = [/^[^/]*\/\/[^:/]*:([^/]*)@/, /[?&]password=([^&]*)/].map(
     (pattern) => pattern.exec(connectionString)?.[1] ?? '',
   )
   const decoded = written.map((text) => process.getBuiltinModule('node:querystring').unescape(text))
-  return [connectionString, ...written, ...decoded, process.env.PGPASSWORD]
+  return new Set([connectionString, ...written, ...decoded, password, process.env.PGPASSWORD])
 }

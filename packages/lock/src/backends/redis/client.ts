@@ -1,7 +1,6 @@
 // The differences between node-redis and ioredis. No other file knows which one it has.
 import { isObject } from '@x/core'
 import { expectFunctions, lazily } from '../dependency.js'
-import { ignore } from '../patience.js'
 
 /** A client or cluster of node-redis (`redis`) or of `ioredis`. */
 export interface RedisClient {
@@ -40,25 +39,22 @@ export function isClient(value: unknown): value is Client {
   return typeof (value.evalSha ?? value.evalsha) === 'function'
 }
 
-export function runDigest(client: Client, digest: string, key: string, values: string[]): Promise<unknown> {
-  return 'evalSha' in client
-    ? client.evalSha(digest, { keys: [key], arguments: values })
-    : client.evalsha(digest, 1, key, ...values)
-}
-
-export function runSource(client: Client, source: string, key: string, values: string[]): Promise<unknown> {
-  return 'evalSha' in client
-    ? client.eval(source, { keys: [key], arguments: values })
-    : client.eval(source, 1, key, ...values)
-}
-
-export function subscribe(
+/** Runs a script, which is given by its digest or by its source. */
+export function evaluate(
   client: Client,
-  channel: string,
-  hear: (message: string) => void,
+  by: 'digest' | 'source',
+  script: string,
+  key: string,
+  values: string[],
 ): Promise<unknown> {
+  return 'evalSha' in client
+    ? client[by === 'digest' ? 'evalSha' : 'eval'](script, { keys: [key], arguments: values })
+    : client[by === 'digest' ? 'evalsha' : 'eval'](script, 1, key, ...values)
+}
+
+export function subscribe(client: Client, channel: string, hear: (text: string) => void): Promise<unknown> {
   if ('evalSha' in client) return client.subscribe(channel, hear)
-  client.on('message', (_, message = '') => hear(message))
+  client.on('message', (_, text = '') => hear(text))
   return client.subscribe(channel)
 }
 
@@ -68,7 +64,11 @@ export function duplicate(client: Client): Client {
   return client.duplicate(...(client.isCluster ? [[]] : []), { lazyConnect: true })
 }
 
-const library = /* @__PURE__ */ lazily<(url: string) => Client>({
+type NodeRedisModule = { createClient(options: object): Client }
+type IoRedisModule = { default: new (url: string, options: object) => Client }
+
+/** Gives a function that makes a client, not yet connected, from whichever library is installed. */
+export const loadLibrary = /* @__PURE__ */ lazily<(url: string) => Client>({
   backend: 'redis',
   names: ['redis', 'ioredis'],
   range: 'latest',
@@ -76,24 +76,13 @@ const library = /* @__PURE__ */ lazily<(url: string) => Client>({
   instead: 'postgres()',
   adapt(module, name) {
     if (name === 'ioredis') {
-      const Redis = expectFunctions<{ default: new (url: string, options: object) => Client }>(
-        module,
-        'default',
-      )
-      return (url) => new Redis.default(url, { lazyConnect: true })
+      const Redis = expectFunctions<IoRedisModule>(module, 'default').default
+      return (url) => new Redis(url, { lazyConnect: true })
     }
-    const { createClient } = expectFunctions<{ createClient(options: object): Client }>(
-      module,
-      'createClient',
-    )
+    const { createClient } = expectFunctions<NodeRedisModule>(module, 'createClient')
     return (url) => createClient({ url })
   },
 })
-
-/** A client from whichever library is installed, not yet connected. `key` is for the errors. */
-export function create(url: string, key: string): Client {
-  return library(key)(url)
-}
 
 /** Connects a client of our own, which keeps no process alive. It fails at the first error, and heals later ones. */
 export function connect(client: Client): Promise<unknown> {
@@ -105,8 +94,7 @@ export function connect(client: Client): Promise<unknown> {
   })
 }
 
-export function disconnect(client: Client): void {
-  try {
-    Promise.resolve(client.destroy ? client.destroy() : client.disconnect()).catch(ignore)
-  } catch {}
+/** Rejects if the client is closed already. */
+export async function disconnect(client: Client): Promise<unknown> {
+  return client.destroy ? client.destroy() : client.disconnect()
 }

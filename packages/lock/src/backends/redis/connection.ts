@@ -1,11 +1,8 @@
 import { timers } from '@x/core'
-import { type Client, connect, disconnect } from './client.js'
+import { ignore } from '../patience.js'
+import { type Client, connect, disconnect, duplicate, loadLibrary } from './client.js'
 
-export interface Opened {
-  readonly client: Client
-  readonly ready: Promise<void>
-  isReady: boolean
-}
+type Opened = { client: Client; ready: Promise<Client> }
 
 /** A connection of our own. It is opened by its first user, and closed `idleMs` after its last has done. */
 export class Connection {
@@ -13,39 +10,41 @@ export class Connection {
   private users = 0
   private idle: NodeJS.Timeout | undefined
 
+  /** `source` is a URL, or a client whose settings are copied. */
   constructor(
-    private readonly make: (key: string) => Client,
+    private readonly source: Client | string,
     private readonly idleMs: number,
     private readonly prepare?: (client: Client) => Promise<unknown>,
   ) {}
 
   /** Runs `work`, during which the client stays open. `key` is for the errors. */
-  async use<T>(key: string, work: (opened: Opened) => Promise<T>): Promise<T> {
-    this.current ??= this.open(this.make(key))
+  async use<T>(key: string, work: (ready: Promise<Client>) => Promise<T>): Promise<T> {
+    const { source } = this
+    this.current ??= this.open(typeof source === 'string' ? loadLibrary(key)(source) : duplicate(source))
     this.users++
     timers().clearTimeout(this.idle)
     try {
-      return await work(this.current)
+      return await work(this.current.ready)
     } finally {
       if (--this.users === 0) this.idle = timers().setTimeout(this.close, this.idleMs).unref()
     }
   }
 
-  private open(client: Client): Opened {
-    const start = async (): Promise<void> => {
-      await connect(client)
-      await this.prepare?.(client)
-      opened.isReady = true
-    }
-    const opened = { client, ready: start(), isReady: false }
-    opened.ready.catch(() => this.current === opened && this.close())
-    // Its tries to connect again would keep the process alive.
-    client.on('error', () => this.current === opened && this.users === 0 && this.close())
-    return opened
+  readonly close = (client = this.current?.client): void => {
+    if (client) disconnect(client).catch(ignore)
+    if (client === this.current?.client) this.current = undefined
   }
 
-  private readonly close = (): void => {
-    if (this.current) disconnect(this.current.client)
-    this.current = undefined
+  private open(client: Client): Opened {
+    const ready = connect(client).then(async () => {
+      await this.prepare?.(client)
+      // A client that is closed while it connects can go on to open more connections.
+      if (client !== this.current?.client) this.close(client)
+      return client
+    })
+    ready.catch(() => this.close(client))
+    // Its tries to connect again would keep the process alive.
+    client.on('error', () => this.users === 0 && this.close(client))
+    return { client, ready }
   }
 }
