@@ -1,7 +1,10 @@
 import { editFile } from '@x/atomic-file/internal'
 import { type Awaitable, aFunction, check, type PathLike, runAsync, runSync, type Steps } from '@x/core'
-import { type MutateContext, mutation, replacement } from './changes.js'
 import { fileOf } from './commit.js'
+import { snapshot } from './document/check.js'
+import { withDefaults } from './document/defaults.js'
+import { merge, withUnsaved } from './document/merge.js'
+import { editing, type MutateContext } from './editing.js'
 import { type JsonOptions, settingsOf, type Untyped } from './options.js'
 import { reading } from './reading.js'
 import type { Inferred, WithInitial } from './types.js'
@@ -11,11 +14,11 @@ import type { Inferred, WithInitial } from './types.js'
 export type MutatorSync<Doc> = (doc: Doc, context: MutateContext) => Doc | undefined | void
 export type Mutator<Doc> = (doc: Doc, context: MutateContext) => Awaitable<ReturnType<MutatorSync<Doc>>>
 
-/** Reads one whole version of the file, without locking or waiting. With a schema, gives its output. */
-export function read<Initial, _Doc, _Output>(
+/** Reads one whole version of the file, without locking. With a schema, gives its output. */
+export function read<Initial, Defaults, _Output>(
   path: PathLike,
-  options: WithInitial<Initial>,
-): Promise<Inferred<Initial>>
+  options: WithInitial<Initial, Defaults>,
+): Promise<Inferred<Initial & Defaults>>
 export function read<Doc = Untyped, Output = Doc>(
   path: PathLike,
   options?: JsonOptions<Doc, Output>,
@@ -24,10 +27,10 @@ export async function read(path: PathLike, options?: JsonOptions): Promise<unkno
   return await runAsync(reading(settingsOf(path, options), false))
 }
 
-export function readSync<Initial, _Doc, _Output>(
+export function readSync<Initial, Defaults, _Output>(
   path: PathLike,
-  options: WithInitial<Initial>,
-): Inferred<Initial>
+  options: WithInitial<Initial, Defaults>,
+): Inferred<Initial & Defaults>
 export function readSync<Doc = Untyped, Output = Doc>(
   path: PathLike,
   options?: JsonOptions<Doc, Output>,
@@ -36,7 +39,7 @@ export function readSync(path: PathLike, options?: JsonOptions): unknown {
   return runSync(reading(settingsOf(path, options), true))
 }
 
-/** Replaces the document, keeping the text of whatever is equal. A file that does not parse is refused. */
+/** Replaces the document, or with `base` only what changed since that. Whatever is equal keeps its text. */
 export function write<Doc = Untyped>(
   path: PathLike,
   value: NoInfer<Doc>,
@@ -57,11 +60,11 @@ export function writeSync<Doc = Untyped>(
  * Locks the file, passes its document to `callback`, and resolves to the new document once that is durable.
  * The callback runs once, and no concurrent transaction's update is lost.
  */
-export function mutate<Initial, _Doc, _Output>(
+export function mutate<Initial, Defaults, _Output>(
   path: PathLike,
-  callback: NoInfer<Mutator<Inferred<Initial>>>,
-  options: WithInitial<Initial>,
-): Promise<Inferred<Initial>>
+  callback: NoInfer<Mutator<Inferred<Initial & Defaults>>>,
+  options: WithInitial<Initial, Defaults>,
+): Promise<Inferred<Initial & Defaults>>
 export function mutate<Doc = Untyped>(
   path: PathLike,
   callback: NoInfer<Mutator<Doc>>,
@@ -72,11 +75,11 @@ export function mutate(path: PathLike, callback: Mutator<Untyped>, options?: Jso
 }
 
 /** As `mutate`, blocking the thread. The callback must not return a promise. */
-export function mutateSync<Initial, _Doc, _Output>(
+export function mutateSync<Initial, Defaults, _Output>(
   path: PathLike,
-  callback: NoInfer<MutatorSync<Inferred<Initial>>>,
-  options: WithInitial<Initial>,
-): Inferred<Initial>
+  callback: NoInfer<MutatorSync<Inferred<Initial & Defaults>>>,
+  options: WithInitial<Initial, Defaults>,
+): Inferred<Initial & Defaults>
 export function mutateSync<Doc = Untyped>(
   path: PathLike,
   callback: NoInfer<MutatorSync<Doc>>,
@@ -93,7 +96,24 @@ function* writing(
   sync: boolean,
 ): Steps<void> {
   const settings = settingsOf(path, options)
-  yield* editFile(fileOf(settings), replacement(value, settings), sync)
+  // Copied now: the caller may go on changing them while the call waits.
+  const next = snapshot(value, settings)
+  const base =
+    settings.base === undefined
+      ? undefined
+      : withDefaults(snapshot(settings.base, settings), settings.defaults)
+  // A missing file begins empty, or else all that a deleted one held would come back.
+  if (base !== undefined && settings.initial === undefined) settings.initial = Array.isArray(next) ? [] : {}
+  const replace = (doc: unknown): unknown => {
+    try {
+      return base === undefined
+        ? next
+        : merge(base, withDefaults(next, settings.defaults), doc, settings.path)
+    } catch (conflict) {
+      throw withUnsaved(conflict, next)
+    }
+  }
+  yield* editFile(fileOf(settings), editing.bind(undefined, [settings], replace, 'write'), sync)
 }
 
 function* mutating(
@@ -104,5 +124,5 @@ function* mutating(
 ): Steps<unknown> {
   const settings = settingsOf(path, options)
   check('callback', callback, aFunction, settings.path)
-  return yield* editFile(fileOf(settings), mutation(callback, settings), sync)
+  return yield* editFile(fileOf(settings), editing.bind(undefined, [settings], callback, 'mutate'), sync)
 }

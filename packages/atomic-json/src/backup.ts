@@ -39,13 +39,17 @@ export function restore(settings: Settings, sync: boolean): Steps<void> {
 }
 
 function* restoring(settings: Settings, sync: boolean): ReturnType<Edit<void>> {
+  const bytes = yield* readBackup(settings, sync)
+  if (bytes) return [[bytes], undefined]
+  const message = `${settings.path} has no backup. One is kept from the first change that is made with the option "backup".`
+  throw new JsonError('ENOENT', settings.path, message)
+}
+
+/** The backup's bytes, if there is one and it holds a document. */
+export function* readBackup(settings: Settings, sync: boolean): Steps<Buffer | undefined> {
   const path = yield* findBackup(settings.path, sync)
-  const bytes = path ? yield* readVersion(path, sync, sizeCheck({ ...settings, path })) : undefined
-  const ofBackup = { ...settings, path: path ?? settings.path }
-  const doc = documentOf(sourceOf(bytes, ofBackup), ofBackup)
-  if (doc === undefined) {
-    const message = `${settings.path} has no backup. One is kept from the first change that is made with the option "backup".`
-    throw new JsonError('ENOENT', settings.path, message)
-  }
-  return [[bytes], undefined]
+  if (!path) return undefined
+  const ofBackup = { ...settings, path }
+  const bytes = yield* readVersion(path, sync, sizeCheck(ofBackup))
+  return documentOf(sourceOf(bytes, ofBackup), ofBackup) === undefined ? undefined : bytes
 }

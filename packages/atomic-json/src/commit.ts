@@ -1,61 +1,44 @@
-// Between bytes, which @x/atomic-file commits, and text, which the changes work on.
+// Between bytes, which @x/atomic-file commits, and the drafts that changes work on.
 import type { FileRequest } from '@x/atomic-file/internal'
-import { bytesIfChanged, documentOf, type Source, sourceOf } from './document/source.js'
+import { Draft } from './document/draft.js'
+import { encode } from './document/encoding.js'
+import { type Source, sourceOf } from './document/source.js'
 import { type Settings, sizeCheck } from './options.js'
 
 /** Calls that share a commit pass bytes along. This spares each the work of decoding its predecessor's. */
 const SOURCE = Symbol()
+/** What `isBlank` parsed, until the change takes it. */
+const DRAFT = Symbol()
 
-type Encoded = Buffer & { [SOURCE]?: Source }
+type Bytes = Buffer & { [SOURCE]?: Source; [DRAFT]?: Draft | undefined }
 
-export function decoded(bytes: Encoded | undefined, settings: Settings): Source {
+export function draftOf(bytes: Bytes | undefined, settings: Settings): Draft {
+  const parsed = bytes?.[DRAFT]
+  if (bytes && parsed) bytes[DRAFT] = undefined
+  if (parsed?.settings === settings) return parsed
   const known = bytes && bytes.length <= settings.maxBytes ? bytes[SOURCE] : undefined
-  return known ?? sourceOf(bytes, settings)
+  return new Draft(known ?? sourceOf(bytes, settings), settings)
 }
 
-/** `undefined` if nothing changed. */
-export function encoded(source: Source, next: Source): Buffer | undefined {
-  const bytes: Encoded | undefined = bytesIfChanged(source, next)
-  if (bytes) bytes[SOURCE] = next
+/** What to do to a file that holds `stored`, for it to hold `next`. */
+export function changeOf(stored: Source | undefined, next: Source): Buffer | undefined {
+  if (next.text === stored?.text) return undefined
+  const bytes: Bytes = encode(next.text, next.encoding)
+  bytes[SOURCE] = next
   return bytes
-}
-
-/** A line that starts with something other than a comment, a byte order mark or the NUL of UTF-16. */
-const CONTENT = /^[ \t]*[^\s#/*\0\xef\xfe\xff]/m
-const SAMPLE = 4096
-
-/** This is asked on most commits, so only what looks like comments alone is parsed. */
-function holdsNoDocument(bytes: Buffer, settings: Settings): boolean {
-  try {
-    return (
-      !CONTENT.test(bytes.toString('latin1', 0, SAMPLE)) &&
-      documentOf(sourceOf(bytes, settings), settings) === undefined
-    )
-  } catch {
-    return false
-  }
 }
 
 /** These files often hold secrets, so what is created for them is private. */
 export function fileOf(settings: Settings): FileRequest {
-  const { path, mode, fsync, inPlace, preserve, strict, backup, signal, lock } = settings
-  const isBlank = (bytes: Buffer): boolean => holdsNoDocument(bytes, settings)
-  const checkSize = sizeCheck(settings)
-  return {
-    path,
-    settings: {
-      mode,
-      fsync,
-      inPlace,
-      preserve,
-      strict,
-      backup,
-      signal,
-      lock,
-      newMode: 0o600,
-      directoryMode: 0o700,
-      checkSize,
-      isBlank,
-    },
+  // Text that does not parse is waited for as an emptied file is: it may be half of another program's save.
+  const isBlank = (bytes: Bytes): boolean => {
+    try {
+      bytes[DRAFT] = draftOf(bytes, settings)
+      return bytes[DRAFT].doc === undefined
+    } catch {
+      return true
+    }
   }
+  const own = { newMode: 0o600, directoryMode: 0o700, checkSize: sizeCheck(settings), isBlank }
+  return { path: settings.path, settings: Object.assign(own, settings) }
 }

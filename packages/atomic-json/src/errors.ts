@@ -1,5 +1,4 @@
 import { AtomicError } from '@x/core'
-import type { SchemaIssue } from './schema.js'
 
 /** What went wrong. `ENOENT` is a missing or blank file for which no `initial` was given. */
 export type JsonErrorCode =
@@ -10,7 +9,14 @@ export type JsonErrorCode =
   | 'EJSONVERSION'
   | 'EJSONRETURN'
   | 'EJSONLIMIT'
+  | 'EJSONCURSOR'
   | 'ENOENT'
+
+/** One complaint of a schema, as Standard Schema defines it. */
+export interface SchemaIssue {
+  readonly message: string
+  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined
+}
 
 interface Details {
   line?: number

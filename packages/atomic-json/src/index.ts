@@ -10,8 +10,8 @@ export {
   write,
   writeSync,
 } from './api.js'
-export type { MutateContext } from './changes.js'
-export { JsonError, type JsonErrorCode } from './errors.js'
+export type { MutateContext } from './editing.js'
+export { JsonError, type JsonErrorCode, type SchemaIssue } from './errors.js'
 export type { Format, FormatContext } from './formats/format.js'
 export { json } from './formats/json/json.js'
 export { type CallOptions, type JsonFile, jsonFile } from './json-file.js'
@@ -22,8 +22,8 @@ export {
   type JsonLinesOptions,
   jsonLines,
 } from './lines/json-lines.js'
-export type { ReadLinesOptions } from './lines/read.js'
+export type { EntriesOptions, ReadLinesOptions } from './lines/read.js'
 export type { JsonOptions } from './options.js'
-export type { Schema, SchemaIssue } from './schema.js'
+export type { Schema } from './schema.js'
 export { type TransactionContext, type TransactionFile, transaction, transactionSync } from './transaction.js'
 export type { WatchOptions } from './watch/watch.js'

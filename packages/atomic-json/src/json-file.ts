@@ -15,7 +15,7 @@ import { fileOf } from './commit.js'
 import { initialOf } from './opened.js'
 import { type JsonOptions, settingsOf, type Untyped, withOverrides } from './options.js'
 import type { Inferred, WithInitial } from './types.js'
-import { type WatchOptions, watchFile } from './watch/watch.js'
+import { type WatchOptions, waitFor, watchFile } from './watch/watch.js'
 
 /** For one call, in place of the file's own. Lock options are merged with the file's. */
 export type CallOptions<Doc> = Omit<JsonOptions<Doc>, 'schema'>
@@ -38,16 +38,18 @@ export interface JsonFile<Doc = Untyped, Output = Doc> {
   restoreSync(options?: CallOptions<Doc>): void
   /** Gives each new document, or `undefined` once the file is deleted. Returns the function that stops it. */
   watch(listener: (doc: Output | undefined) => void, options?: WatchOptions): () => void
+  /** Resolves to the first document, from the present one on, for which `test` holds. */
+  waitFor(test: (doc: Output) => unknown, options?: Pick<WatchOptions, 'signal'>): Promise<Output>
 }
 
 /** The options of each handle, for `transaction` in this or another copy of the package. */
 export const optionsOfFiles = (): WeakMap<object, JsonOptions> => shared('json-files', () => new WeakMap())
 
 /** Binds a path to its options, and to the types of its schema. It does not touch the disk. */
-export function jsonFile<Initial, _Doc, _Output>(
+export function jsonFile<Initial, Defaults, _Output>(
   location: PathLike,
-  options: WithInitial<Initial>,
-): JsonFile<Inferred<Initial>>
+  options: WithInitial<Initial, Defaults>,
+): JsonFile<Inferred<Initial & Defaults>>
 export function jsonFile<Doc = Untyped, Output = Doc>(
   location: PathLike,
   options?: JsonOptions<Doc, Output>,
@@ -55,10 +57,8 @@ export function jsonFile<Doc = Untyped, Output = Doc>(
 export function jsonFile(location: PathLike, options?: JsonOptions): JsonFile {
   const path = absolute(location)
   const settings = settingsOf(path, options)
-  const own: JsonOptions = {
-    ...options,
-    initial: settings.initial === undefined ? undefined : initialOf(settings),
-  }
+  if (settings.initial !== undefined) settings.initial = initialOf(settings)
+  const own: JsonOptions = { ...options, initial: settings.initial, defaults: settings.defaults }
   const merged = (overrides: JsonOptions | undefined): JsonOptions => withOverrides(own, overrides, path)
   const file: JsonFile = {
     path,
@@ -73,6 +73,7 @@ export function jsonFile(location: PathLike, options?: JsonOptions): JsonFile {
     restore: async (call) => runAsync(restore(settingsOf(path, merged(call)), false)),
     restoreSync: (call) => runSync(restore(settingsOf(path, merged(call)), true)),
     watch: (listener, how) => watchFile(settings, listener, how),
+    waitFor: (test, how) => waitFor(settings, test, how),
   }
   optionsOfFiles().set(file, own)
   return file

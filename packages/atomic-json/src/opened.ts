@@ -1,120 +1,115 @@
 // One file's part in a change: from its bytes to the document that a callback gets, and back.
-import type { Steps } from '@x/core'
+import { readVersion } from '@x/atomic-file/internal'
+import { codeOf, type Steps } from '@x/core'
 import { mentionBackup, refuseReset } from './backup.js'
-import { decoded, encoded } from './commit.js'
-import { type Checked, check } from './document/check.js'
+import { draftOf, fileOf } from './commit.js'
+import { snapshot } from './document/check.js'
+import { withDefaults, withoutDefaults } from './document/defaults.js'
 import { differenceOf } from './document/difference.js'
 import { Draft } from './document/draft.js'
 import { documentOf, type Source } from './document/source.js'
-import { copy } from './document/tree.js'
 import { missingError } from './errors.js'
+import type { Editing } from './formats/format.js'
 import { isBehind, migrate, stamped } from './migrations.js'
 import type { Settings } from './options.js'
+import { reset } from './reset.js'
+import { comesBack } from './saving.js'
 import { resultOf, schemaError } from './schema.js'
 import { newIssues } from './schema-issues.js'
 
-/** What stands in for a file without a document. In some formats one that exists and is empty needs no default. */
-export function initialOf(settings: Settings, bytes?: Buffer): unknown {
-  const { path, format, initial = bytes && documentOf({ text: '\n' }, settings) } = settings
-  if (initial === undefined) throw missingError(path)
-  return stamped(copy(check(initial, path, format).value), settings)
+export interface Opened {
+  readonly settings: Settings
+  /** What the file holds, or `undefined` if that is damaged. */
+  readonly stored: Source | undefined
+  /** The text that is edited: the file's own, its backup's or a migration's. */
+  readonly draft: Draft
+  /** Whether that text holds a document. */
+  readonly exists: boolean
+  readonly doc: unknown
 }
 
-export class Opened {
-  /** Whether the file held a document. */
-  readonly exists: boolean
-  doc: unknown
-  readonly #stored: Source
-  #draft: Draft
-  /** What the draft was made from, if that is a migration's result and not the stored text. */
-  #migrated: Source | undefined
+/** A new document: as readers will see it, and its text. */
+export interface Next {
+  readonly value: unknown
+  readonly source: Source
+}
 
-  private constructor(
-    readonly settings: Settings,
-    private readonly bytes: Buffer | undefined,
-    private readonly sync: boolean,
-  ) {
-    this.#stored = decoded(bytes, settings)
-    this.#draft = new Draft(this.#stored, settings)
-    this.doc = this.#draft.doc
-    this.exists = this.doc !== undefined
+/** What stands in for a file without a document. In some formats one that exists and is empty needs no default. */
+export function initialOf(settings: Settings, isThere?: boolean): unknown {
+  const { path, defaults } = settings
+  const { initial = defaults ? {} : isThere ? documentOf({ text: '\n' }, settings) : undefined } = settings
+  if (initial === undefined) throw missingError(path)
+  return stamped(snapshot(initial, settings), settings)
+}
+
+/**
+ * With the document that a callback expects: `initial` if there was none, of the current version, and with its
+ * defaults. `asStored` leaves it as it is, `undefined` if there is none.
+ */
+export function* open(
+  bytes: Buffer | undefined,
+  settings: Settings,
+  sync: boolean,
+  asStored = false,
+): Steps<Opened> {
+  if (!bytes && (yield* comesBack(settings.path, sync))) {
+    const { checkSize } = fileOf(settings).settings
+    bytes = yield* readVersion(settings.path, sync, checkSize)
   }
-
-  /** With the document as it is stored, `undefined` if there is none. */
-  static *from(bytes: Buffer | undefined, settings: Settings, sync: boolean): Steps<Opened> {
-    try {
-      return new Opened(settings, bytes, sync)
-    } catch (error) {
-      throw yield* mentionBackup(error, settings, sync)
-    }
+  let draft: Draft
+  let stored: Source | undefined
+  try {
+    draft = draftOf(bytes, settings)
+    if (draft.doc === undefined && !asStored) yield* refuseReset(settings, sync)
+    stored = draft.source
+  } catch (error) {
+    const mayReset = settings.ifCorrupt === 'reset' && /^(EJSONPARSE|ENOENT)$/.test(`${codeOf(error)}`)
+    if (!mayReset || !bytes) throw yield* mentionBackup(error, settings, sync)
+    draft = yield* reset(error as Error, bytes, settings, sync, !asStored)
   }
-
-  /** Makes `doc` what a callback expects: `initial` if there was none, and of the current version. */
-  *prepare(): Steps<void> {
-    const { settings, sync } = this
-    if (!this.exists) {
-      yield* refuseReset(settings, sync)
-      this.doc = initialOf(settings, this.bytes)
-    }
-    if (!isBehind(this.doc, settings)) return
+  const exists = draft.doc !== undefined
+  let doc = exists || asStored ? draft.doc : initialOf(settings, !!bytes)
+  if (settings.migrations && isBehind(doc, settings) && !asStored) {
     // From its own text, the migrated document is as good as stored: the callback's edits show against it.
-    this.#migrated = this.#draft.render(this.#draft.check(yield* migrate(this.doc, settings, sync)))
-    this.#draft = new Draft(this.#migrated, settings)
-    this.doc = this.#draft.doc
+    draft = new Draft(draft.render(draft.check(yield* migrate(doc, settings, sync))), settings)
+    doc = draft.doc
   }
+  if (settings.defaults && !asStored) doc = withDefaults(doc, settings.defaults)
+  return { settings, stored, draft, exists, doc }
+}
 
-  /** Whether the callback has changed `doc` in place. */
-  isEdited(): boolean {
-    return this.exists ? this.#draft.isEdited() : this.isChange(this.check(this.doc))
-  }
+/** A new copy of the document as it was opened, without its defaults. */
+export function before({ draft, doc }: Opened, settings: Settings): unknown {
+  const found = documentOf(draft.source, settings)
+  return found === undefined && doc !== undefined ? initialOf(settings, true) : found
+}
 
-  /** Whether the next document differs from the one that the callback was given. */
-  isChange(next: Checked): boolean {
-    return differenceOf(next.value, this.#before()) !== undefined
+/** Checks and prints the next document, which may hold parts of the `others` in a transaction. */
+export function render(file: Opened, doc: unknown, others?: readonly Editing[], creates = true): Next {
+  const { settings, stored, draft } = file
+  const { migrations, defaults } = settings
+  const checked = draft.check(migrations ? stamped(doc, settings) : doc, others)
+  if (defaults) checked.value = withoutDefaults(checked.value, defaults, before(file, settings))
+  const staysAway = !creates && !file.exists && stored && !differenceOf(checked.value, before(file, settings))
+  return {
+    source: staysAway ? stored : draft.render(checked, others),
+    value: defaults ? withDefaults(checked.value, defaults) : checked.value,
   }
+}
 
-  /** Checks the next document, which may hold parts of the `others` in a transaction. */
-  check(value: unknown, others: readonly Opened[] = []): Checked {
-    return this.#draft.check(
-      stamped(value, this.settings),
-      others.map((other) => other.#draft),
-    )
+/** Comes after `render`, so that nothing a schema does to the document can reach the file. */
+export function* validate(file: Opened, value: unknown, sync: boolean): Steps<void> {
+  const { settings } = file
+  const { schema, path } = settings
+  if (!schema) return
+  let { issues } = yield* resultOf(schema, value, path, sync)
+  if (!issues) return
+  // A plain function stops at its first issue, which may hide a new one.
+  const old = settings.validate === 'changes' && schema['~standard'] ? before(file, settings) : undefined
+  if (old !== undefined) {
+    const seen = withDefaults(old, settings.defaults)
+    issues = newIssues(issues, value, (yield* resultOf(schema, seen, path, sync)).issues ?? [], seen)
+    if (issues.length === 0) return
   }
-
-  /** The bytes for the next document, or `undefined` if they are the file's own. */
-  render(next: Checked, others: readonly Opened[] = []): Buffer | undefined {
-    return encoded(
-      this.#stored,
-      this.#draft.render(
-        next,
-        others.map((other) => other.#draft),
-      ),
-    )
-  }
-
-  /** Comes after `render`, so that nothing a schema does to the document can reach the file. */
-  *validate({ value }: Checked): Steps<void> {
-    const { schema, validate, path } = this.settings
-    if (!schema) return
-    let { issues } = yield* resultOf(schema, value, path, this.sync)
-    if (!issues) return
-    const before = validate === 'changes' ? this.#before() : undefined
-    if (before !== undefined) {
-      issues = newIssues(
-        issues,
-        value,
-        (yield* resultOf(schema, before, path, this.sync)).issues ?? [],
-        before,
-      )
-      if (issues.length === 0) return
-    }
-    throw schemaError(issues, value, path, 'The new document for')
-  }
-
-  /** A new copy of the document as it was before the callback. */
-  #before(): unknown {
-    const { settings } = this
-    const doc = documentOf(this.#migrated ?? this.#stored, settings)
-    return doc === undefined && this.doc !== undefined ? initialOf(settings, this.bytes) : doc
-  }
+  throw schemaError(issues, value, path, 'The new document for')
 }

@@ -2,6 +2,7 @@ import { aFileLock, COMMIT_RULES, type CommitOptions, type FileLock } from '@x/a
 import {
   aBoolean,
   absolute,
+  aFunction,
   aName,
   anInteger,
   checkOptions,
@@ -9,10 +10,11 @@ import {
   type PathLike,
   type Rule,
 } from '@x/core'
+import { snapshot } from './document/check.js'
 import type { TextSettings } from './document/source.js'
 import { sizeError } from './errors.js'
 import type { Format } from './formats/format.js'
-import type { Schema } from './schema.js'
+import type { Schema, Validator } from './schema.js'
 
 /** A document of which nothing is known, as from `JSON.parse`. Give a type argument or a schema for more. */
 // biome-ignore lint/suspicious/noExplicitAny: `unknown` would make every untyped callback an error
@@ -22,10 +24,18 @@ export type Untyped = any
 export interface JsonOptions<Doc = Untyped, Output = Doc> extends Omit<CommitOptions, 'chown'> {
   /** Stands in for a missing or blank file, and is copied each time. Without it such a file is `ENOENT`. */
   initial?: NoInfer<Doc> | undefined
+  /** Fills in, key by key, what the document lacks. Those that are left unchanged are never written. */
+  defaults?: object | undefined
+  /** For `write`: the document that the value was made from. Only what changed since is applied to the file. */
+  base?: NoInfer<Doc> | undefined
+  /** With `'reset'` a file that does not parse is kept aside, and the call goes on from the backup or `initial`. */
+  ifCorrupt?: 'throw' | 'reset' | undefined
+  /** Told of a reset, under the lock: where the damaged file is kept, and what was wrong with it. */
+  onCorrupt?: ((keptAt: string, error: Error) => void) | undefined
   /** How the file's text is read and written. JSON by default. */
   format?: Format | undefined
-  /** Any Standard Schema. It checks what is written, and `read` gives its output, which is never written. */
-  schema?: Schema<Doc, Output> | undefined
+  /** A Standard Schema, whose output `read` gives and which is never written, or a function that throws. */
+  schema?: Validator<Doc, Output> | undefined
   /** With `'changes'` a document that breaks the schema may be written, if the change adds no new issue. */
   validate?: 'all' | 'changes' | undefined
   /** Step n turns version n into n + 1: it edits the document and returns nothing, or returns the next one. */
@@ -51,16 +61,22 @@ export interface Settings extends TextSettings, Omit<JsonOptions<unknown>, keyof
   versionKey: string
 }
 
+const { chown: _, ...commitRules } = COMMIT_RULES
 const [, isWidth] = anInteger(0, 10)
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024
 /** What fits in one string. */
 const MOST_BYTES = 500 * 1024 * 1024
+const aValue: Rule = ['a JSON value', (value) => typeof value !== 'function' && typeof value !== 'symbol']
 
 export const RULES: Record<keyof JsonOptions, Rule> = {
-  initial: ['a JSON value', (value) => typeof value !== 'function' && typeof value !== 'symbol'],
+  initial: aValue,
+  base: aValue,
+  defaults: ['an object', isObject],
+  ifCorrupt: ['"throw" or "reset"', (value) => value === 'throw' || value === 'reset'],
+  onCorrupt: aFunction,
   schema: [
-    'a Standard Schema, such as one from zod or valibot',
-    (value) => typeof (value as Schema | null)?.['~standard']?.validate === 'function',
+    'a Standard Schema, such as one from zod or valibot, or a function',
+    (value) => typeof ((value as Schema | null)?.['~standard']?.validate ?? value) === 'function',
   ],
   validate: ['"all" or "changes"', (value) => value === 'all' || value === 'changes'],
   format: [
@@ -73,18 +89,13 @@ export const RULES: Record<keyof JsonOptions, Rule> = {
   ],
   versionKey: aName,
   backup: aBoolean,
-  mode: COMMIT_RULES.mode,
   indent: [
     'a number from 0 to 10, or up to 10 spaces or tabs',
     (value) => isWidth(value) || (typeof value === 'string' && /^[ \t]{0,10}$/.test(value)),
   ],
   bigint: aBoolean,
   maxBytes: anInteger(1, MOST_BYTES),
-  fsync: COMMIT_RULES.fsync,
-  inPlace: COMMIT_RULES.inPlace,
-  preserve: COMMIT_RULES.preserve,
-  strict: COMMIT_RULES.strict,
-  signal: COMMIT_RULES.signal,
+  ...commitRules,
   lock: aFileLock,
 }
 
@@ -94,7 +105,8 @@ export function settingsOf(file: PathLike, options: JsonOptions | undefined): Se
   const { indent = 2, bigint = false, versionKey = 'version', format } = options ?? {}
   const maxBytes = options?.maxBytes ?? format?.maxBytes ?? DEFAULT_MAX_BYTES
   const unit = typeof indent === 'number' ? ' '.repeat(indent) : indent
-  return Object.assign({ path }, options, { indent: unit, bigint, maxBytes, versionKey })
+  const defaults = options?.defaults && (snapshot(options.defaults, { path, format }) as object)
+  return Object.assign({ path }, options, { indent: unit, bigint, maxBytes, versionKey, defaults })
 }
 
 /** `base` with whatever `overrides` states. */

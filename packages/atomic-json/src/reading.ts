@@ -1,33 +1,72 @@
-import { readVersion } from '@x/atomic-file/internal'
-import type { Steps } from '@x/core'
+import { editFile, readVersion } from '@x/atomic-file/internal'
+import { clock, codeOf, paths, type Steps } from '@x/core'
 import { findBackup, mentionBackup, refuseReset } from './backup.js'
+import { fileOf } from './commit.js'
+import { withDefaults } from './document/defaults.js'
 import { documentOf, sourceOf } from './document/source.js'
+import { editing } from './editing.js'
 import { isBehind, migrate } from './migrations.js'
 import { initialOf } from './opened.js'
 import { type Settings, sizeCheck } from './options.js'
+import { comesBack, SAVE_MS } from './saving.js'
 import { parseWith } from './schema.js'
 
-export function* reading(settings: Settings, sync: boolean): Steps<unknown> {
-  let [doc, bytes] = yield* stored(settings, sync)
-  if (doc === undefined && settings.backup && (yield* findBackup(settings.path, sync))) {
-    // The file and its backup may both have been created since it was read.
-    ;[doc, bytes] = yield* stored(settings, sync)
-    if (doc === undefined) yield* refuseReset(settings, sync)
-  }
-  return yield* outputFor(doc === undefined ? initialOf(settings, bytes) : doc, settings, sync)
+/** What one look at a file gave. `bytes` and `doc` are both `undefined` for a missing one. */
+export interface Reading {
+  bytes?: Buffer | undefined
+  doc?: unknown
+  error?: Error
 }
 
-function* stored(settings: Settings, sync: boolean): Steps<[doc: unknown, bytes: Buffer | undefined]> {
-  const bytes = yield* readVersion(settings.path, sync, sizeCheck(settings))
+/** A program that deletes a file and writes it anew, as git does, leaves no sign but its directory's time. */
+const GRACE_MS = 100
+/** The last file that stayed missing. Its neighbours get no grace for a while, or filling a cache would crawl. */
+let miss = { path: '', until: 0 }
+
+export function* reading(settings: Settings, sync: boolean): Steps<unknown> {
+  const { path } = settings
+  let found = yield* stored(settings, sync)
+  if (!found.bytes) {
+    const isBusy =
+      clock() < miss.until && path !== miss.path && paths.dirname(path) === paths.dirname(miss.path)
+    if (yield* comesBack(path, sync, isBusy ? 0 : GRACE_MS)) found = yield* stored(settings, sync)
+    else miss = { path, until: clock() + SAVE_MS }
+  }
+  const hasBackup = found.doc === undefined && settings.backup && (yield* findBackup(path, sync))
+  // The file and its backup may both have been created since it was read.
+  if (hasBackup) found = yield* stored(settings, sync)
+  const { bytes, doc, error } = found
+  if (doc !== undefined) return yield* outputFor(doc, settings, sync)
+  if (settings.ifCorrupt === 'reset' && (error ? codeOf(error) === 'EJSONPARSE' : bytes && hasBackup)) {
+    // A change that changes nothing resets the file, unless another caller has done so meanwhile.
+    const repair = editing.bind(undefined, [{ ...settings, schema: undefined }], () => {}, 'mutate')
+    return yield* outputFor(yield* editFile(fileOf(settings), repair, sync), settings, sync)
+  }
+  if (error) throw yield* mentionBackup(error, settings, sync)
+  if (hasBackup) yield* refuseReset(settings, sync)
+  return yield* outputFor(initialOf(settings, !!bytes), settings, sync)
+}
+
+/** Waits while a file that was only just written is blank or does not parse, and parses each version once. */
+function* stored(settings: Settings, sync: boolean): Steps<Reading> {
+  let last: Reading = {}
+  const look = (bytes: Buffer | undefined): Reading => {
+    if (bytes !== last.bytes) last = parsed(bytes, settings)
+    return last
+  }
+  return look(yield* readVersion(settings.path, sync, sizeCheck(settings)))
+}
+
+export function parsed(bytes: Buffer | undefined, settings: Settings): Reading {
   try {
-    return [documentOf(sourceOf(bytes, settings), settings), bytes]
+    return { bytes, doc: documentOf(sourceOf(bytes, settings), settings) }
   } catch (error) {
-    throw yield* mentionBackup(error, settings, sync)
+    return { bytes, error: error as Error }
   }
 }
 
 /** What a reader gets for a stored document. It takes no lock, so it migrates only its own copy. */
 export function* outputFor(found: unknown, settings: Settings, sync: boolean): Steps<unknown> {
   const doc = isBehind(found, settings) ? yield* migrate(found, settings, sync) : found
-  return yield* parseWith(settings.schema, doc, settings.path, sync)
+  return yield* parseWith(settings.schema, withDefaults(doc, settings.defaults), settings.path, sync)
 }

@@ -1,4 +1,7 @@
-import { contains, isContainer } from './document/tree.js'
+import { check } from './document/check.js'
+import { differenceOf } from './document/difference.js'
+import type { TextSettings } from './document/source.js'
+import { type Container, contains, isContainer, own } from './document/tree.js'
 import { JsonError } from './errors.js'
 
 function kindOf(value: unknown): string {
@@ -9,31 +12,49 @@ function kindOf(value: unknown): string {
 }
 
 /**
- * The next document, given what a `mutate` callback returned. An arrow function without braces returns
- * whatever its expression gives, and writing that would destroy the file, so such slips are refused.
+ * Refuses what a `mutate` callback returned, unless it is the next document. An arrow function without braces
+ * returns whatever its expression gives, and writing that would destroy the file. `original` is what `doc`
+ * was, if it may have been edited.
  */
-export function nextDocument(
-  doc: unknown,
+export function checkReturned(
   returned: unknown,
-  isEdited: () => boolean,
-  path: string,
-): unknown {
-  if (returned === undefined || returned === doc) return doc
+  doc: unknown,
+  original: unknown,
+  { path, format }: TextSettings,
+): void {
+  const refuse = (slip: string): never => {
+    const message =
+      `The callback for ${path} ${slip}, so nothing was written. Edit the document and return nothing (put braces ` +
+      "around an arrow function's body), or return the whole next document. To get a result back, use transaction()."
+    throw new JsonError('EJSONRETURN', path, message)
+  }
   // null has no parts and cannot be edited: it is a placeholder that anything may replace.
-  if (doc === null) return returned
-  const slip = slipIn(doc, returned, isEdited)
-  if (slip === undefined) return returned
-  const message =
-    `The callback for ${path} ${slip}, so nothing was written. Edit the document and return nothing (put braces ` +
-    "around an arrow function's body), or return the whole next document. To get a result back, use transaction()."
-  throw new JsonError('EJSONRETURN', path, message)
+  if (doc === null) return
+  const { toJSON } = Object(returned) as { toJSON?: unknown }
+  const next: unknown = typeof toJSON === 'function' ? toJSON.call(returned) : returned
+  if (kindOf(next) !== kindOf(doc)) refuse(`returned ${kindOf(next)} in place of ${kindOf(doc)}`)
+  if (!isContainer(doc) || !isContainer(next)) return
+  if (original !== undefined) {
+    const edited = check(doc, path, { name: 'JSON', ...format }).value
+    if (differenceOf(edited, original) && !(isMadeFrom(doc, next) && holdsEdits(original, doc, next)))
+      refuse('edited the document and also returned something else')
+  }
+  if (contains(doc, next)) refuse('returned a part of the document')
 }
 
-function slipIn(doc: unknown, returned: unknown, isEdited: () => boolean): string | undefined {
-  const { toJSON } = Object(returned) as { toJSON?: unknown }
-  const kind = kindOf(typeof toJSON === 'function' ? toJSON.call(returned) : returned)
-  if (kind !== kindOf(doc)) return `returned ${kind} in place of ${kindOf(doc)}`
-  if (!isContainer(doc)) return undefined
-  if (isEdited()) return 'edited the document and also returned something else'
-  return isContainer(returned) && contains(doc, returned) ? 'returned a part of the document' : undefined
+/** A removed item or a report can hold the edits by chance. A copy shares a part of `doc`, or has all its keys. */
+function isMadeFrom(doc: Container, next: Container): boolean {
+  const keys = Object.keys(doc)
+  return (
+    !differenceOf(doc, next) ||
+    keys.some((key) => isContainer(doc[key]) && doc[key] === next[key]) ||
+    (keys.every((key) => Object.hasOwn(next, key)) && keys.some((key) => !differenceOf(doc[key], next[key])))
+  )
+}
+
+function holdsEdits(original: unknown, doc: unknown, next: unknown): boolean {
+  if (!isContainer(doc) || !isContainer(next)) return !differenceOf(original, doc) || !differenceOf(doc, next)
+  return Object.keys({ ...Object(original), ...doc }).every((key) =>
+    holdsEdits(own(original, key), own(doc, key), own(next, key)),
+  )
 }

@@ -1,6 +1,5 @@
 import { isContainer } from './document/tree.js'
-import { placeOf } from './errors.js'
-import type { SchemaIssue } from './schema.js'
+import { placeOf, type SchemaIssue } from './errors.js'
 
 export const keysOf = ({ path = [] }: SchemaIssue): PropertyKey[] =>
   Array.from(path, (step) => (typeof step === 'object' ? step.key : step))

@@ -1,13 +1,7 @@
-import type { Steps } from '@x/core'
+import { isPromise, type Steps } from '@x/core'
 import { awaited } from './awaited.js'
-import { JsonError, placeOf } from './errors.js'
+import { JsonError, placeOf, type SchemaIssue } from './errors.js'
 import { keysOf, reasonOf } from './schema-issues.js'
-
-/** One complaint of a schema, as Standard Schema defines it. */
-export interface SchemaIssue {
-  readonly message: string
-  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined
-}
 
 export type SchemaResult<Output = unknown> =
   { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly SchemaIssue[] }
@@ -20,9 +14,13 @@ export interface Schema<Input = unknown, Output = Input> {
   }
 }
 
+/** A schema, or a function that refuses a document by throwing or by returning `false`. */
+export type Validator<Input = unknown, Output = Input> =
+  Schema<Input, Output> | (((doc: NoInfer<Input>) => unknown) & { '~standard'?: undefined })
+
 /** What `schema` makes of a document. `subject` is what the error calls it, up to the path. */
 export function* parseWith(
-  schema: Schema | undefined,
+  schema: Validator | undefined,
   doc: unknown,
   path: string,
   sync: boolean,
@@ -34,8 +32,22 @@ export function* parseWith(
   return result.value
 }
 
-export function resultOf(schema: Schema, doc: unknown, path: string, sync: boolean): Steps<SchemaResult> {
-  return awaited(schema['~standard'].validate(doc), sync, 'The schema', path)
+export function* resultOf(schema: Validator, doc: unknown, path: string, sync: boolean): Steps<SchemaResult> {
+  if (schema['~standard']) return yield* awaited(schema['~standard'].validate(doc), sync, 'The schema', path)
+  const passed = (verdict: unknown): SchemaResult => (verdict === false ? failed('refused') : { value: doc })
+  const failed = (cause: unknown): SchemaResult => ({ issues: [{ message: String(cause) }] })
+  let verdict: unknown
+  try {
+    verdict = schema(doc)
+  } catch (cause) {
+    return failed(cause)
+  }
+  return yield* awaited(
+    isPromise(verdict) ? verdict.then(passed, failed) : passed(verdict),
+    sync,
+    'The schema',
+    path,
+  )
 }
 
 const MAX_NAMED = 5

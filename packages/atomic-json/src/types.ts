@@ -16,10 +16,11 @@ type Loosened<Value> = Value extends string | number | boolean | bigint | null |
       : { -readonly [Key in keyof Value]: Inferred<Value[Key]> }
 
 /**
- * Options whose `initial` gives the document its type. The overloads that take them have three type
- * parameters, so that a call which names its own types, as `read<Config>(…)` does, passes them by.
+ * Options whose `initial` and `defaults` give the document its type. The overloads that take them have three
+ * type parameters, so that a call which names its own types, as `read<Config>(…)` does, passes them by.
  */
-export interface WithInitial<Initial> extends Omit<JsonOptions, 'initial' | 'schema'> {
+export interface WithInitial<Initial, Defaults> extends Omit<JsonOptions, 'initial' | 'defaults' | 'schema'> {
   initial: Initial
+  defaults?: (Defaults & object) | undefined
   schema?: undefined
 }

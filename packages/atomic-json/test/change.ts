@@ -1,7 +1,7 @@
 import { Draft } from '../src/document/draft.js'
 import { encode } from '../src/document/encoding.js'
 import { documentOf, sourceOf } from '../src/document/source.js'
-import { nextDocument } from '../src/returns.js'
+import { checkReturned } from '../src/returns.js'
 
 const defaults = { path: 'file.json', indent: '  ', bigint: false, maxBytes: 2 ** 26 }
 
@@ -10,10 +10,12 @@ export function changeBytes(bytes, callback, options = {}) {
   const settings = { ...defaults, ...options }
   const draft = new Draft(sourceOf(bytes, settings), settings)
   const doc = draft.doc === undefined ? {} : draft.doc
-  const isEdited = () => draft.doc !== undefined && draft.isEdited()
-  const { text, encoding } = draft.render(
-    draft.check(nextDocument(doc, callback(doc), isEdited, settings.path)),
-  )
+  const returned = callback(doc)
+  if (returned !== undefined && returned !== doc) {
+    const isEdited = draft.doc !== undefined && draft.editing.isEdited()
+    checkReturned(returned, doc, isEdited ? documentOf(draft.source, settings) : undefined, settings)
+  }
+  const { text, encoding } = draft.render(draft.check(returned === undefined ? doc : returned))
   return encode(text, encoding)
 }
 

@@ -81,7 +81,8 @@ describe.each([
     const elsewhere = jsonFile(fileWith('1'), { lock: { lockPath: `${path}.guard` } })
     for (const [files, callback, message] of [
       [[], () => {}, 'at least one'],
-      [path, () => {}, 'must be an array'],
+      [7, () => {}, 'path'],
+      [[path], (_, context) => context.remove(), 'one bare file'],
       [[path, path], () => {}, 'twice'],
       [[path], undefined, 'callback'],
       [[path, elsewhere], () => {}, 'differ in their lock'],

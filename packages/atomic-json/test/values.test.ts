@@ -82,5 +82,7 @@ test.each(['', '\t'])('a large document may be returned as a copy (indent %j)', 
   const text = (value) => `${JSON.stringify(value, null, indent)}\n`.replaceAll('\n', '\r\n')
   const next = ({ gone: _, ...rest }) => ({ ...rest, 1: [2], added: {} })
   expect(change(text(doc), next)).toBe(text(next(doc)))
-  expect(failure(() => change(text(doc), (old) => ({ ...old, n: old.pad.push(1) }))).code).toBe('EJSONRETURN')
+  expect(failure(() => change(text(doc), (old) => ({ ...old, pad: [old.pad.push(1)] }))).code).toBe(
+    'EJSONRETURN',
+  )
 })

@@ -1,11 +1,11 @@
 import { type Edit, editFile, readVersion } from '@x/atomic-file/internal'
 import { fs, runAsync, runSync } from '@x/core'
 import { mentionBackup, refuseReset, restore } from '../backup.js'
-import { fileOf } from '../commit.js'
+import { changeOf, fileOf } from '../commit.js'
 import { check } from '../document/check.js'
 import { documentOf, sourceOf } from '../document/source.js'
 import { placeOf } from '../errors.js'
-import { Opened } from '../opened.js'
+import { open, render } from '../opened.js'
 import { type Settings, sizeCheck } from '../options.js'
 import { Failure, Status } from './failure.js'
 import { getAt, type KeyPath, parseKeyPath, setAt, unsetAt } from './key-path.js'
@@ -27,10 +27,10 @@ function update(settings: Settings, step: Step): Promise<undefined> {
 }
 
 function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): ReturnType<Edit<undefined>> {
-  const file = yield* Opened.from(bytes, settings, false)
+  const file = yield* open(bytes, settings, false, true)
   if (!file.exists) yield* refuseReset(settings, false)
   const next = step(file.doc)
-  return [[next === undefined ? undefined : file.render(file.check(next))], undefined]
+  return [[next === undefined ? undefined : changeOf(file.stored, render(file, next).source)], undefined]
 }
 
 function readDocument(settings: Settings): unknown {

@@ -1,6 +1,6 @@
 import { depthError, JsonError, MAX_DEPTH, placeOf } from '../errors.js'
 import type { Format } from '../formats/format.js'
-import { type Container, isDate, Numeral, put } from './tree.js'
+import { type Container, copy, isDate, Numeral, put } from './tree.js'
 
 export interface Checked {
   /** The document as it will be read back: `toJSON` applied, `undefined` properties left out. */
@@ -46,6 +46,11 @@ export function check(
     const message = `The document for ${path} has ${found}, which ${format.name} cannot hold. Convert it or leave it out.`
     throw new JsonError('EJSONVALUE', path, message)
   }
+}
+
+/** A checked copy, which later changes to `value` do not reach. */
+export function snapshot(value: unknown, file: { path: string; format?: Format | undefined }): unknown {
+  return copy(check(value, file.path, file.format).value)
 }
 
 function visit(value: unknown, depth: number, landmark: object | undefined, walk: Walk): unknown {
@@ -121,8 +126,7 @@ function visitProperties(object: Container, depth: number, mark: object | undefi
       const converted = item === undefined ? undefined : visit(item, depth, mark, walk)
       if (converted === item && item !== undefined) continue
       if (made === object) made = { ...object }
-      if (converted === undefined) delete made[key]
-      else put(made, key, converted)
+      put(made, key, converted)
     }
   } catch (fault) {
     if (fault instanceof Fault) fault.keys.push(key)

@@ -11,42 +11,30 @@ import { contextOf, documentOf, type Source, type TextSettings } from './source.
 export class Draft {
   /** The document to hand to a callback, or `undefined` if the source holds none. */
   readonly doc: unknown
-  readonly #source: Source
-  readonly #settings: TextSettings
-  readonly #editing: Editing
+  readonly editing: Editing
 
-  constructor(source: Source, settings: TextSettings) {
+  constructor(
+    readonly source: Source,
+    readonly settings: TextSettings,
+  ) {
     const { format = json() } = settings
-    this.#source = source
-    this.#settings = settings
-    this.#editing = format.open?.(source, settings) ?? open(source, settings, format)
-    this.doc = this.#editing.doc
-  }
-
-  /** Whether `doc` has been changed in place. */
-  isEdited(): boolean {
-    return this.#editing.isEdited()
+    this.editing = format.open?.(source, settings) ?? open(source, settings, format)
+    this.doc = this.editing.doc
   }
 
   /** Checks a value that may hold parts of this document, or of `others` in the same transaction. */
-  check(value: unknown, others: readonly Draft[] = []): Checked {
-    return this.#editing.check(
-      value,
-      others.map((other) => other.#editing),
-    )
+  check(value: unknown, others: readonly Editing[] = []): Checked {
+    return this.editing.check(value, others)
   }
 
   /** The source that holds `next`: this draft's own, if nothing changed. */
-  render(next: Checked, others: readonly Draft[] = []): Source {
-    const { path, maxBytes } = this.#settings
-    const { encoding } = this.#source
-    const { text, plain } = this.#editing.print(
-      next,
-      others.map((other) => other.#editing),
-    )
-    if (text === this.#source.text) return this.#source
+  render(next: Checked, others: readonly Editing[] = []): Source {
+    const { path, maxBytes } = this.settings
+    const { encoding } = this.source
+    const { text, plain } = this.editing.print(next, others)
+    if (text === this.source.text) return this.source
     if (exceeds(text, encoding, maxBytes)) throw sizeError(path, maxBytes)
-    if (!plain) verify(text, next.value, this.#settings)
+    if (!plain) verify(text, next.value, this.settings)
     return { text, encoding, plain }
   }
 }

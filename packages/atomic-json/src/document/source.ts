@@ -1,7 +1,7 @@
 import { JsonError, sizeError } from '../errors.js'
 import type { Format, FormatContext, Printed } from '../formats/format.js'
 import { json } from '../formats/json/json.js'
-import { decode, type Encoding, encode } from './encoding.js'
+import { decode, type Encoding } from './encoding.js'
 
 /** One version of a file's content. A missing file has the empty text. */
 export interface Source extends Printed {
@@ -20,11 +20,6 @@ export function sourceOf(
   if (bytes === undefined) return { text: '', encoding: 'utf8' }
   if (bytes.length > maxBytes) throw sizeError(path, maxBytes)
   return decode(bytes, path, format.name)
-}
-
-/** The bytes to write, or `undefined` if `next` came back to where `source` was. */
-export function bytesIfChanged(source: Source, next: Source): Buffer | undefined {
-  return next.text === source.text ? undefined : encode(next.text, next.encoding)
 }
 
 /** A format is told no more of the settings than it is promised. */

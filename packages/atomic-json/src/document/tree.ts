@@ -23,9 +23,15 @@ export function isObject(value: unknown): value is Container {
   return isContainer(value) && !Array.isArray(value)
 }
 
-/** Sets an own property. Plain assignment to `__proto__` would replace the prototype instead. */
+/** An own property of a container, and `undefined` for anything else. */
+export function own(value: unknown, key: string): unknown {
+  return isContainer(value) && Object.hasOwn(value, key) ? value[key] : undefined
+}
+
+/** Sets an own property, or with `undefined` deletes it. Assignment to `__proto__` would replace the prototype. */
 export function put(container: Container, key: string | number, value: unknown): void {
-  if (key !== '__proto__') container[key] = value
+  if (value === undefined) delete container[key]
+  else if (key !== '__proto__') container[key] = value
   else Object.defineProperty(container, key, { value, writable: true, enumerable: true, configurable: true })
 }
 

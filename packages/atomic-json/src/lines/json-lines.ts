@@ -24,11 +24,13 @@ import {
 } from '../options.js'
 import { parseWith } from '../schema.js'
 import { compacting } from './compact.js'
+import { aCursor } from './cursor.js'
 import { isTorn, lineOf } from './line.js'
-import { LogReader, type ReadLinesOptions } from './read.js'
+import { type EntriesOptions, LogReader, type ReadLinesOptions } from './read.js'
 
 const FOR_CALLS = ['fsync', 'signal', 'lock', 'maxBytes'] as const
 const FOR_LOGS = [...FOR_CALLS, 'schema', 'bigint', 'mode', 'preserve', 'strict'] as const
+const READ_RULES = { follow: aBoolean, signal: aSignal, onError: aFunction, onRestart: aFunction }
 
 export type JsonLinesOptions<Entry = Untyped, Output = Entry> = Pick<
   JsonOptions<Entry, Output>,
@@ -50,6 +52,8 @@ export interface JsonLines<Entry = Untyped, Output = Entry> {
   appendSync(record: Entry, options?: AppendOptions): void
   /** Streams the records, without locking. A missing log has none. */
   read(options?: ReadLinesOptions): AsyncGenerator<Output, void>
+  /** As `read`, with a cursor for each record: a string to store, and to give as `from` to go on after it. */
+  entries(options?: EntriesOptions): AsyncGenerator<{ record: Output; cursor: string }, void>
   /** Replaces the log with the records that `callback` keeps. Appends wait meanwhile, and so are not lost. */
   compact(callback: (records: Entry[]) => Awaitable<Kept<Entry>>, options?: CompactOptions): Promise<void>
   compactSync(callback: (records: Entry[]) => Kept<Entry>, options?: CompactOptions): void
@@ -110,15 +114,17 @@ export function jsonLines<Entry = Untyped, Output = Entry>(
     )
   }
 
+  function records(how: EntriesOptions | undefined, givesCursors: boolean): AsyncGenerator<Untyped, void> {
+    checkOptions(how, givesCursors ? { ...READ_RULES, from: aCursor } : READ_RULES, path)
+    return new LogReader(defaults, { ...how }, givesCursors).records()
+  }
+
   return {
     path,
     append: (record, call) => runAsync(appending(record, call, false)),
     appendSync: (record, call) => runSync(appending(record, call, true)),
-    read(how) {
-      checkOptions(how, { follow: aBoolean, signal: aSignal, onError: aFunction, onRestart: aFunction }, path)
-      const reader = new LogReader(defaults, { ...how, signal: how?.signal ?? defaults.signal })
-      return reader.records() as AsyncGenerator<Output, void>
-    },
+    read: (how) => records(how, false),
+    entries: (how) => records(how, true),
     compact: (callback, call) => runAsync(compact(callback, call, false)),
     compactSync: (callback, call) => runSync(compact(callback, call, true)),
   }

@@ -1,27 +1,36 @@
 import { readVersion } from '@x/atomic-file/internal'
-import { aFunction, check, checkOptions, clock, runSync, type Steps, sleep } from '@x/core'
+import {
+  aBoolean,
+  aFunction,
+  aSignal,
+  check,
+  checkOptions,
+  clock,
+  runAsync,
+  runSync,
+  type Steps,
+  tolerate,
+} from '@x/core'
 import { mentionBackup } from '../backup.js'
-import { documentOf, sourceOf } from '../document/source.js'
 import { type Settings, sizeCheck } from '../options.js'
-import { outputFor } from '../reading.js'
-import { type Look, PathWatcher } from './path-watcher.js'
+import { outputFor, parsed, type Reading, reading } from '../reading.js'
+import { SAVE_MS } from '../saving.js'
+import { changesOf } from './changes.js'
 
 export interface WatchOptions {
+  /** Also gives the document that is there now, as `read` would, or `undefined` if there is none. */
+  immediate?: boolean | undefined
+  /** Stops the watch. */
+  signal?: AbortSignal | undefined
   /** Gets each error of reading, of the schema or of the listener; watching goes on. By default a warning. */
   onError?: ((error: Error) => void) | undefined
 }
 
-/** An editor that saves leaves the file cut short or missing for a moment. */
-const SETTLE_MS = 50
-/** `command > file` leaves it blank for as long as the command runs. */
-const BLANK_MS = 2000
-
-/** What one reading gave. `bytes` and `doc` are both `undefined` for a missing file. */
-interface Reading {
-  bytes?: Buffer | undefined
-  doc?: unknown
-  error?: Error
-}
+/**
+ * How long a file without a document must stay as it is, to be more than a moment of another program's save.
+ * `command > file` leaves it blank for as long as the command runs.
+ */
+const patienceFor = ({ bytes, error }: Reading): number => SAVE_MS * (!bytes ? 0.4 : error ? 1 : 2)
 
 export function watchFile(
   settings: Settings,
@@ -29,69 +38,72 @@ export function watchFile(
   options?: WatchOptions,
 ): () => void {
   check('listener', listener, aFunction, settings.path)
-  checkOptions(options, { onError: aFunction }, settings.path)
-  const onError = options?.onError ?? ((error: Error) => process.emitWarning(error))
+  checkOptions(options, { immediate: aBoolean, signal: aSignal, onError: aFunction }, settings.path)
+  const { immediate, signal, onError = (error: Error) => process.emitWarning(error) } = options ?? {}
+  const stopping = new AbortController()
+  const stop = (): void => {
+    signal?.removeEventListener('abort', stop)
+    stopping.abort()
+  }
   // Blocking, this once, so that whatever the caller writes next counts as new.
-  let last = runSync(readFile(settings, true))
-  let isDeleted = !last.bytes && !last.error
-  /** When the file was first found blank, while it is too soon to call it missing. */
-  let blankSince: number | undefined
-  let isStopped = false
+  let last = immediate ? undefined : runSync(readFile(settings, true))
+  let isDeleted = last !== undefined && !last.bytes && !last.error
+  /** A reading without a document, while it is too soon to report it. */
+  let doubt: (Reading & { until: number }) | undefined
 
-  function* look(): ReturnType<Look> {
-    const since = blankSince ?? clock()
-    blankSince = undefined
-    const reading = yield* readFile(settings, false)
-    // A read that failed may work the next time, with no change to the file.
-    const outcome = reading.error ? 'again' : 'done'
-    if (isSame(reading, last)) return outcome
-    const found = parse(reading, settings)
-    if (found.doc === undefined && reading.bytes && !found.error && clock() < since + BLANK_MS) {
-      blankSince = since
-      return 'again'
+  function* look(): Steps<void> {
+    const read = yield* readFile(settings, false)
+    if (doubt && !isSame(read, doubt)) doubt = undefined
+    if (last && isSame(read, last)) return
+    const found = read.error ? read : parsed(read.bytes, settings)
+    // A first look that finds no file is left to `reading`.
+    if (found.doc === undefined && (last || found.bytes)) {
+      doubt ??= { ...read, until: clock() + patienceFor(found) }
+      if (clock() < doubt.until) return
     }
-    if (found.doc === undefined) {
-      yield* sleep(SETTLE_MS, false)
-      if (!isSame(reading, yield* readFile(settings, false))) return 'again'
-    }
-    last = reading
-    yield* deliver(found)
-    return outcome
-  }
-
-  function* deliver({ doc, error }: Reading): Steps<void> {
-    const wasDeleted = isDeleted
-    isDeleted = doc === undefined && !error
-    try {
-      if (error) throw yield* mentionBackup(error, settings, false)
-      const output = isDeleted ? undefined : yield* outputFor(doc, settings, false)
-      if (isStopped || (wasDeleted && isDeleted)) return
-      // An async listener is not waited for, but its failure is reported.
+    const [isFirst, wasDeleted] = [!last, isDeleted]
+    last = read
+    doubt = undefined
+    isDeleted = found.doc === undefined && !found.error
+    if (found.error) throw yield* mentionBackup(found.error, settings, false)
+    let output = isDeleted ? undefined : yield* outputFor(found.doc, settings, false)
+    if (isDeleted && isFirst) output = yield* tolerate(reading(settings, false), 'ENOENT')
+    // An async listener is not waited for, but its failure is reported.
+    if (!stopping.signal.aborted && !(wasDeleted && isDeleted))
       Promise.resolve(listener(output)).catch(onError)
-    } catch (failure) {
-      // Should `onError` throw, that is an unhandled rejection, and not the end of the watch.
-      if (!isStopped) Promise.reject(failure).catch(onError)
-    }
   }
 
-  const watcher = new PathWatcher(settings.path, look)
-  return () => {
-    isStopped = true
-    watcher.stop()
+  // Should `onError` throw, that is an unhandled rejection, and not the end of the watch.
+  const report = (error: Error): void =>
+    void (stopping.signal.aborted || Promise.reject(error).catch(onError))
+  async function run(): Promise<void> {
+    // A read that failed may work the next time, with no change to the file.
+    for await (const _ of changesOf(settings.path, stopping.signal, () => !!(doubt ?? last?.error)))
+      await runAsync(look()).catch(report)
+  }
+  signal?.addEventListener('abort', stop)
+  if (!signal?.aborted) run().catch(report)
+  return stop
+}
+
+/** Reads the file now and after each change, until `test` holds. */
+export async function waitFor(
+  settings: Settings,
+  test: (doc: unknown) => unknown,
+  options?: Pick<WatchOptions, 'signal'>,
+): Promise<unknown> {
+  check('test', test, aFunction, settings.path)
+  checkOptions(options, { signal: aSignal }, settings.path)
+  for await (const _ of changesOf(settings.path, options?.signal ?? settings.signal)) {
+    const doc = await runAsync(tolerate(reading(settings, false), 'ENOENT'))
+    if (doc !== undefined && (await test(doc))) return doc
   }
 }
 
+/** Without waiting for a save to end, which the watch does by looking again. */
 function* readFile(settings: Settings, sync: boolean): Steps<Reading> {
   try {
     return { bytes: yield* readVersion(settings.path, sync, sizeCheck(settings)) }
-  } catch (error) {
-    return { error: error as Error }
-  }
-}
-
-function parse(reading: Reading, settings: Settings): Reading {
-  try {
-    return reading.error ? reading : { doc: documentOf(sourceOf(reading.bytes, settings), settings) }
   } catch (error) {
     return { error: error as Error }
   }

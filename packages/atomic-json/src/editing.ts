@@ -1,0 +1,79 @@
+// What a change does to its files' bytes. When and how those are committed is up to @x/atomic-file.
+import type { Edit, EditContext } from '@x/atomic-file/internal'
+import { badArgument } from '@x/core'
+import { changeOf } from './commit.js'
+import { withDefaults } from './document/defaults.js'
+import type { Editing } from './formats/format.js'
+import { before, type Next, type Opened, open, render, validate } from './opened.js'
+import type { Settings, Untyped } from './options.js'
+import { checkReturned } from './returns.js'
+
+export interface MutateContext {
+  /** Aborts if the lock is lost or the call's own signal aborts, after which nothing will be written. */
+  readonly signal: AbortSignal
+  /** `false` when the callback was given `initial`. */
+  readonly exists: boolean
+  /** Deletes the file and its backup, in place of any change. `mutate` then gives `undefined`. */
+  remove(): void
+}
+
+/** Whose callback it is: that of `mutate` or `write`, or of a `transaction` on one bare file or on a list. */
+type Form = 'mutate' | 'write' | 'bare' | 'list'
+
+export function* editing(
+  all: readonly Settings[],
+  callback: (docs: Untyped, context: Untyped) => unknown,
+  form: Form,
+  contents: readonly (Buffer | undefined)[],
+  call: EditContext,
+): ReturnType<Edit<unknown>> {
+  const files: Opened[] = []
+  const docs: unknown[] = []
+  const texts: Editing[] = []
+  for (const settings of all) {
+    const asStored = form === 'write' && settings.base === undefined
+    const file = yield* open(contents[files.length], settings, call.sync, asStored)
+    files.push(file)
+    docs.push(file.doc)
+    texts.push(file.draft.editing)
+  }
+  const first = files[0] as Opened
+  const { settings } = first
+  let isRemoved = false
+  const context = {
+    exists: form === 'list' ? files.map(({ exists }) => exists) : first.exists,
+    // Made on first use.
+    get signal(): AbortSignal {
+      return call.signal
+    },
+    remove(): void {
+      if (form === 'list') throw badArgument('remove() is for a transaction on one bare file', settings.path)
+      isRemoved = true
+    },
+  }
+  const result = yield* call.await(
+    callback(form === 'list' ? docs : first.doc, context),
+    'The callback',
+    settings.path,
+  )
+  if (isRemoved) return [[null], form === 'mutate' ? undefined : result]
+
+  if (form === 'write') docs[0] = result
+  else if (form === 'mutate' && result !== undefined && result !== first.doc) {
+    const isUntouched = first.doc === first.draft.doc && !first.draft.editing.isEdited()
+    const original = isUntouched ? undefined : withDefaults(before(first, settings), settings.defaults)
+    checkReturned(result, first.doc, original, settings)
+    docs[0] = result
+  }
+  const nexts: Next[] = []
+  const changes: (Buffer | undefined)[] = []
+  for (const file of files) {
+    const next = render(file, docs[nexts.length], texts, form === 'mutate' || form === 'write')
+    nexts.push(next)
+    changes.push(changeOf(file.stored, next.source))
+  }
+  for (const [index, file] of files.entries()) {
+    if (file.settings.schema) yield* validate(file, nexts[index]?.value, call.sync)
+  }
+  return [changes, form === 'mutate' ? nexts[0]?.value : result]
+}
