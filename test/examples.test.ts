@@ -1,10 +1,10 @@
 // The releases and agent-terminal examples are run beside their packages' other tests.
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, existsSync } from 'node:fs'
+import { cpSync, existsSync, readFileSync } from 'node:fs'
 import { delimiter, join, resolve } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { running } from './support/actor.js'
+import { actors, running } from './support/actor.js'
 import { posix, procfs, testWith } from './support/needs.js'
 import { scratch } from './support/scratch.js'
 
@@ -58,6 +58,25 @@ test('env-cli sets, unsets, and refuses what its schema does', () => {
     ),
   ).toEqual([0, 0, 0, 1])
   expect(cli('list').stdout).toBe('B=2\n')
+})
+
+test('the lowdb adapter keeps a deleted token deleted; control: the adapter of lowdb itself', () => {
+  expect(example('lowdb/run.js').stdout).toBe('JSONFile: token,theme\nSharedJSONFile: theme\n')
+})
+
+test("programs that use the lowdb adapter keep each other's keys; control: the adapter of lowdb itself", async () => {
+  const programs = await actors(2)
+  const race = async (isShared) => {
+    const path = join(scratch(), 'db.json')
+    const saves = programs.map((program, key) => program.play('lowdb', path, key, isShared))
+    for (const program of programs) await program.heard('loaded')
+    for (const [key, program] of programs.entries()) {
+      program.tell('save')
+      await saves[key]
+    }
+    return JSON.parse(readFileSync(path, 'utf8'))
+  }
+  expect([await race(true), await race(false)]).toEqual([{ 0: 3, 1: 3 }, { 1: 3 }])
 })
 
 testWith(posix)('build-guard refuses a build until the server ends', async () => {

@@ -1,3 +1,4 @@
+import assert from 'node:assert'
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -60,6 +61,49 @@ describe.each([
     expect(existsSync(dirname(path))).toBe(false)
     await mutate(path, () => {}, { initial: { id: 7 }, indent: 1 })
     expect(readFileSync(path, 'utf8')).toBe('{\n "id": 7\n}\n')
+  })
+
+  test('a copy that shares its edit with the document is written, to a new file and an old one', async () => {
+    const path = fileWith()
+    const set = (key) => (doc) => {
+      const next = { ...doc }
+      next.env ??= {}
+      next.env[key] = 1
+      return next
+    }
+    for (const key of ['A', 'B']) await mutate(path, set(key), { initial: {} })
+    expect(await read(path)).toEqual({ env: { A: 1, B: 1 } })
+  })
+
+  test('context.remove() deletes the file and its backup, unless the callback throws', async () => {
+    const path = fileWith()
+    const options = { backup: true, initial: { n: 0 } }
+    await mutate(path, bump, options)
+    await expect(mutate(path, (doc, { remove }) => remove() ?? doc.no.such, options)).rejects.toThrow(
+      TypeError,
+    )
+    expect(await read(path)).toEqual({ n: 1 })
+    for (const _ of ['there', 'missing']) {
+      expect(await mutate(path, (_, context) => context.remove(), options)).toBeUndefined()
+      expect(readdirSync(dirname(path))).toEqual([])
+    }
+  })
+
+  test.each([
+    ['throws', ({ n }) => assert(n < 2, `${n} is too large`), 'is too large'],
+    ['returns false', ({ n }) => n < 2, 'refused'],
+  ])('a schema may be a function that %s', async (_, schema, reason) => {
+    const path = fileWith('{"n":0}')
+    await mutate(path, bump, { schema })
+    expect(await read(path, { schema })).toEqual({ n: 1 })
+    const error = await write(path, { n: 987654 }, { schema }).catch((error) => error)
+    expect(error).toMatchObject({ code: 'EJSONSCHEMA', message: expect.stringContaining(reason) })
+    expect(inspect(error)).not.toContain('987654')
+    writeFileSync(path, '{"n":5}')
+    await expect(read(path, { schema })).rejects.toMatchObject({ code: 'EJSONSCHEMA' })
+    await expect(mutate(path, bump, { schema, validate: 'changes' })).rejects.toMatchObject({
+      code: 'EJSONSCHEMA',
+    })
   })
 
   test('the return rules hold for initial too', async () => {
@@ -125,6 +169,8 @@ describe.each([
     [{ indent: 11 }, 'Option "indent" must be a number from 0 to 10, or up to 10 spaces or tabs; got 11'],
     [{ schema: {} }, 'Option "schema" must be a Standard Schema'],
     [{ initial: () => ({}) }, 'Option "initial" must be a JSON value; got a function'],
+    [{ defaults: [] }, 'Option "defaults" must be an object'],
+    [{ ifCorrupt: true }, 'Option "ifCorrupt"'],
     [{ maxBytes: 0 }, 'Option "maxBytes"'],
     [{ mode: '600' }, 'Option "mode"'],
     [{ lock: { timeout: -1 } }, 'Option "timeout"'],
@@ -187,6 +233,9 @@ test('async schemas and callbacks are awaited, and refused by the Sync forms', a
   expect(await json.mutate(path, async (doc) => bump(doc), { schema })).toEqual({ n: 2 })
   await expect(json.mutate(path, bump, { schema })).rejects.toMatchObject({ code: 'EJSONSCHEMA' })
   expect(await json.read(path, { schema })).toEqual({ n: 2 })
+  const rejects = () => Promise.reject(new Error('no'))
+  expect(() => json.readSync(path, { schema: rejects })).toThrow(refused)
+  await expect(json.read(path, { schema: rejects })).rejects.toMatchObject({ code: 'EJSONSCHEMA' })
 })
 
 test('write stores the value as it was at the call', async () => {

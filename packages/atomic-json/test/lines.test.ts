@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { jsonLines } from '@x/atomic-json'
 import { expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
@@ -63,6 +63,10 @@ test.each([
   ['no last line end', '{"n":1}\n{"n":2}'],
   ['half a record', '{"n":1}\n{"n":2}\n{"n":[3'],
   ['half a string', '{"n":1}\n{"n":2}\n{"n":"}\\u00'],
+  ['half a number', '{"n":1}\n{"n":2}\n1234'],
+  ['half an exponent', '{"n":1}\n{"n":2}\n  -1.5e'],
+  ['half a word', '{"n":1}\n{"n":2}\nfal'],
+  ['a NUL for a last digit', '{"n":1}\n{"n":2}\n1234\0'],
   ['half a character', Buffer.from('{"n":1}\n{"n":2}\n"é').subarray(0, -1)],
   ['the NULs of a power cut', '{"n":1}\n{"n":2}\n\0\0\0\0'],
 ])('a log with %s is read, appended to and compacted like a clean one', async (_, content) => {
@@ -107,6 +111,21 @@ test('reading streams: lines of any length come whole, and maxBytes bounds a lin
   expect((await failure(all(jsonLines(log.path, { maxBytes: 100_000 }).read()))).code).toBe('EJSONLIMIT')
 })
 
+test('a last line that is a whole word needs no line end', async () => {
+  const log = logWith('1\nnull')
+  expect(await all(log.read())).toEqual([1, null])
+  await log.append(2)
+  expect(await all(log.read())).toEqual([1, null, 2])
+})
+
+test('a line that is too long can be passed over, and a torn one does not lengthen the next', async () => {
+  const log = logWith(`1\n"${'x'.repeat(300_000)}"\n2\n"${'x'.repeat(200_000)}`, { maxBytes: 1000 })
+  await log.append(3)
+  const codes = []
+  expect(await all(log.read({ onError: ({ code }) => codes.push(code) }))).toEqual([1, 2, 3])
+  expect(codes).toEqual(['EJSONLIMIT'])
+})
+
 test('compacting keeps the text of each record that stays, long integers included', async () => {
   const log = logWith('{"id": 1234567890123456701}\n{"id": 1234567890123456702, "x": 1.0}\n[1, "]"]\n')
   await log.compact((records) => [{ sum: [1] }, records[2], records[1]])
@@ -147,6 +166,77 @@ testWith(posix)(
     expect([await next(), restarts]).toEqual([4, 2])
   },
 )
+
+const PADDING = 'x'.repeat(5000)
+
+test.each([
+  ['short records', (id) => ({ id })],
+  ['records that end alike', (id) => ({ id, PADDING })],
+])(
+  'a follower of %s restarts when the log is emptied and grows past it; control: an offset',
+  async (_, recordOf) => {
+    const lines = (...ids) => ids.map((id) => `${JSON.stringify(recordOf(id))}\n`).join('')
+    const log = logWith(lines(10, 11))
+    let restarts = 0
+    const next = following(log, { onRestart: () => restarts++ })
+    const ids = [(await next()).id, (await next()).id]
+    const offset = statSync(log.path).size
+    writeFileSync(log.path, lines(20, 21, 22))
+    while (ids.at(-1) !== 22) ids.push((await next()).id)
+    expect([ids, restarts]).toEqual([[10, 11, 20, 21, 22], 1])
+    expect(textOf(log).slice(offset)).toBe(lines(22))
+  },
+)
+
+test('a reader that starts again from any cursor neither repeats nor skips', async () => {
+  const log = logWith(`1\n\n"${PADDING.repeat(20)}"\r\n1\n1\n{"no":"line end"}`)
+  const first = await all(log.entries())
+  await log.append('later')
+  const whole = await all(log.read())
+  expect(first.map(({ record }) => record)).toEqual(whole.slice(0, -1))
+  for (const [index, { cursor }] of first.entries()) {
+    const rest = await all(jsonLines(log.path).entries({ from: JSON.parse(JSON.stringify(cursor)) }))
+    expect(rest.map(({ record }) => record)).toEqual(whole.slice(index + 1))
+  }
+  appendFileSync(log.path, 'bad\n')
+  expect((await failure(all(log.entries({ from: first[2].cursor })))).line).toBe(8)
+})
+
+test.each([
+  ['compacted', (log) => log.compact((records) => [...records.slice(1), 3, 4])],
+  ['compacted to the same start', (log) => log.compact((records) => [...records, 3])],
+  ['emptied and filled again', (log) => writeFileSync(log.path, '3\n4\n5\n')],
+  ['cut short', (log) => writeFileSync(log.path, '1\n')],
+  ['deleted', (log) => rmSync(log.path)],
+])('a cursor from before the log was %s says so', async (_, change) => {
+  const log = logWith('1\n2\n')
+  const { cursor: from } = (await all(log.entries())).at(-1)
+  await change(log)
+  expect(await failure(all(log.entries({ from })))).toMatchObject({ code: 'EJSONCURSOR', path: log.path })
+  let restarts = 0
+  const again = await all(log.entries({ from, onRestart: () => restarts++ }))
+  expect([again.map(({ record }) => record), restarts]).toEqual([await all(log.read()), 1])
+})
+
+test.each(
+  [undefined, '', '1\n2\n', '1\n{"torn":', '{"whole":1}', `1\n"${PADDING.repeat(30)}"`].map((text, n) => [
+    n,
+    text,
+  ]),
+)("from 'end' gives just what is appended after the call (%i)", async (_, content) => {
+  const log = logWith(content)
+  const entries = log.entries({ from: 'end', follow: true })
+  onTestFinished(() => entries.return())
+  log.appendSync('new')
+  const { record, cursor } = (await entries.next()).value
+  log.appendSync('newer')
+  expect([record, (await entries.next()).value.record]).toEqual(['new', 'newer'])
+  expect(await all(log.entries({ from: cursor }))).toMatchObject([{ record: 'newer' }])
+})
+
+test.each(['', 'start', '1.2.3', 7])('%j is no cursor', (from) => {
+  expect(() => logWith().entries({ from })).toThrow('Option "from" must be a cursor')
+})
 
 test('compacting loses nothing that is appended meanwhile; control: reading and rewriting does', async () => {
   const [writer] = await actors(1)

@@ -25,6 +25,14 @@ describe.each([
     for (const path of [queue, done]) expect(readdirSync(dirname(path))).toEqual(['doc.json'])
   })
 
+  test('one bare file gives its document alone, and may be removed', async () => {
+    const queue = fileWith('{"jobs": [1, 2]}')
+    expect(await run(queue, (doc, { exists }) => [doc.jobs.shift(), exists])).toEqual([1, true])
+    expect(text(queue)).toBe('{"jobs": [2]}')
+    expect(await run(jsonFile(queue), ({ jobs }, { remove }) => remove() ?? jobs)).toEqual([2])
+    expect(existsSync(queue)).toBe(false)
+  })
+
   test('a long id keeps its digits on the way to another file', async () => {
     const jobs = ['{"id":1234567890123456701,"w":1.0}', '{"id":1234567890123456702}', '9007199254740993']
     const [queue, done] = [fileWith(`{"jobs":[${jobs}]}`), fileWith('[0]')]

@@ -60,6 +60,17 @@ describe.each([
     ['a date', () => new Date(), 'a string in place of an object'],
     ['a removed item', (doc) => doc.jobs.shift(), 'edited the document and also returned'],
     ['an assigned object', (doc) => (doc.env = { a: 1 }), 'edited the document and also returned'],
+    ['a report', (doc) => ({ n: ++doc.n }), 'edited the document and also returned'],
+    [
+      'a copy from before an edit',
+      (doc) => ({ ...doc, more: doc.n++ }),
+      'edited the document and also returned',
+    ],
+    [
+      'a copy that undoes a deletion',
+      (doc) => ({ ...doc, gone: delete doc.n }),
+      'edited the document and also',
+    ],
     ['a part', (doc) => doc.env, 'a part of the document'],
     ['a deep part', (doc) => doc.jobs[0], 'a part of the document'],
   ])('returning %s is EJSONRETURN', (_, callback, slip) => {
@@ -67,6 +78,27 @@ describe.each([
     expect(error.code).toBe('EJSONRETURN')
     expect(error.message).toContain(slip)
     expect(error.message).toContain('transaction()')
+  })
+
+  test.each([
+    ['{"token":{"id":1}}', (doc) => [doc.token, delete doc.token][0]],
+    ['{"token":{"id":1},"n":1}', (doc) => [doc.token, delete doc.token][0]],
+    ['[1,2]', (list) => list.splice(1)],
+    ['[{"id":1}]', (list) => list.splice(0)],
+  ])('returning what was taken out of %s is EJSONRETURN', (before, callback) => {
+    expect(failure(() => change(before + comment, callback)).code).toBe('EJSONRETURN')
+  })
+
+  test('a returned document may hold edits that were made in place', () => {
+    const throughCopy = ({ n: _, ...next }) => {
+      next.env.KEY = 'v'
+      return next
+    }
+    expect(change(text, throughCopy)).toBe(text.replace('{},"n":1', '{"KEY":"v"}'))
+    expect(change(text, (doc) => doc.n++ && { ...doc, x: 1 })).toBe(text.replace('"n":1', '"n":2,"x":1'))
+    expect(change(text, (doc) => doc.n++ && structuredClone(doc))).toBe(text.replace('"n":1', '"n":2'))
+    const bumpAll = (list) => [...list.map((item) => Object.assign(item, { n: 2 })), 3]
+    expect(change(`[{"n":1}]${comment}`, bumpAll)).toBe(`[{"n":2},3]${comment}`)
   })
 
   test('a callback may return the document, or the next one', () => {

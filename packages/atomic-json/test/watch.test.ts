@@ -1,19 +1,20 @@
-import { EventEmitter, on } from 'node:events'
+import { EventEmitter, getEventListeners, on } from 'node:events'
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { jsonFile, writeSync } from '@x/atomic-json'
 import { expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
 import { intercept } from '../../../test/fixtures/intercept.js'
+import { failure, until } from '../../../test/support/actor.js'
 import { posix, testWith } from '../../../test/support/needs.js'
 import { fileWith, scratch } from '../../../test/support/scratch.js'
 
 /** Gives a function that waits for the next document, or the next error's code. */
-function watching(file) {
+function watching(file, options?) {
   const reports = new EventEmitter()
   const queue = on(reports, 'report')
   const report = (what) => reports.emit('report', what)
-  onTestFinished(file.watch(report, { onError: ({ code }) => report(code) }))
+  onTestFinished(file.watch(report, { ...options, onError: ({ code }) => report(code) }))
   return async () => (await queue.next()).value[0]
 }
 
@@ -79,6 +80,61 @@ test('is silent once stopped, and reports a listener that fails', async () => {
   await file.write(1)
   expect(await failure).toEqual(new Error('listener'))
   expect(heard).toEqual([])
+})
+
+test('with `immediate` nothing falls between the first document and the watch; control: after a read', async () => {
+  const file = jsonFile(fileWith('0'))
+  const early = await file.read()
+  file.writeSync(1)
+  const [next, nextAfterRead] = [watching(file, { immediate: true }), watching(file)]
+  expect(await next()).toBe(1)
+  file.writeSync(2)
+  expect([await next(), early, await nextAfterRead()]).toEqual([2, 0, 2])
+})
+
+test.each([
+  [{}, undefined],
+  [{ initial: { n: 0 } }, { n: 0 }],
+  [{ defaults: { n: 1 } }, { n: 1 }],
+])('with `immediate` and %j a missing file gives %j', async (options, expected) => {
+  expect(await watching(jsonFile(fileWith(), options), { immediate: true })()).toEqual(expected)
+})
+
+test('a signal stops a watch, before or after its start, and keeps no listener of a stopped one', async () => {
+  const file = jsonFile(fileWith('0'))
+  const [heard, stop] = [[], new AbortController()]
+  const start = (signal) => file.watch((doc) => heard.push(doc), { immediate: true, signal })
+  start(stop.signal)()
+  expect(getEventListeners(stop.signal, 'abort')).toEqual([])
+  start(AbortSignal.abort())
+  start(stop.signal)
+  await until(() => heard.length > 0)
+  stop.abort()
+  const next = watching(file)
+  await file.write(1)
+  expect([await next(), heard]).toEqual([1, [0]])
+})
+
+test('waitFor gives the first document that passes, be it there already or yet to be created', async () => {
+  const file = jsonFile(fileWith())
+  const seen = []
+  const ready = file.waitFor(async (doc) => seen.push(doc) && doc.ready)
+  await file.write({ ready: false })
+  await until(() => seen.length > 0)
+  await file.write({ ready: true })
+  expect([await ready, await file.waitFor((doc) => doc.ready)]).toEqual([{ ready: true }, { ready: true }])
+})
+
+test('waitFor ends with its signal, with a test that throws, and with a file that read refuses', async () => {
+  const file = jsonFile(fileWith('0'))
+  const stop = new AbortController()
+  const never = () => void setImmediate(() => stop.abort('enough'))
+  expect(await failure(file.waitFor(never, { signal: stop.signal }))).toBe('enough')
+  expect(getEventListeners(stop.signal, 'abort')).toEqual([])
+  expect(await failure(file.waitFor((doc) => doc.no.such))).toBeInstanceOf(TypeError)
+  expect((await failure(jsonFile(file.path, { schema: z.string() }).waitFor(Boolean))).code).toBe(
+    'EJSONSCHEMA',
+  )
 })
 
 /** Runs `hook` in place of each opening of the file. */
