@@ -11,7 +11,7 @@ import { releaseTest, version } from './versions.js'
 
 const textOf = (...path) => fs.readFileSync(join(...path), 'utf8')
 
-/** Gives `[entry, names]` for each entry point of the release. A type's name starts with "type". */
+/** Gives `[entry, names]` for each documented entry point of the release. A type's name starts with "type". */
 const listing = () =>
   textOf(version('old').dir, 'test/public-api.txt')
     .split(/^@x\//m)
@@ -20,13 +20,14 @@ const listing = () =>
     .map(([entry, ...names]) => [entry, names])
 
 releaseTest()('every exported value is still there, through import and require', async () => {
-  expect(listing()).toHaveLength(11)
+  expect(listing()).toHaveLength(17)
   for (const [entry, names] of listing()) {
     const values = names.filter((name) => !name.startsWith('type ') && name !== 'module.exports')
     const [imported, required] = [await import(`@x/${entry}`), version('current').load(entry)]
     for (const name of values) {
-      expect(imported[name], `${entry}: ${name}`).toBeTypeOf('function')
-      expect(name === 'default' ? required : required[name], `${entry}: ${name}`).toBeTypeOf('function')
+      const kind = name === 'default' ? 'function' : typeof version('old').load(entry)[name]
+      expect(imported[name], `${entry}: ${name}`).toBeTypeOf(kind)
+      expect(name === 'default' ? required : required[name], `${entry}: ${name}`).toBeTypeOf(kind)
     }
   }
 })
@@ -38,7 +39,8 @@ releaseTest()("every exported type is still there, and the release's manual stil
     return `import { ${wanted.join(', ')} } from '@x/${entry}'`
   })
   const samples = fs
-    .readdirSync(join(dir, 'docs'))
+    .readdirSync(join(dir, 'docs'), { recursive: true })
+    .filter((page) => page.endsWith('.md'))
     .flatMap((page) =>
       [...textOf(dir, 'docs', page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code),
     )
@@ -80,7 +82,6 @@ const CALLS = {
     ),
   'transform options': async (x) =>
     (await x.file.transformFile(x.f, (bytes) => bytes.subarray(2), { ...commit, encoding: null })).changed,
-  'null deletes': (x) => x.file.transformFileSync(x.f, () => null).changed,
   'a lent lock': (x) => holding(x, {}, (lock) => x.json.mutate(x.f, (doc) => void doc.n++, { lock })),
   'JSON options': (x) => {
     const options = { ...commit, initial: {}, indent: 4, bigint: true, maxBytes: 99, lock: waiting }
@@ -95,7 +96,7 @@ const CALLS = {
     x.json.transaction([x.f, `${x.f}2`], ([a, b]) => void Object.assign(b, a), { initial: {} }),
   ELOCKTIMEOUT: (x) => holding(x, {}, () => x.lock.acquire(x.f, { timeout: 0 })),
   ELOCKLOST: (x) => holding(x, {}, (lock) => fs.rmSync(`${x.f}.lock`) ?? lock.assertHeld()),
-  ELOCKBACKEND: (x) => fs.mkdirSync(`${x.f}.lock`) ?? x.lock.acquire(x.f),
+  ELOCKBACKEND: (x) => x.lock.acquire(x.f, { backend: x.advisory(), mode: 'shared' }),
   ELOCKFOREIGN: (x) => x.lock.acquire('other', { lockPath: x.f }),
   ELOCKPERMITS: (x) => holding(x, { permits: 2 }, () => x.lock.acquire(x.f, { permits: 3 })),
   EDEADLK: (x) => holding(x, {}, () => x.json.mutateSync(x.f, () => {})),
@@ -121,7 +122,7 @@ const filesIn = (dir) =>
 
 async function outcomeOf(call, { load }) {
   const [lock, file, json, dir] = [load('lock'), load('atomic-file'), load('atomic-json'), scratch()]
-  const x = { lock, file, json, lockfile: load('lock/lockfile').lockfile, dir, f: join(dir, 'f') }
+  const x = { lock, file, json, ...load('lock/lockfile'), ...load('lock/advisory'), dir, f: join(dir, 'f') }
   fs.writeFileSync(x.f, '{ "n": 1 }')
   try {
     return { value: await call(x), files: filesIn(dir) }

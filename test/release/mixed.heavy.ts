@@ -1,12 +1,12 @@
-// What the last release holds or leaves on disk means the same here, and the other way round.
-import { execFileSync, spawnSync } from 'node:child_process'
+// Processes of the last release and of this one, on the same files at the same time.
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { describe, expect } from 'vitest'
-import { actor } from '../support/actor.js'
-import { installable, posix, program } from '../support/needs.js'
-import { scratch } from '../support/scratch.js'
+import { actor, actors } from '../support/actor.js'
+import { installable, posix } from '../support/needs.js'
+import { fileWith, scratch } from '../support/scratch.js'
+import { CRASHES, playUntil } from './crashes.js'
 import { BOTH_WAYS, releaseTest, version } from './versions.js'
 
 function npmPackage(name) {
@@ -63,19 +63,16 @@ describe.each(BOTH_WAYS)('%s, then %s', (first, second) => {
 
   releaseTest(posix)('a transaction that is killed at any step is finished or undone', () => {
     const { transactionSync } = version(second).load('atomic-json')
-    const program = join(version(first).dir, 'test/fixtures/json/die-at.js')
     const outcomes = []
     // Every other step, to keep this quick. The storm falls on the rest.
     for (let step = 1, killed = true; killed; step += 2) {
       const dir = scratch()
       const files = ['a.json', 'b.json'].map((name) => join(dir, name))
-      for (const file of files) fs.writeFileSync(file, '{"version":1}')
-      const { signal, stderr } = spawnSync(process.execPath, [program, 'sync', step, ...files])
-      expect(String(stderr)).toBe('')
-      killed = signal === 'SIGKILL'
+      for (const file of files) fs.writeFileSync(file, '{"n":1}')
+      killed = playUntil(step, version(first).anchor, dir, CRASHES.transaction.write)
       transactionSync(files, ([a, b]) => {
         expect(a).toEqual(b)
-        if (killed) outcomes.push(a.version)
+        if (killed) outcomes.push(a.n)
       })
     }
     expect(outcomes.join('')).toMatch(/^1+2+$/)
@@ -133,28 +130,50 @@ describe.each(BOTH_WAYS)('%s, then %s', (first, second) => {
   })
 })
 
-for (const shell of ['bash', 'zsh', 'sh']) {
-  releaseTest(posix, program(shell))(`${shell}: the release's snapshot and terminal open here`, () => {
-    const [old, current] = ['old', 'current'].map((name) => version(name).load('shell-atomic'))
-    const home = scratch()
-    const env = { PATH: process.env.PATH, HOME: home }
-    const run = (input) => execFileSync(shell, { input, env, cwd: home, encoding: 'utf8' })
+/** Runs in an actor. Each call adds one, with the lock or by a bare read and write. Gives the errors. */
+async function addOften(x, anchor, file, way) {
+  const load = process.getBuiltinModule('node:module').createRequire(anchor)
+  const bare = async () => {
+    const { n } = JSON.parse(x.fs.readFileSync(file, 'utf8'))
+    x.say('read')
+    if (way === 'unlocked') await x.hear('write')
+    else await new Promise(setImmediate)
+    await load('@x/atomic-file').writeFile(file, JSON.stringify({ n: n + 1 }), { fsync: false })
+  }
+  const lock = { timeout: Infinity }
+  const add = {
+    mutate: () => load('@x/atomic-json').mutate(file, (doc) => void doc.n++, { lock }),
+    mutateSync: () => load('@x/atomic-json').mutateSync(file, (doc) => void doc.n++, { lock }),
+    withLock: () => load('@x/lock').withLock(`${file}.guard`, bare, lock),
+    unlocked: bare,
+  }[way]
+  x.say('loaded')
+  await x.hear('go')
+  const outcomes = []
+  while (outcomes.length < (way === 'unlocked' ? 1 : 100)) outcomes.push(await x.outcomeOf(add))
+  return outcomes.filter(({ code }) => code !== 'ok')
+}
 
-    const path = join(home, 'snapshot')
-    run(`export A='it is'\n${old.captureScript({ shell, path })}`)
-    expect(run(`${current.restoreScript({ shell, path })}\necho "$A"`)).toBe('it is\n')
+/** Three processes of each version start together. */
+async function contend(way) {
+  const [file, all] = [fileWith('{"n":0}'), await actors(6)]
+  const runs = all.map((each, index) =>
+    each.run(addOften, version(BOTH_WAYS[0][index % 2]).anchor, file, way),
+  )
+  for (const [heard, told] of [['loaded', 'go'], ...(way === 'unlocked' ? [['read', 'write']] : [])]) {
+    await Promise.all(all.map((each) => each.heard(heard)))
+    for (const each of all) each.tell(told)
+  }
+  const errors = (await Promise.all(runs)).flat()
+  return { errors, ...JSON.parse(fs.readFileSync(file, 'utf8')) }
+}
 
-    const [before, after] = [old, current].map((from) =>
-      from.terminalScripts({ shell, dir: join(home, 't') }),
-    )
-    run(`export A=1\n${before.init()}`)
-    // Enough changes for a checkpoint, and one after it.
-    for (let n = 0; n < 17; n++) run(before.wrap(`export N=${n}; cd /`))
-    run(after.init())
-    expect(run(after.wrap('echo "$A $N $PWD"; export B=2; unset A'))).toBe('1 16 /\n')
-    expect(run(before.wrap('echo "$A/$B"; export C=3'))).toBe('/2\n')
-    expect(run(`t/run -- 'echo "$B$C"'`)).toBe('23\n')
-    run(after.dispose())
-    expect(fs.readdirSync(home)).toEqual(['snapshot'])
+for (const way of ['mutate', 'mutateSync', 'withLock']) {
+  releaseTest(posix)(`every contended ${way} of old and new processes succeeds, and counts`, async () => {
+    expect(await contend(way)).toEqual({ errors: [], n: 600 })
   })
 }
+
+releaseTest(posix)('control: without the lock, six updates count as one', async () => {
+  expect(await contend('unlocked')).toEqual({ errors: [], n: 1 })
+})

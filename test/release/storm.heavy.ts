@@ -1,3 +1,4 @@
+import { expect } from 'vitest'
 import { posix } from '../support/needs.js'
 import { mixedStorm } from './mixed-storm.js'
 import { releaseTest } from './versions.js'
@@ -10,3 +11,7 @@ for (const backend of ['lockfile', 'fcntl', 'advisory', 'no lock', ...optional])
     mixedStorm(['released'], backend, 8)
   })
 }
+
+releaseTest(posix)('control: old processes lose updates to new ones that ignore their protocol', () => {
+  expect(() => mixedStorm(['released'], 'naive', 2)).toThrow('acknowledged updates were lost')
+})
