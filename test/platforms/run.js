@@ -1,4 +1,5 @@
-// `npm run test:platforms [-- PART... --all --node 22]` runs the tests for other systems, and says what it skipped.
+// `npm run test:platforms [-- PART... --all --node 22 --minutes 30]` runs the tests for other systems, and says
+// what it skipped. A run under Wine fails after that many minutes.
 // The parts are wine (Windows builds of Node), macos (a simulation) and, only when named, branches and disks.
 // Without --all it runs what fits in CI: the tests for each system, and those of the lock's interface.
 import { spawnSync } from 'node:child_process'
@@ -11,9 +12,15 @@ import { cache, root, VITEST } from './tools.js'
 import { withWine } from './wine.js'
 
 const { values, positionals } = parseArgs({
-  options: { all: { type: 'boolean' }, node: { type: 'string', multiple: true, default: ['20', '22'] } },
+  options: {
+    all: { type: 'boolean' },
+    node: { type: 'string', multiple: true, default: ['20', '22'] },
+    minutes: { type: 'string' },
+  },
   allowPositionals: true,
 })
+const minutes = Number(values.minutes ?? (values.all ? 90 : 15))
+if (!(minutes > 0)) throw new Error(`--minutes must be a number above 0; got "${values.minutes}"`)
 const results = []
 const WINE = { wine: 'apt-get install wine wine64', micromamba: 'https://mamba.readthedocs.io' }
 const GCC = { gcc: 'apt-get install gcc' }
@@ -47,7 +54,7 @@ function wine() {
   if (!has('Windows', WINE)) return
   const files = values.all ? [] : ['.windows.ts', 'packages/lock/']
   const args = [...files, '-t', skipping(UNLIKE.win32, UNLIKE.wine)]
-  withWine((vitest) => {
+  withWine(minutes, (vitest) => {
     for (const major of values.node) {
       const { status, stdout } = vitest(major, args)
       console.log(stdout)
@@ -84,7 +91,7 @@ function branches() {
   )
   if (has("macOS's branches", GCC)) takeAway('darwin', under(macosEnv(cache('macos'))))
   if (has("Windows' branches", WINE))
-    withWine((vitest) => takeAway('win32', (...rest) => vitest(values.node[0], ...rest)))
+    withWine(minutes, (vitest) => takeAway('win32', (...rest) => vitest(values.node[0], ...rest)))
 }
 
 function disks() {

@@ -6,8 +6,12 @@ import { cache, root, VITEST } from './tools.js'
 
 const onWindows = (path) => `Z:${path}`
 
-/** Sets Wine up for `work`, which is given a function that runs Vitest on a Windows build of Node. */
-export function withWine(work) {
+/**
+ * Sets Wine up for `work`, which is given a function that runs Vitest on a Windows build of Node. A program that
+ * has lost its wineserver can wait for ever, so each is killed after `minutes`.
+ */
+export function withWine(minutes, work) {
+  const limit = { timeout: Math.ceil(minutes * 60_000), killSignal: 'SIGKILL' }
   const home = cache('wine')
   const env = {
     ...process.env,
@@ -33,13 +37,15 @@ export function withWine(work) {
     // Node under Wine cannot write to a Unix pipe.
     const log = join(home, 'log')
     const fd = openSync(log, 'w')
-    const { status } = spawnSync('wine', [node, ...VITEST, ...config, ...args], {
+    const { status, error } = spawnSync('wine', [node, ...VITEST, ...config, ...args], {
+      ...limit,
       cwd: root,
       env: { ...env, NODE_OPTIONS: preload, ...variables },
       stdio: ['ignore', fd, fd],
     })
     closeSync(fd)
-    return { status, stdout: readFileSync(log, 'utf8') }
+    const note = error?.code === 'ETIMEDOUT' ? `\nKilled after ${minutes} minutes. See --minutes.` : ''
+    return { status, stdout: readFileSync(log, 'utf8') + note }
   }
 
   // The Windows build of Vitest's bundler needs a library that Wine 8 lacks.
@@ -47,10 +53,10 @@ export function withWine(work) {
   const bundler = `@rolldown/binding-wasm32-wasi@${version}`
   must('npm', 'install', '--prefix', home, '--force', '--ignore-scripts', bundler)
   try {
-    spawnSync('wine', ['winecfg', '-v', 'win10'], { env, stdio: 'ignore' })
+    spawnSync('wine', ['winecfg', '-v', 'win10'], { ...limit, env, stdio: 'ignore' })
     work(vitest)
   } finally {
-    spawnSync('wineserver', ['--kill'], { env, stdio: 'ignore' })
+    spawnSync('wineserver', ['--kill'], { ...limit, env, stdio: 'ignore' })
     rmSync(env.WINEPREFIX, { recursive: true, force: true })
   }
 }
