@@ -3,12 +3,13 @@ import { writeFileSync } from 'node:fs'
 import { availableParallelism, cpus, release, type } from 'node:os'
 import { parseArgs } from 'node:util'
 import { chart } from './chart.js'
-import { BACKENDS, PEERS } from './contenders.js'
+import { BACKENDS, OTHERS, PEERS } from './contenders.js'
 import type { Figures, Row } from './figures.js'
 import { inSetting, userPath } from './setting.js'
 import { benchShell } from './shell.js'
 import { HEADINGS, verdicts } from './targets.js'
 import { command, figure, positive, printTable, progress } from './terminal.js'
+import { bundles } from './works/bundles.js'
 import { contention } from './works/contention.js'
 import { oneProcess } from './works/one-process.js'
 import { redisLocks } from './works/redis.js'
@@ -27,7 +28,7 @@ const shell: Work = {
     }))
   },
 }
-const WORKS = [...oneProcess, ...contention, ...waiting, ...redisLocks, shell]
+const WORKS = [...oneProcess, ...contention, ...waiting, ...redisLocks, shell, bundles]
 
 const HELP = `Usage: npm run bench -- [FILTER...] [options]
 
@@ -74,12 +75,14 @@ command(async () => {
   const chosen = values.backend?.map((name) => (BACKENDS.includes(name) ? name : userPath(name)))
 
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${type()} ${release()}, Node ${process.version}`
-  console.log(`${machine}\nThe peer is proper-lockfile with write-file-atomic, by its retry interval.\n`)
+  console.log(`${machine}\nThe peer is proper-lockfile with write-file-atomic, by its retry interval.`)
+  console.log('atomically has no lock, and is given proper-lockfile.\n')
   const rows: Row[] = []
   const sqlite = !chosen && works.some((work) => contention.includes(work)) ? ['sqlite'] : []
-  await inSetting(values.dir, [...(chosen ?? BACKENDS), ...PEERS, 'floor', ...sqlite], async (setting) => {
+  const others = chosen ? [] : [...OTHERS, ...sqlite]
+  await inSetting(values.dir, [...(chosen ?? BACKENDS), ...PEERS, 'floor', ...others], async (setting) => {
     const [rivals, available] = [true, false].map((is) =>
-      setting.available.filter((name) => sqlite.includes(name) === is),
+      setting.available.filter((name) => others.includes(name) === is),
     ) as [string[], string[]]
     const missing = chosen?.find((name) => !setting.available.includes(name))
     if (missing) throw new Error(`${missing} cannot be measured`)

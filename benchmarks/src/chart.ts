@@ -1,4 +1,4 @@
-import { PEERS } from './contenders.js'
+import { OTHERS, PEERS } from './contenders.js'
 import type { Figures, Row } from './figures.js'
 import { figureOf } from './targets.js'
 import { CROWDS, contentionName } from './works/contention.js'
@@ -49,7 +49,9 @@ function stroke(names: string[], index: number): string {
 }
 
 export function chart(rows: Row[]): string {
-  const contended = rows.filter(({ work }) => CROWDS.some((crowd) => work === contentionName(crowd)))
+  const contended = rows.filter(
+    ({ work, contender }) => CROWDS.map(contentionName).includes(work) && !OTHERS.includes(contender),
+  )
   const names = [
     ...new Set(contended.map(({ contender }) => (PEERS.includes(contender) ? 'peer' : contender))),
   ]

@@ -31,6 +31,12 @@ const RETRIES = {
 }
 export const PEERS = Object.keys(RETRIES)
 
+/** Other libraries for the same job, by their retry interval. No target is set against them. */
+export const OTHERS = ['atomically 10 ms', 'atomically 1 ms', 'fs-safe 10 ms', 'fs-safe 1 ms']
+
+/** With nobody in the way a library never retries, so its first setting stands for all. */
+export const isRetuned = (name: string): boolean => PEERS.indexOf(name) > 0 || OTHERS.indexOf(name) % 2 === 1
+
 /** `name` is one of `BACKENDS`, or the path of a module whose default export is a backend or makes one. */
 export async function loadBackend(name: string, options?: object): Promise<Backend> {
   const known = BACKENDS.includes(name)
@@ -45,7 +51,20 @@ export async function loadContender(name: string): Promise<Contender> {
   if (name === 'sqlite') return (await import('./sqlite.js')).sqlite()
   if (name === FILE_SYNC_ONLY) return ours(await loadBackend('lockfile'), 'file')
   if (name === 'floor') return floor()
-  return PEERS.includes(name) ? peer(RETRIES[name as keyof typeof RETRIES]) : ours(await loadBackend(name))
+  if (!PEERS.includes(name) && !OTHERS.includes(name)) return ours(await loadBackend(name))
+  const retries = RETRIES[name.replace(/^\S+/, 'peer') as keyof typeof RETRIES]
+  if (name.startsWith('fs-safe')) return fsSafe(retries)
+  return peer(retries, await loadWriter(PEERS.includes(name) ? 'write-file-atomic' : 'atomically'))
+}
+
+type Write = (path: string, text: string) => Promise<unknown>
+
+/** Each replaces a file, and syncs that file but not its directory. */
+export const WRITERS = ['@x/write-file-atomic', 'write-file-atomic', 'atomically']
+
+export async function loadWriter(name: string): Promise<Write> {
+  const module = await import(name)
+  return name === 'atomically' ? module.writeFile : module.default
 }
 
 async function ours(backend: Backend, fsync?: 'file'): Promise<Contender> {
@@ -63,15 +82,11 @@ function edited(path: string, edit: Edit): string {
   return `${JSON.stringify(document, null, 2)}\n`
 }
 
-async function peer(retries: object): Promise<Contender> {
-  const [{ lock }, { default: write }] = await Promise.all([
-    import('proper-lockfile'),
-    import('write-file-atomic'),
-  ])
+function locked(lock: Contender['lock'], write: Write): Contender {
   return {
-    lock: (path) => lock(path, { retries }),
+    lock,
     async update(path, edit) {
-      const release = await lock(path, { retries })
+      const release = await lock(path)
       try {
         await write(path, edited(path, edit))
       } finally {
@@ -79,6 +94,26 @@ async function peer(retries: object): Promise<Contender> {
       }
     },
   }
+}
+
+/** proper-lockfile around a writer that has no lock. */
+async function peer(retries: object, write: Write): Promise<Contender> {
+  const { lock } = await import('proper-lockfile')
+  return locked((path) => lock(path, { retries }), write)
+}
+
+/** Its lock and its writer, with the peer's durability. Its JSON store would write through a Python process. */
+async function fsSafe(retry: { minTimeout: number; maxTimeout: number }): Promise<Contender> {
+  const [{ acquireFileLock }, { replaceFileAtomic }] = await Promise.all([
+    import('@openclaw/fs-safe/file-lock'),
+    import('@openclaw/fs-safe/atomic'),
+  ])
+  const payload = (): { createdAt: string } => ({ createdAt: new Date().toISOString() })
+  const options = { retry, payload, timeoutMs: Infinity, managerKey: 'benchmark' }
+  return locked(
+    async (path) => (await acquireFileLock(path, options)).release,
+    (filePath, content) => replaceFileAtomic({ filePath, content, syncTempFile: true }),
+  )
 }
 
 /** The least that a durable update can do: a blocking flock(2) around bare system calls. */

@@ -14,6 +14,8 @@ export interface Figures {
   stall?: number
   /** Our added time over the shell wrapper's. */
   ratio?: number
+  /** A bundle's size, in thousands of bytes. */
+  kb?: number
 }
 
 export interface Row extends Figures {

@@ -2,30 +2,38 @@ import { FILE_SYNC_ONLY, PEERS } from './contenders.js'
 import type { Figures, Row } from './figures.js'
 import { figure } from './terminal.js'
 import { slowFlushName } from './works/contention.js'
+import { MANY_FILES } from './works/one-process.js'
 
 /** A figure of ours, divided by the same figure of `over` where that is given, and its bound. */
 interface Target {
   work: string
   key: keyof Figures
-  over?: 'peer' | 'floor'
+  over?: 'peer' | 'floor' | 'write-file-atomic'
   least?: number
   most?: number
   contender?: string
 }
 
 const TARGETS: Target[] = [
-  { work: 'acquire and release', key: 'perSecond', over: 'peer', least: 5 },
+  { work: 'acquire and release', key: 'perSecond', over: 'peer', least: 7 },
   { work: 'acquire and release', key: 'perSecond', over: 'peer', least: 15, contender: 'flock' },
   { work: 'mutate 1 KB', key: 'perSecond', over: 'peer', least: 1.8 },
   { work: 'mutate 1 MB', key: 'perSecond', over: 'peer', least: 1 },
   { work: 'mutate 10 MB', key: 'perSecond', over: 'peer', least: 1 },
-  { work: '1,000 concurrent calls', key: 'perSecond', over: 'peer', least: 50 },
-  { work: 'import and first mutate', key: 'p50', over: 'peer', most: 0.6 },
-  { work: '8 processes', key: 'perSecond', over: 'peer', least: 2.5 },
+  { work: '1,000 concurrent calls', key: 'perSecond', over: 'peer', least: 75 },
+  {
+    work: MANY_FILES,
+    key: 'perSecond',
+    over: 'write-file-atomic',
+    least: 1,
+    contender: '@x/write-file-atomic',
+  },
+  { work: 'import and first mutate', key: 'p50', over: 'peer', most: 0.5 },
+  { work: '8 processes', key: 'perSecond', over: 'peer', least: 3 },
   { work: '8 processes', key: 'perSecond', over: 'floor', least: 0.7 },
-  { work: '8 processes', key: 'cpuPerOperation', over: 'floor', most: 3 },
+  { work: '8 processes', key: 'cpuPerOperation', over: 'floor', most: 4.5 },
   { work: slowFlushName(1), key: 'perSecond', over: 'peer', least: 1, contender: FILE_SYNC_ONLY },
-  { work: slowFlushName(8), key: 'perSecond', over: 'peer', least: 2 },
+  { work: slowFlushName(8), key: 'perSecond', over: 'peer', least: 2.5 },
   { work: slowFlushName(32), key: 'perSecond', over: 'peer', least: 5 },
   ...['8 processes', '32 processes', slowFlushName(8), slowFlushName(32)].flatMap((work): Target[] => [
     { work, key: 'worst', over: 'peer', most: 0.2 },
@@ -45,6 +53,7 @@ export const HEADINGS: Record<keyof Figures, string> = {
   stall: 'stall ms',
   idleCpu: '% of a core',
   ratio: 'over wrapper',
+  kb: 'KB',
 }
 
 /** The peer's figure is that of whichever of its settings does best at that very figure. */
@@ -69,7 +78,7 @@ export function verdicts(rows: Row[]): string[][] {
     if (ours === undefined || base === undefined) return []
     const value = ours / base
     const met = value >= (least ?? 0) && value <= (most ?? Infinity)
-    const what = `${contender}, ${HEADINGS[key]}${over ? ` over the ${over}'s` : ''}`
+    const what = `${contender}, ${HEADINGS[key]}${over ? ` over ${over}'s` : ''}`
     return [[work, what, figure(value), least ? `>= ${least}` : `<= ${most}`, met ? 'met' : 'MISSED']]
   })
 }

@@ -1,7 +1,7 @@
 // What a worker can be asked to measure.
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout } from 'node:timers/promises'
-import { type Contender, loadContender, PEERS } from './contenders.js'
+import { type Contender, loadContender, loadWriter, OTHERS, PEERS } from './contenders.js'
 import { bump } from './documents.js'
 
 /** What one process did in one run. Times are in ms. */
@@ -100,7 +100,7 @@ export const tasks = {
     const { update } = await contender(name)
     let queue: Promise<unknown> = Promise.resolve()
     const call = (): Promise<unknown> => {
-      if (!PEERS.includes(name)) return update(path, bump)
+      if (!PEERS.includes(name) && !OTHERS.includes(name)) return update(path, bump)
       queue = queue.then(() => update(path, bump))
       return queue
     }
@@ -111,6 +111,12 @@ export const tasks = {
       }
       return latencies
     })
+  },
+
+  /** Replaces all these files at once, as a formatter does. */
+  async writeAll(writer: string, paths: string[], text: string): Promise<Sample> {
+    const write = await loadWriter(writer)
+    return measured(() => Promise.all(paths.map((path) => timed(() => write(path, text)))))
   },
 
   /** Takes the lock and keeps it. Gives the time at which it got it. */

@@ -1,16 +1,16 @@
 import { execFile, execFileSync } from 'node:child_process'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { BACKENDS, PEERS } from '../contenders.js'
+import { BACKENDS, isRetuned, PEERS, WRITERS } from '../contenders.js'
 import { sampleText } from '../documents.js'
 import { type Figures, figuresOf, spreadOf } from '../figures.js'
 import { type Spawned, withWorkers } from '../spawned.js'
 import { now, type Sample } from '../tasks.js'
 import { assertNoneLost, interleave, type Run, type Work } from './work.js'
 
-/** With nobody in the way the peer never retries, so one of its settings stands for all. */
-const withOnePeer = ({ available }: Run): string[] =>
-  available.filter((name) => !PEERS.slice(1).includes(name))
+const withOnePeer = ({ available, rivals }: Run): string[] =>
+  [...available, ...rivals].filter((name) => name !== 'sqlite' && !isRetuned(name))
 const withOneBackend = (run: Run): string[] =>
   withOnePeer(run).filter((name) => !BACKENDS.slice(1).includes(name))
 
@@ -96,10 +96,34 @@ async function wholeProcesses(contender: string, run: Run): Promise<Figures> {
   return { perSecond: (1000 * times.length) / (now() - began), ...spreadOf(times) }
 }
 
+export const MANY_FILES = '670 files at once'
+
+/** The drop-in beside its original. Each run replaces files that exist, in one directory. */
+const manyFiles: Work = {
+  name: MANY_FILES,
+  measure: (run) =>
+    withWorkers(WRITERS.length, (workers) =>
+      interleave(MANY_FILES, WRITERS, run.rounds, async (writer) => {
+        const [first, text] = [run.newFile(''), sampleText(1024)]
+        const paths = Array.from({ length: 670 }, (_, index) => `${first}.${index}`)
+        for (const path of paths) writeFileSync(path, '{}')
+        const sample = await (workers[WRITERS.indexOf(writer)] as Spawned).run(
+          'writeAll',
+          writer,
+          paths,
+          text,
+        )
+        if (paths.some((path) => readFileSync(path, 'utf8') !== text))
+          throw new Error(`${writer} lost a write`)
+        return figuresOf([sample])
+      }),
+    ),
+}
+
 export const oneProcess: Work[] = [
   inOwnProcess(
     'acquire and release',
-    withOnePeer,
+    (run) => withOnePeer(run).filter((name) => !name.startsWith('atomically')),
     0,
     (worker, name, path, scale) => worker.run('alone', name, path, 'lock', 400 * scale),
     false,
@@ -110,6 +134,7 @@ export const oneProcess: Work[] = [
   inOwnProcess('1,000 concurrent calls', withoutFloor, 1024, (worker, name, path, scale) =>
     worker.run('burst', name, path, 1000, 600 * scale),
   ),
+  manyFiles,
   inOwnProcess('stall, 1 KB', withoutFloor, 1024, (worker, name, path, scale) =>
     worker.run('stall', name, path, 500 * scale),
   ),

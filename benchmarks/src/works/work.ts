@@ -5,7 +5,7 @@ import type { Setting } from '../setting.js'
 import { progress } from '../terminal.js'
 
 export interface Run extends Setting {
-  /** Those that are no lock, and only take part in contention. */
+  /** Those that are only there to compare with: SQLite, which is no lock, and other libraries. */
   rivals: string[]
   rounds: number
   /** Multiplies every duration. */
