@@ -173,7 +173,7 @@ test('a backup is kept up once it exists, is named by a parse error, and is rest
 test.each([
   ['Cargo.toml', [], 'a = 1 # c\n', 'a = 2 # c\n\n[b]\nc = "x"\n'],
   ['ci.YML', [], 'a: 1 # c\n', 'a: 2 # c\nb:\n  c: x\n'],
-  ['.env.local', [], 'a=1 # c\n', 'a=2 # c\nb.c=x\n'],
+  ['.env.local', [], 'a=1 # c\ny.z=\n', 'a=2 # c\ny.z=\nb.c=x\n'],
   ['.env.json', [], '{"a": 1}', '{"a": 2, "b": {"c": "x"}}'],
   ['config.json', ['--format', 'yaml'], 'a: 1', 'a: 2\nb:\n  c: x'],
 ])('the format of %s %j', async (name, flags, before, after) => {
@@ -182,6 +182,24 @@ test.each([
   expect(await cli(['incr', path, 'a', ...flags])).toEqual(done('2\n'))
   expect(await cli(['set', path, 'b.c', 'x', ...flags])).toEqual(done())
   expect(readFileSync(path, 'utf8')).toBe(after)
+})
+
+test.each([
+  ['a.yml', 'v: 1.10', ['get', 'v'], '1.10\n'],
+  ['a.yml', 'v: &v [1.10, 0x1F]\nw: *v', ['get', 'w', '--json'], '[\n  1.10,\n  31\n]\n'],
+  ['a.yml', 'v: 1\n---\nv: 0644', ['get', 'v', '--document', '1'], '0644\n'],
+  ['a.yml', 'v: 1\n---\nv: 2', ['set', 'v', '1e3', '--json', '--document', '1'], 'v: 1\n---\nv: 1.0e+3'],
+  ['a.toml', 'v = 1', ['set', 'v', '1.0', '--json'], 'v = 1.0'],
+  ['a.toml', 'v = 1.0', ['merge', '{"v": 2, "w": 1}'], 'v = 2.0\nw = 1'],
+  ['a.toml', 'v = inf', ['get', '--json'], /Infinity at \/v, which JSON cannot hold/],
+  ['a.yml', 'v: 1', ['set', 'v', 'x', '--document', '2'], /no document 2/],
+  ['a.ini', '', ['set', 'v', 'x'], /\.ini format is not supported/],
+  ['.npmrc', 'v=1', ['get', 'v'], /\.npmrc format is not supported/],
+])('on %s with %j, %j', async (name, before, [command, ...rest], result) => {
+  const path = fileWith(before, name)
+  const { stdout, stderr } = await cli([command, path, ...rest])
+  const found = stderr || stdout || readFileSync(path, 'utf8')
+  expect(found).toEqual(typeof result === 'string' ? result : expect.stringMatching(result))
 })
 
 test.each([

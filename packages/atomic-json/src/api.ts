@@ -4,6 +4,7 @@ import { fileOf } from './commit.js'
 import { snapshot } from './document/check.js'
 import { withDefaults } from './document/defaults.js'
 import { merge, withUnsaved } from './document/merge.js'
+import { copy } from './document/tree.js'
 import { editing, type MutateContext } from './editing.js'
 import { type JsonOptions, settingsOf, type Untyped } from './options.js'
 import { reading } from './reading.js'
@@ -106,9 +107,10 @@ function* writing(
   if (base !== undefined && settings.initial === undefined) settings.initial = Array.isArray(next) ? [] : {}
   const replace = (doc: unknown): unknown => {
     try {
+      // The merge reads all of its target, which a format would take for copying if that were `doc` itself.
       return base === undefined
         ? next
-        : merge(base, withDefaults(next, settings.defaults), doc, settings.path)
+        : merge(base, withDefaults(next, settings.defaults), copy(doc), settings.path)
     } catch (conflict) {
       throw withUnsaved(conflict, next)
     }

@@ -47,7 +47,7 @@ async function run(argv: string[]): Promise<string | undefined> {
 async function settingsFor(file: string, flags: Flags): Promise<Settings> {
   const settings = settingsOf(file, {
     bigint: true,
-    format: await formatOf(file, flags.format),
+    format: await formatOf(file, flags),
     strict: flags.strict,
     inPlace: flags['in-place'],
     preserve: flags['no-preserve'] ? false : 'try',

@@ -48,7 +48,17 @@ const STRAYS: [RegExp, string][] = [
   [/^<{7}/m, 'it holds an unresolved merge conflict'],
   [/^```/, 'it is wrapped in a Markdown code fence'],
 ]
-const INVISIBLE = /^[:=]?[\u00a0\u200b\ufeff]/
+const INVISIBLE: [RegExp, string][] = [
+  [/\u00a0/, 'an invisible character, a no-break space'],
+  [/[\u200b\ufeff]/, 'an invisible character'],
+]
+const OTHER_FORMATS = /\.(json5|ini|cfg|conf|properties|xml|npmrc|yarnrc|gitconfig|editorconfig)$/i
+
+/** Says so, if the file's name is that of a format which we cannot read. */
+export function unsupportedFormat(path: string): string | undefined {
+  const [ending] = OTHER_FORMATS.exec(path) ?? []
+  return ending && `The ${ending} format is not supported.`
+}
 
 /** The error for a fault at `offset` in a file's text. */
 export function parseError(
@@ -65,12 +75,12 @@ export function parseError(
     lineStart = index + lineEnd.length
   }
   const column = offset - lineStart + 1
+  const [, invisible] = INVISIBLE.find(([sign]) => sign.test(text.slice(offset, offset + 2))) ?? []
   const cause =
     STRAYS.find(([sign]) => sign.test(text))?.[1] ??
-    (INVISIBLE.test(text.slice(offset))
-      ? `here is an invisible character that ${format} does not allow`
-      : expected)
-  const message = `${path} is not valid ${format} at line ${line}, column ${column}: ${cause}. Repair it or remove it.`
+    (invisible ? `here is ${invisible}, which ${format} does not allow` : expected)
+  const advice = (format === 'JSON' && unsupportedFormat(path)) || 'Repair it or remove it.'
+  const message = `${path} is not valid ${format} at line ${line}, column ${column}: ${cause}. ${advice}`
   return new JsonError('EJSONPARSE', path, message, { line, column })
 }
 

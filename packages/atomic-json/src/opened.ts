@@ -90,7 +90,10 @@ export function render(file: Opened, doc: unknown, others?: readonly Editing[], 
   const { migrations, defaults } = settings
   const checked = draft.check(migrations ? stamped(doc, settings) : doc, others)
   if (defaults) checked.value = withoutDefaults(checked.value, defaults, before(file, settings))
-  const staysAway = !creates && !file.exists && stored && !differenceOf(checked.value, before(file, settings))
+  // An empty file that stands for an empty document is there already.
+  const isWanted = creates && (settings.initial !== undefined || defaults)
+  const staysAway =
+    !isWanted && !file.exists && stored && !differenceOf(checked.value, before(file, settings))
   return {
     source: staysAway ? stored : draft.render(checked, others),
     value: defaults ? withDefaults(checked.value, defaults) : checked.value,

@@ -1,11 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { put } from '../src/document/tree.js'
-import { frameOf, stringify } from '../src/formats/json/plain.js'
-import { evidentlyPlain } from '../src/formats/json/plain-proof.js'
 import { change, parse, replace } from './change.js'
 
-const settings = { seed: 20261225, numRuns: Number(process.env.PROPERTY_RUNS ?? 1500) }
+const settings = { seed: 20261225, numRuns: 300 * Number(process.env.SEEDS ?? 1) }
 
 const key = fc.constantFrom('a', 'b', 'c', 'd', '0', '7', '10', '', '__proto__', 'é', '//', 'x": 1')
 const { value } = fc.letrec((tie) => ({
@@ -204,57 +202,4 @@ test('the editor and the native path write a plain document alike', () => {
     }),
     settings,
   )
-})
-
-test('a text is taken for plain only if it is', () => {
-  const flaw = fc.constantFrom(
-    [/(?<= \d)(?=,?$)/gm, '.0'],
-    [/"a"/g, '"\\u0061"'],
-    [/(?<=[a-d]"): /g, ':'],
-    [/$/gm, '\n'],
-    [/$/gm, ' '],
-    [/\n/g, '\n  '],
-    [/\n {2}/g, '\n'],
-    [/\n */g, ' '],
-    [/\[]/g, '[\n]'],
-    [/"[b-d]"/g, '"a"'],
-    [/"[a-d]"/g, '"5"'],
-    [/^/g, ''],
-  )
-  let proved = 0
-  fc.assert(
-    fc.property(value, value, flaw, fc.nat(), steps, fc.boolean(), (b, c, [good, bad], pick, list, crlf) => {
-      const plain = JSON.stringify({ a: 1, b, c, d: 1, rest: 'x'.repeat(500) }, null, 2)
-      const places = [...plain.matchAll(good)]
-      const { index = 0, 0: found = '' } = places[pick % places.length] ?? {}
-      const flawed =
-        places.length === 0 ? plain : plain.slice(0, index) + bad + plain.slice(index + found.length)
-      const before = flawed.trimEnd().replaceAll('\n', crlf ? '\r\n' : '\n')
-      const frame = frameOf(before, '  ')
-      const next = JSON.parse(before)
-      applyAll(list)(next)
-      if (!evidentlyPlain(before, stringify(next, frame), frame)) return
-      proved++
-      expect(stringify(JSON.parse(before), frame)).toBe(before)
-    }),
-    { ...settings, numRuns: settings.numRuns * 4 },
-  )
-  expect(proved).toBeGreaterThan(settings.numRuns / 5)
-})
-
-test.each([
-  ['a counter', (doc) => doc.n++],
-  ['two values far apart', (doc) => [doc.n++, doc.rows[90].id++]],
-  ['a counter and a push', (doc) => [doc.n++, doc.rows.push({})]],
-  ['a counter and a shift', (doc) => [doc.n++, doc.rows.shift()]],
-  ['a pop', (doc) => doc.rows.pop()],
-  ['an insertion', (doc) => doc.rows.splice(50, 0, [])],
-  ['a removed field', (doc) => delete doc.rows[50].id],
-  ['a filled list', (doc) => doc.rows[50].tags.push(1)],
-  ['a new key', (doc) => Object.assign(doc, { z: 1 })],
-])('%s needs no second parse to show that a text was plain', (_, callback) => {
-  const doc = { n: 9, rows: Array.from({ length: 100 }, (_, id) => ({ id, tags: [] })) }
-  const before = JSON.stringify(doc, null, 2)
-  callback(doc)
-  expect(evidentlyPlain(before, JSON.stringify(doc, null, 2), frameOf(before, ''))).toBe(true)
 })

@@ -97,3 +97,19 @@ test('json() is a format like the others, and the function itself is not one', a
   expect(json().print({ a: 2 }, '{"a": 1 /* c */}', context)).toBe('{"a": 2 /* c */}')
   await expect(read(fileWith('1'), { format: json })).rejects.toThrow('"format" must be a format')
 })
+
+test.each([
+  ['{"a": 1} // c', 'comments are not allowed'],
+  ['{"a": 1,}', 'trailing comma'],
+])('json({ comments: false }) refuses %s, as JSON.parse does', async (text, cause) => {
+  const file = jsonFile(fileWith(text), { format: json({ comments: false }) })
+  const error = { code: 'EJSONPARSE', message: expect.stringContaining(cause) }
+  for (const call of [() => file.read(), () => file.mutate(set({ a: 2 }))])
+    await expect(call()).rejects.toMatchObject(error)
+})
+
+test('json({ comments: false }) keeps formatting, and takes no comment from another file', async () => {
+  const strict = jsonFile(fileWith('{"u": "//", "n": 1.0}'), { format: json({ comments: false }) })
+  await transaction([fileWith('[[1 /* c */]]'), strict], ([from, to]) => set({ list: from[0] })(to))
+  expect(textOf(strict.path)).toBe('{"u": "//", "n": 1.0, "list": [1]}')
+})

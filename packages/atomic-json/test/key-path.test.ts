@@ -24,6 +24,7 @@ const after = (text, edit, key, value?) => {
 test.each([
   ['{}', 'a.0.b', '{"a":{"0":{"b":1}}}'],
   ['{"a":null}', 'a.b', '{"a":{"b":1}}'],
+  ['{}', 'a.-.b.-', '{"a":[{"b":[1]}]}'],
   ['[0]', '0', '[1]'],
   ['[0]', '1', '[0,1]'],
   ['[0]', '/-/a', '[0,{"a":1}]'],
@@ -42,6 +43,7 @@ test.each([
 
 test.each([
   ['{"a":"text"}', 'a.b', 'not an object'],
+  ['{"a":{}}', 'a.-', 'not an array'],
   ['[0]', '2', 'index from 0 to 1'],
   ['[0]', 'length', 'index from 0 to 1'],
   ['{"x":{"a.b":0}}', 'x.a.b', '/x/a.b'],

@@ -20,6 +20,7 @@ less one final line end, which keeps a secret out of the process list.
 Options:
   --json                VALUE is JSON; get prints JSON.
   --format NAME         json, toml, yaml or dotenv. By default the file's name tells, or else json.
+  --document N          Which of a YAML file's several documents, from 0.
   --backup              Start a backup, FILE.last-good. One that exists is always kept up.
   --strict              Refuse a file that is read-only, another user's, or linked.
   --in-place            Overwrite a file that is a mount point. That write is not atomic.
@@ -38,6 +39,7 @@ Exit status: 0 done, 1 no such key, 64 bad usage, 65 bad data, 66 no such file,
 const OPTIONS = {
   json: { type: 'boolean' },
   format: { type: 'string' },
+  document: { type: 'string' },
   backup: { type: 'boolean' },
   strict: { type: 'boolean' },
   'in-place': { type: 'boolean' },

@@ -2,28 +2,47 @@ import { type Edit, editFile, readVersion } from '@x/atomic-file/internal'
 import { fs, runAsync, runSync } from '@x/core'
 import { mentionBackup, refuseReset, restore } from '../backup.js'
 import { changeOf, fileOf } from '../commit.js'
-import { check } from '../document/check.js'
-import { documentOf, sourceOf } from '../document/source.js'
-import { placeOf } from '../errors.js'
+import { sourceOf } from '../document/source.js'
+import { isContainer } from '../document/tree.js'
+import { placeOf, unsupportedFormat } from '../errors.js'
+import { json } from '../formats/json/json.js'
+import type { Outline } from '../formats/shared/original.js'
 import { open, render } from '../opened.js'
 import { type Settings, sizeCheck } from '../options.js'
+import type { Flags } from './arguments.js'
 import { Failure, Status } from './failure.js'
-import { getAt, type KeyPath, parseKeyPath, setAt, unsetAt } from './key-path.js'
+import { emptyFor, getAt, type KeyPath, parseKeyPath, setAt, unsetAt } from './key-path.js'
 import { mergePatch } from './merge-patch.js'
-import { amountOf, format, jsonOf, numberIn, parseExactly, sum, textOf } from './values.js'
+import { amountOf, jsonOf, numberIn, printed, spelledDocument, sum, textOf } from './values.js'
 
 interface Command {
   /** What follows FILE. Those in brackets may be left out. */
   operands: string[]
   /** Gives the line to print, if any. */
-  run(settings: Settings, operands: string[], flags: { json?: boolean }): Promise<string | undefined>
+  run(settings: Settings, operands: string[], flags: Flags): Promise<string | undefined>
 }
 
 type Step = (doc: unknown) => unknown
 
 /** Commits what `step` makes of the document; `undefined` stands for a missing file, both ways. */
-function update(settings: Settings, step: Step): Promise<undefined> {
-  return runAsync(editFile(fileOf(settings), ([bytes]) => updating(bytes, settings, step), false))
+function update(settings: Settings, flags: Flags, step: Step): Promise<undefined> {
+  const whole: Step = (doc) => {
+    const unsupported =
+      doc === undefined && !settings.format && !flags.format && unsupportedFormat(settings.path)
+    if (unsupported && !settings.path.endsWith('.json5'))
+      throw new Failure(
+        Status.usage,
+        `${unsupported} To write ${settings.path} in another, name that with --format.`,
+      )
+    if (flags.document === undefined) return step(doc)
+    const [all, index] = [(doc ?? []) as unknown[], Number(flags.document)]
+    if (index > all.length)
+      throw new Failure(Status.data, `${settings.path} has no document ${index}: it holds ${all.length}.`)
+    const next = step(all[index] ?? undefined)
+    if (next !== undefined) all[index] = next
+    return next === undefined ? doc : all
+  }
+  return runAsync(editFile(fileOf(settings), ([bytes]) => updating(bytes, settings, whole), false))
 }
 
 function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): ReturnType<Edit<undefined>> {
@@ -33,10 +52,12 @@ function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): R
   return [[next === undefined ? undefined : changeOf(file.stored, render(file, next).source)], undefined]
 }
 
-function readDocument(settings: Settings): unknown {
+/** `undefined` if the file is missing or holds no document. */
+function readOutline(settings: Settings): Outline | undefined {
   try {
-    const source = sourceOf(runSync(readVersion(settings.path, true, sizeCheck(settings))), settings)
-    return settings.format ? documentOf(source, settings) : parseExactly(source.text, settings.path)
+    const { text } = sourceOf(runSync(readVersion(settings.path, true, sizeCheck(settings))), settings)
+    const outline = text === '' ? undefined : (settings.format ?? json()).outline?.(text, settings)
+    return outline?.value === undefined ? undefined : outline
   } catch (error) {
     throw runSync(mentionBackup(error, settings, true))
   }
@@ -51,33 +72,31 @@ function keyPathOf(key: string, settings: Settings): KeyPath {
 export const COMMANDS: Record<string, Command> = {
   get: {
     operands: ['[KEY]'],
-    async run(settings, [key], { json }) {
+    async run(settings, [key], { json, document }) {
       const path = key === undefined ? { keys: [], dotted: false } : keyPathOf(key, settings)
-      const doc = readDocument(settings)
-      if (doc === undefined) {
+      if (document !== undefined) path.keys.unshift(String(Number(document)))
+      const outline = readOutline(settings)
+      if (!outline) {
         runSync(refuseReset(settings, true))
         throw new Failure(Status.noFile, `${settings.path} is missing or holds no document.`)
       }
-      const found = getAt(doc, path)
+      const found = getAt(outline.value, path)
       if (found === undefined)
         throw new Failure(Status.noKey, `${settings.path} has nothing at ${placeOf(path.keys)}.`)
-      // Dates become strings. NaN and the infinities, which JSON lacks, are printed by name.
-      const { value } = check(found, settings.path, {
-        name: 'JSON',
-        holds: (item) => typeof item === 'number',
-      })
-      return typeof value === 'string' && !json ? value : format(value)
+      if (typeof found === 'string' && !json) return found
+      const manner = json ? 'json' : isContainer(found) ? 'loose' : 'bare'
+      return printed(getAt(spelledDocument(outline, settings.path, manner), path), settings.path)
     },
   },
 
   set: {
     operands: ['KEY', 'VALUE'],
-    async run(settings, [key = '', word = ''], { json }) {
+    async run(settings, [key = '', word = ''], flags) {
       const path = keyPathOf(key, settings)
       // Input is read before the lock is taken, so that a slow pipe holds up nobody.
       const text = await textOf(word, settings.maxBytes)
-      const value = json ? jsonOf(text, 'VALUE', settings) : text
-      return update(settings, (doc = {}) => {
+      const value = flags.json ? jsonOf(text, 'VALUE') : text
+      return update(settings, flags, (doc = emptyFor(path.keys[0])) => {
         setAt(doc, path, value)
         return doc
       })
@@ -86,11 +105,11 @@ export const COMMANDS: Record<string, Command> = {
 
   unset: {
     operands: ['KEY'],
-    async run(settings, [key = '']) {
+    async run(settings, [key = ''], flags) {
       const path = keyPathOf(key, settings)
       // Taking the lock would create the file's directories.
       if (!fs.statSync(settings.path, { throwIfNoEntry: false })) return undefined
-      return update(settings, (doc) => {
+      return update(settings, flags, (doc) => {
         unsetAt(doc, path)
         return doc
       })
@@ -99,20 +118,20 @@ export const COMMANDS: Record<string, Command> = {
 
   merge: {
     operands: ['PATCH'],
-    async run(settings, [word = '']) {
-      const patch = jsonOf(await textOf(word, settings.maxBytes), 'PATCH', settings)
-      return update(settings, (doc) => mergePatch(doc, patch))
+    async run(settings, [word = ''], flags) {
+      const patch = jsonOf(await textOf(word, settings.maxBytes), 'PATCH')
+      return update(settings, flags, (doc) => mergePatch(doc, patch))
     },
   },
 
   incr: {
     operands: ['KEY', '[BY]'],
-    async run(settings, [key = '', by = '1']) {
+    async run(settings, [key = '', by = '1'], flags) {
       const path = keyPathOf(key, settings)
       const amount = amountOf(by)
       const isText = settings.format?.flat
       let total: number | bigint = 0
-      await update(settings, (doc = {}) => {
+      await update(settings, flags, (doc = {}) => {
         const stored = getAt(doc, path)
         const found = stored === undefined ? 0 : isText ? numberIn(String(stored)) : stored
         if (typeof found !== 'number' && typeof found !== 'bigint') {

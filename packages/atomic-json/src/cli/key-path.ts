@@ -81,7 +81,10 @@ export function getAt(doc: unknown, path: KeyPath): unknown {
   return descend(doc, path, path.keys.length)
 }
 
-/** Sets a value in place, making objects on the way where there is nothing or `null`. */
+/** What is made to hold `key`. */
+export const emptyFor = (key: string | undefined): unknown => (key === '-' ? [] : {})
+
+/** Sets a value in place, making containers on the way where there is nothing or `null`. */
 export function setAt(doc: unknown, path: KeyPath, value: unknown): void {
   const mayBeFlat = path.dotted && getAt(doc, path) === undefined
   let parent = doc
@@ -97,9 +100,12 @@ export function setAt(doc: unknown, path: KeyPath, value: unknown): void {
         const expected = `Expected an index from 0 to ${parent.length}, or - to append`
         throw new Failure(Status.data, `The value at ${place} is an array. ${expected}, got "${key}".`)
       }
+    } else if (key === '-' && path.dotted && !Object.hasOwn(parent, key)) {
+      const advice = `For a key of that name, use the JSON Pointer ${placeOf(path.keys)}`
+      throw new Failure(Status.data, `The value at ${place} is not an array, so - cannot append. ${advice}.`)
     } else if (mayBeFlat && depth < path.keys.length - 1) refuseFlatFamily(parent, path.keys, depth)
-    const found = member(parent, path, depth)
-    const child = depth === path.keys.length - 1 ? value : (found ?? {})
+    const next = path.keys[depth + 1]
+    const child = next === undefined ? value : (member(parent, path, depth) ?? emptyFor(next))
     put(parent, slot, child)
     parent = child
   }

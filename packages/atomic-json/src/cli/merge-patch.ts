@@ -6,7 +6,12 @@ export function mergePatch(target: unknown, patch: unknown): unknown {
   const merged = isObject(target) ? target : {}
   for (const [key, value] of Object.entries(patch)) {
     if (value === null) delete merged[key]
-    else put(merged, key, mergePatch(Object.hasOwn(merged, key) ? merged[key] : undefined, value))
+    else
+      put(
+        merged,
+        key,
+        mergePatch(isObject(value) && Object.hasOwn(merged, key) ? merged[key] : undefined, value),
+      )
   }
   return merged
 }

@@ -1,24 +1,35 @@
 // Values on their way in and out of the command. Numbers pass through as they were spelled.
 
+import { check } from '../document/check.js'
 import { decode } from '../document/encoding.js'
+import { isContainer, isDate, Numeral, put } from '../document/tree.js'
 import { JsonError } from '../errors.js'
-import { asBigInt, asSpelled, isIntegerSpelling } from '../formats/json/numbers.js'
 import { print } from '../formats/json/print.js'
 import { styleOf } from '../formats/json/style.js'
-import { parseSyntax } from '../formats/json/syntax.js'
-import type { Settings } from '../options.js'
+import { asSpelled, parseSyntax } from '../formats/json/syntax.js'
+import { bareEnd } from '../formats/json/tokens.js'
+import { eachOdd, type Outline } from '../formats/shared/original.js'
+import { plainCopy } from '../formats/shared/values.js'
 import { Failure, Status } from './failure.js'
 
-/** `undefined` for a text that holds no document. */
-export function parseExactly(text: string, path: string): unknown {
-  return parseSyntax(text, path, asSpelled).value
+/** What `get` prints for a part of the document in `path`. Dates in it become strings. */
+export function printed(value: unknown, path: string): string {
+  return print(check(value, path).value, { indent: '', spread: true }, { style: styleOf('', '  ') })
 }
 
-export function format(value: unknown): string {
-  const out: string[] = []
-  const nothingKnown = { origins: new Map(), spelled: () => undefined, rounded: new Map() }
-  print(value, { indent: '', spread: true }, { ...nothingKnown, path: '', style: styleOf('', '  '), out })
-  return out.join('')
+/**
+ * The outline's document, with its numbers as the text spells them. In `json` that is only where JSON has the
+ * spelling, in `loose` also where it lacks the number, and `bare` is always, dates too.
+ */
+export function spelledDocument(outline: Outline, path: string, manner: 'json' | 'loose' | 'bare'): unknown {
+  const spelled = (value: unknown, text: string | undefined): unknown => {
+    if (text === undefined || !(typeof value === 'number' || isDate(value))) return value
+    const isWanted = manner === 'bare' || (manner === 'loose' && !Number.isFinite(Number(value)))
+    return isWanted || bareEnd(text, 0) === text.length ? new Numeral(text) : value
+  }
+  const doc = plainCopy(outline.value, path, true)
+  eachOdd(outline, doc, (holder, key, text) => put(holder, key, spelled(holder[key], text)))
+  return isContainer(doc) ? doc : spelled(doc, outline.oddText(outline.root, doc))
 }
 
 /** The text of an argument, or of standard input for `-`. */
@@ -44,11 +55,10 @@ export async function textOf(word: string, maxBytes: number): Promise<string> {
 }
 
 /** `name` is the argument's name in the usage. */
-export function jsonOf(text: string, name: string, { format }: Settings): unknown {
+export function jsonOf(text: string, name: string): unknown {
   let value: unknown
   try {
-    // Only JSON can take a number's spelling as it is.
-    value = parseSyntax(text, name, format ? asBigInt : asSpelled).value
+    value = parseSyntax(text, name, asSpelled).value
   } catch (error) {
     if (!(error instanceof JsonError) || error.code !== 'EJSONPARSE') throw error
     throw new Failure(Status.data, error.message.replace(/ Repair it or remove it\.$/, ''))
@@ -58,7 +68,7 @@ export function jsonOf(text: string, name: string, { format }: Settings): unknow
 }
 
 export function numberIn(text: string): number | bigint | undefined {
-  if (isIntegerSpelling(text)) return BigInt(text)
+  if (/^-?\d+$/.test(text)) return BigInt(text)
   return /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined
 }
 

@@ -1,19 +1,14 @@
 import { depthError, JsonError, MAX_DEPTH, placeOf } from '../errors.js'
-import type { Format } from '../formats/format.js'
+import type { Checked, Format } from '../formats/format.js'
 import { type Container, copy, isDate, Numeral, put } from './tree.js'
 
-export interface Checked {
-  /** The document as it will be read back: `toJSON` applied, `undefined` properties left out. */
-  value: unknown
-  /** Whether `JSON.stringify` can write it. */
-  native: boolean
-}
+export type { Checked }
 
 interface Walk {
   native: boolean
   format: Pick<Format, 'name' | 'holds'>
   /** Where each container came from. A copy that is made here inherits that. */
-  origins: Map<object, object> | undefined
+  origins: Map<unknown, object> | undefined
 }
 
 /** Thrown from the depths of a walk. It gathers its keys on the way up, so that success tracks none. */

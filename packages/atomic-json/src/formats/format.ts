@@ -1,4 +1,4 @@
-import type { Checked } from '../document/check.js'
+import type { Original, Outline } from './shared/original.js'
 
 /** What a format is told about the file. */
 export interface FormatContext {
@@ -29,6 +29,15 @@ export interface Format {
   readonly flat?: boolean | undefined
   /** @internal Takes the place of `parse` and `print` in a change, for a format that keeps notes between them. */
   open?(source: Printed, context: FormatContext): Editing
+  /** @internal Tells how the text spells its values. */
+  outline?(text: string, context: FormatContext): Outline
+}
+
+export interface Checked {
+  /** The document as it will be read back: `toJSON` applied, `undefined` properties left out. */
+  value: unknown
+  /** Whether `JSON.stringify` can write it. */
+  native: boolean
 }
 
 export interface Printed {
@@ -40,7 +49,10 @@ export interface Printed {
 /** One change of one text. `others` are the rest of its transaction, from which values may have come. */
 export interface Editing {
   readonly doc: unknown
+  /** What the others need to carry text from here. */
+  readonly lends?: Original
   isEdited(): boolean
+  /** Ends the callback's turn. In YAML the result also has the aliases follow their anchors. */
   check(value: unknown, others: readonly Editing[]): Checked
   print(next: Checked, others: readonly Editing[]): Printed
 }

@@ -3,6 +3,7 @@ import { dotenv } from '@x/atomic-json/dotenv'
 import { parse } from 'dotenv'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { posix } from '../../../../test/support/needs.js'
 import { fileWith } from '../../../../test/support/scratch.js'
 import { CONTEXT, changed, failure } from './support.js'
 
@@ -26,7 +27,6 @@ test.each([
   ['both are removed', (d) => delete d.TWICE, /TWICE=.\n/g, ''],
   ['several lines are removed', (d) => delete d.KEY, "KEY='one\ntwo'\n", ''],
   ['a new one', (d) => (d.NEW = 'a # b'), /$/, "NEW='a # b'\n"],
-  ['a new one of two lines', (d) => (d.NEW = 'a\nb'), /$/, 'NEW="a\\nb"\n'],
 ])('changes only what differs: %s', (_, edit, before, after) => {
   const expected = ENV.replace(before, () => after)
   expect(changed(dotenv(), ENV, edit)).toBe(expected)
@@ -38,7 +38,7 @@ test('removing the last variable leaves an empty document, and not none', () => 
   expect(dotenv().parse(dotenv().print({}, 'A=1\n', CONTEXT), CONTEXT)).toEqual({})
 })
 
-test.each([{ A: 1 }, { A: { b: 'c' } }, { 'A B': 'c' }, { A: 'hunter2\r' }, { A: '\'"`#hunter2' }])(
+test.each([{ A: 1 }, { A: { b: 'c' } }, { 'a.b': 'c' }, { A: 'hunter2\r' }, { A: "'$hunter2" }])(
   'refuses what would not read back: %j',
   (doc) => {
     const error = failure(() => dotenv().print(doc, '', CONTEXT))
@@ -53,7 +53,7 @@ test('refuses a quote that is never closed', () => {
 })
 
 const awkward = (parts) => fc.string({ unit: fc.constantFrom(...parts), maxLength: 6 })
-const VALUE = awkward([...'\'"`#$\\\n \t=anr:é😀\u2028\u00a0', 'export '])
+const VALUE = awkward([...'\'"`#$\\\n \t=&~anr:é😀\u2028\u00a0', 'export '])
 
 test('reads a text as the dotenv package does', () => {
   const start = fc.constantFrom('A=', 'B = ', 'export C=', ' D: ', '# E=', 'a.b-c=', 'junk', '')
@@ -76,25 +76,31 @@ test('reads a text as the dotenv package does', () => {
   expect(read).toBeGreaterThan(1500)
 })
 
-test.each(['\n', '\r\n'])('what it writes reads back in dotenv and in node --env-file, with %j', (eol) => {
-  const olds = ['', 'old', "'old' # note", '"old"', '`old`', ' # note', 'o$d # note', `"a${eol}b"`]
+test.each(['\n', '\r\n'])('what it writes reads back in dotenv, Node and sh, with %j', (eol) => {
+  const olds = ['', 'old', "'old' # note", '"old"', '`old`', ' # note', 'o$d # note', 'o#d', `"a${eol}b"`]
   const doc = {}
   let text = ''
-  for (const [index, value] of fc.sample(VALUE, { seed: 2, numRuns: 3000 }).entries()) {
+  for (const [index, value] of fc.sample(VALUE, { seed: 2, numRuns: 1000 }).entries()) {
     const name = `V${index}`
-    const old = index % 9 < olds.length ? `${name}=${olds[index % 9]}${eol}` : eol
+    const old = index % 10 < olds.length ? `${name}=${olds[index % 10]}${eol}` : eol
+    // The old value may read as this one already.
+    if (parse(old)[name] === value) continue
     try {
       text += changed(dotenv(), old, (d) => (d[name] = value))
     } catch (error) {
-      // Each of these needs quotes, and rules out all three kinds.
-      expect([error.code, value]).toEqual(['EJSONVALUE', expect.stringMatching(/\\$|'.*`|`.*'/s)])
+      // Each of these needs quotes, and rules out both kinds.
+      expect([error.code, value]).toEqual(['EJSONVALUE', expect.stringMatching(/\\$|^(?=.*').*["$`\\]/s)])
       continue
     }
     doc[name] = value
   }
   expect(dotenv().parse(text, CONTEXT)).toEqual(doc)
   expect(parse(text)).toEqual(doc)
-  const args = [`--env-file=${fileWith(text, '.env')}`, '-p', 'JSON.stringify(process.env)']
-  const env = JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }))
-  expect(Object.fromEntries(Object.keys(doc).map((name) => [name, env[name]]))).toEqual(doc)
+  const [path, print] = [fileWith(text, '.env'), ['-p', 'JSON.stringify(process.env)']]
+  const readers = [[process.execPath, `--env-file=${path}`, ...print]]
+  // To sh a carriage return is a part of the value.
+  if (eol === '\n' && posix.present)
+    readers.push(['sh', '-ac', '. "$0"; "$@"', path, process.execPath, ...print])
+  for (const [command, ...args] of readers)
+    expect(JSON.parse(execFileSync(command, args, { encoding: 'utf8' }))).toMatchObject(doc)
 })

@@ -1,24 +1,20 @@
 import { isDeepStrictEqual } from 'node:util'
+import { change } from '../change.js'
+
+export { failure } from '../change.js'
 
 export const CONTEXT = { path: '/app/config', bigint: true, indent: '  ' }
 
 /** The text after `edit` has changed the document in place. */
-export function changed(format, text, edit, context = CONTEXT) {
-  const doc = format.parse(text, context) ?? {}
-  edit(doc)
-  return format.print(doc, text, context)
+export const changed = (format, text, edit, context = CONTEXT) =>
+  change(text, (doc) => void edit(doc), { ...context, format })
+
+export const rename = (holder, from, to) => {
+  holder[to] = holder[from]
+  delete holder[from]
 }
 
-export function failure(run) {
-  try {
-    run()
-  } catch (error) {
-    return error
-  }
-  throw new Error('It did not fail')
-}
-
-const isContainer = (value) => typeof value === 'object' && value !== null && !(value instanceof Date)
+export const isContainer = (value) => typeof value === 'object' && value !== null && !(value instanceof Date)
 
 function containersIn(value) {
   return isContainer(value) ? [value, ...Object.values(value).flatMap(containersIn)] : []

@@ -34,9 +34,13 @@ test('a date that is changed in place is written, and one that is not writes not
   expect(textOf(file)).toBe('day = 2021-01-01\nat = 07:32:00.123456\n')
 })
 
-test('a YAML edit that would read back otherwise is refused', async () => {
-  const text = 'a: 1\n\nkept: |+\n\n'
-  const file = jsonFile(fileWith(text), { format: yaml() })
-  await expect(file.mutate((doc) => ({ ...doc, b: 1 }))).rejects.toMatchObject({ code: 'EJSONEDIT' })
-  expect(textOf(file)).toBe(text)
+test.each([toml(), dotenv()])('no change to an empty $name file writes nothing', async (format) => {
+  const file = jsonFile(fileWith(''), { format })
+  await file.mutate(() => {})
+  expect(textOf(file)).toBe('')
+})
+
+test('mutate gives the document in which aliases have followed their anchor', async () => {
+  const file = jsonFile(fileWith('a: &a 1\nb: *a\n'), { format: yaml() })
+  expect(await file.mutate((doc) => ({ ...doc, a: 2 }))).toEqual({ a: 2, b: 2 })
 })

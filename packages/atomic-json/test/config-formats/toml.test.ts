@@ -139,9 +139,11 @@ test.each(['key = hunter2', 'key = "hunter2', 'a = "hunter2"', 'day = 2021-02-30
   },
 )
 
-test.each([`a = ${'['.repeat(100_000)}`, `${'a.'.repeat(100_000)}a = 1`])(
-  'refuses endless nesting: %#',
-  (text) => {
-    expect(failure(() => toml().parse(text, CONTEXT)).code).toBe('EJSONLIMIT')
-  },
-)
+test.each([
+  `a = ${'['.repeat(100_000)}`,
+  `${'a.'.repeat(100_000)}a = 1`,
+  `[${'"a".'.repeat(2000)}a]`,
+  `a = [${'{},'.repeat(1e6 + 1)}]`,
+])('refuses endless nesting: %#', (text) => {
+  expect(failure(() => toml().parse(text, CONTEXT)).code).toBe('EJSONLIMIT')
+})

@@ -1,6 +1,6 @@
 import { yaml } from '@x/atomic-json/yaml'
 import { expect, test } from 'vitest'
-import { CONTEXT, changed, failure } from './support.js'
+import { CONTEXT, changed, failure, rename } from './support.js'
 
 const CONFIG = `---
 # Settings
@@ -77,24 +77,40 @@ test.each(['# Only this\n', '---\n# Only this\n'])(
   },
 )
 
-const SHARED = 'base: &base\n  x: 1\nsame: *base\nmore:\n  <<: *base\n  z: 2\nref: !Ref name\n'
+const SHARED = 'base: &base\n  x: 1\n  v: &v 3.10\nsame: *base\nmore:\n  <<: *base\n  z: *v\n'
+const OWN = '\n  x: 1\n  v: 3.10'
 
-test('edits around aliases, merge keys and tags', () => {
-  const doc = { base: { x: 1 }, same: { x: 1 }, more: { x: 1, z: 2 }, ref: 'name' }
-  expect(yaml().parse(SHARED, CONTEXT)).toEqual(doc)
-  expect(changed(yaml(), SHARED, (d) => (d.more.x = 3))).toBe(SHARED.replace('z: 2\n', 'z: 2\n  x: 3\n'))
-  expect(changed(yaml(), SHARED, (d) => delete d.same)).toBe(SHARED.replace('same: *base\n', ''))
+test.each([
+  ['an edit to an anchor', (d) => (d.base.x = 2), 'x: 1', 'x: 2'],
+  ['an anchored scalar', (d) => (d.base.v = 'w'), '3.10', 'w'],
+  ['a key added to an anchor', (d) => (d.base.w = 2), '3.10\n', '3.10\n  w: 2\n'],
+  ['a key removed from an anchor', (d) => delete d.base.x, '  x: 1\n', ''],
+  ['a renamed anchor', (d) => rename(d, 'base', 'b'), 'base:', 'b:'],
+  ['an edit through an alias', (d) => (d.same.x = 2), ' *base', OWN.replace('1', '2')],
+  ['a merged key', (d) => (d.more.x = 3), /$/, '  x: 3\n'],
+  ['a removed merged key', (d) => delete d.more.x, / {2}<<.*/s, '  z: *v\n  v: 3.10\n'],
+  ['a removed anchor', (d) => delete d.base, /^base:(.*)\nsame: \*base/s, 'same:$1'],
+  ['a copied anchor', (d) => (d.c = d.base), /$/, `c:${OWN}\n`],
+  ['a copied alias', (d) => (d.c = d.same), /$/, 'c: *base\n'],
+])('aliases follow their anchors, or get a value of their own: %s', (_, edit, before, after) => {
+  expect(changed(yaml(), SHARED, edit)).toBe(SHARED.replace(before, after))
 })
 
 test.each([
-  ['through an alias', (d) => (d.same.x = 2), /at \/same: .*alias/],
-  ['to an anchor', (d) => (d.base.x = 2), /alias/],
-  ['that removes an anchor', (d) => delete d.base, /alias/],
-  ['that removes a merged key', (d) => delete d.more.x, /merge key/],
-  ['to a tagged value', (d) => (d.ref = 'other'), /at \/ref: .*tag/],
-])('refuses a change %s', (_, edit, message) => {
-  const error = failure(() => changed(yaml(), SHARED, edit))
-  expect(error).toMatchObject({ code: 'EJSONEDIT', message: expect.stringMatching(message) })
+  ['a: |\n      x\n     \n      y\n  # c\n', (a) => a.replace('y', 'z'), 'y', 'z'],
+  ['a: |2\n    x\n  y\n', (a) => `${a}z\n`, 'y\n', 'y\n  z\n'],
+  ['a: |+\n  x\n\nb: 1\n', (a) => `w${a}`, 'x', 'wx'],
+  ['a: |\n  x\n\nb: 1\n', (a) => `${a}\n`, '|', '|+'],
+  ['a: >-\n  w x\n  y z\n', (a) => a.replace('y', 'yy'), 'y', 'yy'],
+  ['a: >\n  x\n  y\n', (a) => `${a}z\n`, 'y\n', 'y\n\n  z\n'],
+  ['a: w x\n  y z\n', (a) => `${a}!`, 'z', 'z!'],
+  ['a: |\n  x', (a) => `${a}y`, 'x', 'xy'],
+])('a string of several lines is edited where it stands: %j', (text, edit, before, after) => {
+  expect(changed(yaml(), text, (d) => (d.a = edit(d.a)))).toBe(text.replace(before, after))
+})
+
+test.each(['2024-1-2', '2024-1-2 3:4:5', '0X1F', '1_0e3', '1,000', 'nUll', ':a'])('%s is quoted', (a) => {
+  expect(changed(yaml(), 'a: b\n', (d) => (d.a = a))).toBe(`a: '${a}'\n`)
 })
 
 test.each([
@@ -110,8 +126,13 @@ test.each([
   expect(error.stack + error.cause).not.toContain('hunter2')
 })
 
-test('a template without quotes is named as the cause', () => {
-  expect(() => yaml().parse('a: {{ b }}', CONTEXT)).toThrow('needs quotes')
+test.each([
+  ['a: 1\nb: {{ x }}', /line 2.*needs quotes/],
+  ['a:\n\u00a0\u00a0b: 1', /line 2.*no-break space/],
+  ['a: 1\nb:\u00a02\nc: 3', /line 2.*no-break space/],
+  ['a: 1\n---\nb: 2\n', /holds 2 YAML documents.*documents: true/],
+])('the error for %j names the cause', (text, message) => {
+  expect(() => yaml().parse(text, CONTEXT)).toThrow(message)
 })
 
 test.each([
@@ -139,19 +160,22 @@ test('a new item is quoted as its neighbour is, and blank lines at the end stay'
   expect(changed(yaml(), added, (d) => d.ports.pop())).toBe(text)
 })
 
-test('a merged collection can be replaced, but is not copied for a change inside it', () => {
-  const text = 'a: &a\n  env: {A: 1}\nb:\n  <<: *a\n'
-  expect(changed(yaml(), text, (d) => (d.b.env = { B: 2 }))).toBe(`${text}  env:\n    B: 2\n`)
-  expect(() => changed(yaml(), text, (d) => (d.b.env.B = 2))).toThrow(/at \/b\/env: .*merge key/)
-})
+const [A, B] = ['a: 0644 # c\n', '---\n# two\nb: 1\n']
 
-test('refuses several documents', () => {
-  expect(() => yaml().parse('a: 1\n---\nb: 2\n', CONTEXT)).toThrow('holds 2 YAML documents')
+test.each([
+  ['an edit', (d) => d[1].b++, A + B.replace('1', '2')],
+  ['a new one', (d) => d.push({ c: d[0].a }), `${A}${B}---\nc: 0644\n`],
+  ['a removed one', (d) => d.shift(), B],
+  ['moved ones', (d) => d.reverse(), `${B}---\n${A}`],
+])('several documents are an array, and a last --- is none: %s', (_, edit, after) => {
+  expect(changed(yaml({ documents: true }), `${A}${B}---\n`, edit)).toBe(`${after}---\n`)
 })
 
 const LAUGHS = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')
 
-test.each([`a0: &a0 x\n${LAUGHS}`, 'a: &a [*a]', '['.repeat(100_000), '- '.repeat(100_000)])(
+const LONG = `a: &a ${'x'.repeat(1e5)}\nb: [${Array(1000).fill('*a')}]`
+
+test.each([`a0: &a0 x\n${LAUGHS}`, LONG, 'a: &a [*a]', '['.repeat(100_000), '- '.repeat(100_000)])(
   'refuses a document without end: %#',
   (text) => {
     expect(failure(() => yaml().parse(text, CONTEXT)).code).toBe('EJSONLIMIT')

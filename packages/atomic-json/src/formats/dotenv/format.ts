@@ -1,57 +1,97 @@
-import { isObject } from '../../document/tree.js'
+import { type Container, isObject } from '../../document/tree.js'
 import type { Format } from '../format.js'
+import type { Language } from '../shared/editing.js'
+import type { Slot } from '../shared/lineage.js'
+import { renamesIn } from '../shared/plan.js'
 import { insertion, type Splice } from '../shared/splice.js'
-import { type Source, textFormat } from '../shared/text-format.js'
+import { endLine, type Lines, type Source, splicing, textFormat } from '../shared/text-format.js'
 import { valueError } from '../shared/values.js'
-import { variablesIn } from './outline.js'
+import { type Variable, variablesIn } from './outline.js'
 import { spell } from './spell.js'
 
-/** A .env file, as an object of strings. What is written reads the same in dotenv and `node --env-file`. */
-export function dotenv(): Format {
-  return textFormat({
-    name: 'dotenv',
-    maxBytes: 16 * 1024 * 1024,
-    flat: true,
-    read: (text, path) => Object.fromEntries(variablesIn(text, path).map(({ name, value }) => [name, value])),
-    edit,
-  })
+/** Its nodes are the values as they are written. */
+interface EnvText extends Lines<string> {
+  variables: Variable[]
+  /** Of several with one name, the last counts. */
+  current: Map<unknown, Variable>
 }
 
-function edit(source: Source, _old: unknown, next: unknown): Splice[] {
-  const { text, path, eol } = source
+const SHELL_NAME = /^[a-z_]\w*$/i
+
+const documentOf = (variables: Variable[]): Container =>
+  Object.fromEntries(variables.map(({ name, value }) => [name, value]))
+
+const DOTENV: Language<EnvText> = {
+  name: 'dotenv',
+  outline(saved, { path }) {
+    const text = endLine(saved)
+    const variables = variablesIn(text, path)
+    const current = new Map<unknown, Variable>(variables.map((variable) => [variable.name, variable]))
+    return {
+      text,
+      saved,
+      variables,
+      current,
+      value: documentOf(variables),
+      root: '',
+      memberOf: (_, name) => text.slice(current.get(name)?.spelling.start, current.get(name)?.spelling.end),
+      oddText: (written, value) =>
+        written === spell(value as string, written.charAt(0)) ? undefined : written,
+    }
+  },
+  edit: splicing(edit),
+}
+
+/** A .env file, as an object of strings. What is written reads the same in dotenv, Node, Compose and sh. */
+export function dotenv(): Format {
+  return { ...textFormat(DOTENV, (text, path) => documentOf(variablesIn(text, path))), flat: true }
+}
+
+function edit(source: Source<EnvText>, next: unknown): Splice[] {
+  const { text, path, eol, lineage } = source
+  const { variables, current, value: old } = source.outline
   if (!isObject(next))
     throw valueError(path, [], 'no object', 'A .env document must be an object of strings.')
-  const variables = variablesIn(text, path)
-  // Of several with one name the last counts. All are removed, so that an older value cannot come back.
-  const current = new Map(variables.map((variable) => [variable.name, variable]))
-  const splices = variables
-    .filter(({ name }) => !Object.hasOwn(next, name))
-    .map(({ start, end }): Splice => ({ start, end, text: '', role: 'removal' }))
+  // A file that has a name which sh cannot read is not meant for it.
+  const names = variables.every(({ name }) => SHELL_NAME.test(name)) ? SHELL_NAME : /^[\w.-]+$/
+  const named = (name: string): string => {
+    if (names.test(name) && name !== '__proto__') return name
+    throw valueError(path, [name], 'a name that dotenv or sh does not read', 'Use letters, digits and `_`.')
+  }
+  const spelled = (name: string, from: Slot<EnvText> | undefined, replaces: string): string => {
+    const value = next[name]
+    if (typeof value !== 'string')
+      throw valueError(path, [name], 'something other than a string', 'A .env file holds only strings.')
+    const spelling = from?.spare || from?.isGone ? from.node : spell(value, replaces)
+    if (spelling !== undefined) return spelling
+    const what = 'a value that dotenv, Node, Compose and sh would not all read back'
+    throw valueError(path, [name], what, 'Encode it, in Base64 for example.')
+  }
+
+  const renames = renamesIn(old as Container, next, lineage)
+  const splices = variables.flatMap((variable): Splice[] => {
+    const { name, start, end, prefix, spelling, value } = variable
+    const counts = current.get(name) === variable
+    const [renamed, at] = [counts && renames.get(name), start + prefix.length]
+    if (typeof renamed === 'string') return [{ start: at, end: at + name.length, text: named(renamed) }]
+    // All of that name are removed, so that an older value cannot come back.
+    if (!Object.hasOwn(next, name)) return [{ start, end, text: '', role: 'removal' }]
+    if (!counts || next[name] === value) return []
+    const written = spelled(
+      name,
+      lineage.replacing(value, next[name], name),
+      text.slice(spelling.start, spelling.end),
+    )
+    const after = text.charAt(spelling.end)
+    // Node takes a comment for the value unless something stands between it and the `=`. To sh it needs a space.
+    const empty = /[\r\n]/.test(after) && text[spelling.start - 1] === '=' ? '' : "''"
+    return [{ ...spelling, text: (written || empty) + (after === '#' ? ' ' : '') }]
+  })
+  const taken = new Set(renames.values())
   const prefix =
     variables.length > 0 && variables.every(({ prefix }) => prefix.includes('export')) ? 'export ' : ''
-
-  for (const [name, value] of Object.entries(next)) {
-    const found = current.get(name)
-    if (!found) {
-      splices.push(insertion(text.length, `${prefix}${name}=${spelled(source, name, value, '')}${eol}`))
-    } else if (found.value !== value) {
-      const { start, end } = found.spelling
-      // Node takes the comment for the value unless something stands between it and the `=`.
-      const empty = /[\r\n]/.test(text.charAt(end)) && text[start - 1] === '=' ? '' : "''"
-      splices.push({ start, end, text: spelled(source, name, value, text.slice(start, end)) || empty })
-    }
-  }
-  return splices
-}
-
-function spelled({ path, eol }: Source, name: string, value: unknown, replaces: string): string {
-  const refusal = (what: string, advice: string): Error => valueError(path, [name], what, advice)
-  if (!/^[\w.-]+$/.test(name) || name === '__proto__') {
-    throw refusal('a name that dotenv does not read', 'Use letters, digits, `_`, `.` and `-`.')
-  }
-  if (typeof value !== 'string')
-    throw refusal('something other than a string', 'A .env file holds only strings.')
-  const spelling = spell(value, replaces, eol)
-  if (spelling !== undefined) return spelling
-  throw refusal('a value that dotenv and Node would not both read back', 'Encode it, in Base64 for example.')
+  const lines = Object.keys(next)
+    .filter((name) => !current.has(name) && !taken.has(name))
+    .map((name) => `${prefix}${named(name)}=${spelled(name, lineage.sourceOf(next[name], name), '')}${eol}`)
+  return [...splices, insertion(text.length, lines.join(''))]
 }

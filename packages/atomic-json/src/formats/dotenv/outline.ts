@@ -10,12 +10,14 @@ export interface Variable extends Span {
   value: string
   /** Whatever comes before the name: an indent, `export`. */
   prefix: string
-  /** The value as it is written, with any quotes. */
+  /** The value as it is written, with any quotes, and with a `#` tail that only dotenv takes for a comment. */
   spelling: Span
 }
 
 const NAME = /([^\S\r\n]*(?:export[ \t]+)?)([\w.-]+)(?:[ \t]*=|:(?=[ \t]))/y
 const SPACE = /[^\S\r\n]*/y
+const TAIL = /#(?:[ \t]*[^\s#]|#)*/y
+const QUOTE = /['"`]/
 const UNQUOTED = /[^#\r\n]*/y
 const ONLY_A_COMMENT = /[^\S\r\n]*(?:[#\r\n]|$)/y
 
@@ -35,15 +37,10 @@ export function variablesIn(text: string, path: string): Variable[] {
       continue
     }
     const spelling = spellingAt(text, NAME.lastIndex, path)
+    const value = valueSpelled(text.slice(spelling.start, spelling.end))
+    if (!QUOTE.test(text.charAt(spelling.start))) spelling.end = matchEnd(TAIL, text, spelling.end)
     const end = nextLine(text, spelling.end)
-    variables.push({
-      start,
-      end,
-      name,
-      prefix,
-      spelling,
-      value: valueSpelled(text.slice(spelling.start, spelling.end)),
-    })
+    variables.push({ start, end, name, prefix, spelling, value })
     start = end
   }
   return variables
@@ -52,7 +49,7 @@ export function variablesIn(text: string, path: string): Variable[] {
 function spellingAt(text: string, offset: number, path: string): Span {
   const start = matchEnd(SPACE, text, offset)
   const quote = text.charAt(start)
-  if (/['"`]/.test(quote)) {
+  if (QUOTE.test(quote)) {
     // The string runs to the first quote without a backslash before it, or else to an earlier one.
     let end: number | undefined
     for (let at = text.indexOf(quote, start + 1); at !== -1; at = text.indexOf(quote, at + 1)) {
@@ -66,7 +63,7 @@ function spellingAt(text: string, offset: number, path: string): Span {
     }
   }
   const { length } = matchAt(UNQUOTED, text, start).trimEnd()
-  return length === 0 && text[start] === '#' ? { start: offset, end: offset } : { start, end: start + length }
+  return length === 0 ? { start: offset, end: offset } : { start, end: start + length }
 }
 
 function valueSpelled(spelling: string): string {

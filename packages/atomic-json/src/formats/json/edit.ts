@@ -1,112 +1,121 @@
-// Rewrites a text to hold a new document, in one pass that copies whatever did not change.
-
+// Changes a JSON text where it differs from the new document, and nowhere else.
 import { type Container, isContainer } from '../../document/tree.js'
-import { Comparer } from '../shared/compare.js'
-import { type Editor, type Plan, planArray, planObject } from './entries.js'
-import { isBlank, spaceOf, startsLine } from './layout.js'
-import { type Provenance, print, quote, type Spot } from './print.js'
-import { keptComments, spacingOf, staysShort } from './spacing.js'
+import { editBrackets, isBlank, newLead, startsLine } from '../shared/brackets.js'
+import type { Change } from '../shared/editing.js'
+import type { Slot } from '../shared/lineage.js'
+import { lineStart } from '../shared/lines.js'
+import { type Plan, planItems } from '../shared/plan.js'
+import { applySplices, type Span, type Splice } from '../shared/splice.js'
+import { areAlike, type Key } from '../shared/values.js'
+import { orderOf } from './order.js'
+import { type JsonText, type Member, membersOf } from './outline.js'
+import { type Printer, print, quote, SHORT, type Spot } from './print.js'
 import { styleOf } from './style.js'
-import type { Syntax } from './syntax.js'
 
-const PIECES = 4096
-
-/** The text of `syntax`, changed as little as it takes to parse to the checked value `next`. */
-export function edit(syntax: Syntax, next: unknown, known: Provenance, path: string, indent: string): string {
-  const { text, start, end, value } = syntax
-  const style = styleOf(text, indent)
-  const editor: Editor = { ...known, syntax, path, style, out: [], comparer: new Comparer(known) }
-  const spot = { indent: '', spread: style.spread }
-  if (value === undefined) {
-    editor.out.push(isBlank(text) ? '' : text, isBlank(text) || /[\r\n]$/.test(text) ? '' : style.eol)
-    print(next, spot, editor)
-    editor.out.push(style.eol)
-  } else {
-    editor.out.push(text.slice(0, start))
-    editValue(start, end, value, next, spot, editor)
-    editor.out.push(text.slice(end))
+export function edit({ outline, lineage, indent }: Change<JsonText>, doc: unknown): string {
+  const style = styleOf(outline.text, indent)
+  const { eol } = style
+  const printer: Printer = {
+    style,
+    carried: (value, key, spot) => carry(lineage.sourceOf(value, key), value, spot),
   }
-  return editor.out.join('')
-}
 
-function editValue(
-  start: number,
-  end: number,
-  old: unknown,
-  next: unknown,
-  spot: Spot,
-  editor: Editor,
-): void {
-  const { syntax, comparer, out } = editor
-  if (comparer.same(old, next)) {
-    out.push(syntax.text.slice(start, end))
-    return
+  /** The text of `from`, changed to hold `value` and indented for `spot`. */
+  function carry(from: Slot<JsonText> | undefined, value: unknown, spot: Spot): string | undefined {
+    if (!from) return undefined
+    const { text } = from.outline
+    const span = from.outline.spanOf(from)
+    const isSpread = /[\r\n]/.test(text.slice(span.start, span.end))
+    const [indent = ''] = (isSpread && /^[ \t]*/.exec(text.slice(lineStart(text, span.start)))) || []
+    const lines = applySplices(
+      text,
+      editValue(from.outline, span, from.value, value, '', { ...spot, indent }),
+      span,
+    )
+    const moved = (space: string): string =>
+      space.startsWith(indent) ? spot.indent + space.slice(indent.length) : space
+    return lines.replace(
+      /(?:\r\n?|\n)([ \t]*)(?=(\S)?)/g,
+      (_, space, isUsed) => eol + (isUsed ? moved(space) : ''),
+    )
   }
-  const alike = isContainer(old) && isContainer(next) && Array.isArray(old) === Array.isArray(next)
-  if (!alike || isBlank(syntax.text.slice(start + 1, end - 1)) || comparer.cameFromElsewhere(old, next)) {
-    print(next, spot, editor)
-    return
+
+  function editValue(
+    file: JsonText,
+    span: Span,
+    old: unknown,
+    next: unknown,
+    key: Key,
+    spot: Spot,
+  ): Splice[] {
+    if (lineage.same(old, next)) return []
+    const { start, end } = span
+    const isAlike = areAlike(old, next)
+    const from =
+      isContainer(next) && !isAlike ? lineage.sourceOf(next, key) : lineage.replacing(old, next, key)
+    if (from || !isAlike || isBlank(file.text.slice(start + 1, end - 1)))
+      return [{ start, end, text: carry(from, next, spot) ?? print(next, spot, printer) }]
+    return editMembers(file, span, old as Container, next as Container, spot)
   }
-  const plan =
-    Array.isArray(old) && Array.isArray(next)
-      ? planArray(start, old, next, editor)
-      : planObject(start, old, next, editor)
-  out.push(syntax.text.charAt(start))
-  editMembers(plan, old, next, spot, editor)
-  out.push(syntax.text.charAt(end - 1))
-}
 
-function editMembers(
-  [layout, entries]: Plan,
-  old: Container,
-  next: Container,
-  spot: Spot,
-  editor: Editor,
-): void {
-  const { out, style, syntax } = editor
-  const { members } = layout
-  const { aboves, below } = keptComments(layout, entries)
-  if (entries.length === 0 && isBlank(layout.head + below + layout.tail)) return
-
-  const spacing = spacingOf(layout, Array.isArray(old), spot, style, syntax.text)
-  // Comments in an empty container introduce what is added to it.
-  const intro = members.length === 0 ? layout.head + below : layout.head
-  let indent = spot.indent
-  let lineMustEnd = !isBlank(intro)
-  out.push(intro)
-  let joined = out.length
-
-  for (const [position, { key, member, verbatim, text }] of entries.entries()) {
-    const above = (member && aboves.get(member)) ?? member?.above ?? ''
-    let lead = position === 0 ? spacing.first : spacing.next
-    if (member)
-      lead = (position === 0) === (member === members[0]) ? member.lead : lead + member.lead.trimStart()
-    if (!startsLine(lead) && (lineMustEnd || above !== '')) lead = spacing.newLine + lead.trimStart()
-    if (startsLine(lead)) indent = spaceOf(lead).replace(/^\r?\n?/, '')
-    out.push(above, lead)
-
-    const here = { indent, spread: spacing.spread ?? startsLine(lead), short: staysShort(next[key], layout) }
-    if (typeof key === 'string') {
-      if (member?.key === key) out.push(syntax.text.slice(member.start, member.valueStart))
-      else out.push(quote(key, style), style.colon)
+  function editMembers(file: JsonText, span: Span, old: Container, next: Container, spot: Spot): Splice[] {
+    const { text } = file
+    const members = membersOf(file, span.start)
+    const manner = { ...style, outer: spot.indent }
+    // A new container is laid out as the last of its kind beside it. A long one had to be spread, so shows no habit.
+    const examples = ['[', '{'].map((bracket) => {
+      const example = members.findLast(
+        ({ valueStart, end }) => text[valueStart] === bracket && end - valueStart > 2,
+      )
+      return example && text.slice(example.valueStart, example.end)
+    })
+    const spotAfter = (lead: string, value: unknown): Spot => {
+      const example = examples[Array.isArray(value) ? 0 : 1]
+      const isOneLine = example === undefined ? undefined : !/^.[ \t]*(?:[\r\n]|\/\/)/.test(example)
+      return {
+        indent: startsLine(lead) ? lead.replace(/^\r?\n?/, '') : spot.indent,
+        spread: Array.isArray(old) && example ? !isOneLine : startsLine(lead),
+        short: example && example.length <= 2 * SHORT ? isOneLine : undefined,
+      }
     }
-    if (text) out.push(text)
-    else if (!member) print(next[key], here, editor)
-    else if (verbatim) out.push(syntax.text.slice(member.valueStart, member.end))
-    else editValue(member.valueStart, member.end, old[member.key], next[key], here, editor)
-
-    const hadComma = member !== undefined && (layout.trailingComma || member !== members.at(-1))
-    const before = member?.before ?? ''
-    if (position < entries.length - 1 || spacing.trailingComma)
-      out.push(hadComma ? before : before || spacing.before, ',')
-    else if (!isBlank(before)) out.push(before)
-    out.push(member?.trail ?? '')
-    lineMustEnd = !isBlank(member?.trail ?? '')
-    // Millions of small pieces would take many times the memory of their text.
-    if (out.length > joined + PIECES) joined = out.push(out.splice(joined).join(''))
+    const later = newLead(text, span, members, manner)
+    const create = (key: Key): string => {
+      const here = spotAfter(later, next[key])
+      const value = printer.carried?.(next[key], key, here) ?? print(next[key], here, printer)
+      return typeof key === 'string' ? quote(key, style) + style.colon + value : value
+    }
+    const change = (from: number, key: Key): Splice[] => {
+      const { key: was, start, valueStart, end } = members[from] as Member
+      const lead = /[\r\n][ \t]*$/.exec(text.slice(members[from - 1]?.end ?? span.start, start))?.[0] ?? ''
+      const splices = editValue(
+        file,
+        { start: valueStart, end },
+        old[was],
+        next[key],
+        key,
+        spotAfter(lead, next[key]),
+      )
+      if (typeof key === 'string' && key !== was)
+        splices.push({ start, end: valueStart, text: quote(key, style) + style.colon })
+      return splices
+    }
+    const plan: Plan =
+      Array.isArray(old) && Array.isArray(next) ? planItems(old, next, lineage, change, create) : []
+    for (const [key, from] of Array.isArray(old) ? [] : orderOf(members, old, next, lineage.origins))
+      plan.push(
+        from === undefined
+          ? create(key as Key)
+          : { from, splices: key === undefined ? [] : change(from, key) },
+      )
+    return editBrackets(text, span, members, plan, manner)
   }
 
-  const outro = members.length === 0 ? '' : below
-  const ended = startsLine(layout.tail) || (!lineMustEnd && outro === '')
-  out.push(outro, ended ? layout.tail : style.eol + spot.indent + layout.tail.trimStart())
+  const { text, value } = outline
+  const top = { indent: '', spread: style.spread }
+  if (value !== undefined)
+    return applySplices(text, editValue(outline, outline, value, doc, '', top), {
+      start: 0,
+      end: text.length,
+    })
+  return (isBlank(text) ? '' : /[\r\n]$/.test(text) ? text : text + eol) + print(doc, top, printer) + eol
 }

@@ -1,15 +1,57 @@
-import type { Format } from '../format.js'
-import { JsonEditing, parse } from './editing.js'
+import { aBoolean, checkOptions } from '@x/core'
+import { isContainer } from '../../document/tree.js'
+import type { Checked, Editing, Format, FormatContext, Printed } from '../format.js'
+import { type Language, openText } from '../shared/editing.js'
+import type { Original } from '../shared/original.js'
+import { edit } from './edit.js'
+import { type JsonText, outline } from './outline.js'
+import { openPlain, parseNatively } from './plain.js'
+import { asBigInt, parseSyntax } from './syntax.js'
 
-const JSON_FORMAT: Format = {
-  name: 'JSON',
-  parse,
-  print(value, text, context) {
-    const editing = new JsonEditing({ text }, context)
-    return editing.print(editing.check(value, []), []).text
-  },
-  open: (source, context) => new JsonEditing(source, context),
+/** As an editor of its own, it is lent no text that may have comments. */
+const editStrictly: typeof edit = (...all) => edit(...all)
+
+/** Whether `value` may hold something whose text is in another file. */
+function mayBorrow(value: unknown, other: Original): boolean {
+  if (!isContainer(value)) return typeof value === 'number' && (other.hasReads || Math.abs(value) >= 2 ** 53)
+  return other.origins.has(value) || Object.values(value).some((member) => mayBorrow(member, other))
 }
 
-/** The default format: JSON, which may have comments and trailing commas. */
-export const json = (): Format => JSON_FORMAT
+/**
+ * The default format: JSON, which may have comments and trailing commas. With `comments: false` a file that
+ * has either is `EJSONPARSE`, as it is to readers that use `JSON.parse`.
+ */
+export function json(options?: { comments?: boolean | undefined }): Format {
+  checkOptions(options, { comments: aBoolean })
+  const comments = options?.comments ?? true
+  const language: Language<JsonText> = {
+    name: 'JSON',
+    outline: (text, { path }) => outline(text, path, comments),
+    edit: comments ? edit : editStrictly,
+  }
+
+  function open(source: Printed, context: FormatContext): Editing {
+    const editor = (): Editing => openText(language, source.text, context)
+    const plain = openPlain(source, context)
+    if (!plain) return editor()
+    // A BigInt, or a value whose text is in another file, is more than `JSON.stringify` can write.
+    const isPlain = ({ value, native }: Checked, others: readonly Editing[]): boolean =>
+      native && !others.some(({ lends }) => lends && mayBorrow(value, lends))
+    return {
+      ...plain,
+      print: (next, others) => (isPlain(next, others) ? plain : editor()).print(next, others),
+    }
+  }
+
+  return {
+    ...language,
+    parse: (text, context) =>
+      parseNatively(text, context) ??
+      parseSyntax(text, context.path, context.bigint ? asBigInt : undefined, comments).value,
+    print(value, text, context) {
+      const editing = open({ text }, context)
+      return editing.print(editing.check(value, []), []).text
+    },
+    open,
+  }
+}

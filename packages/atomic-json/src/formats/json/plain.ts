@@ -1,56 +1,60 @@
 // A plain text is one that JSON.stringify reproduces, given its indent, line ends and trailing white space.
 // Everything here runs on every call, so none of it looks at each character from JavaScript.
+import { check } from '../../document/check.js'
 import { MAX_DEPTH } from '../../errors.js'
+import type { Editing, FormatContext, Printed } from '../format.js'
 import { matchAt } from '../shared/match.js'
 
-/** What `JSON.stringify` leaves open. */
-export interface Frame {
-  indent: string
-  eol: string
-  /** The white space after the document. */
-  ending: string
+/** A change by `JSON.parse` and `JSON.stringify` alone, or `undefined` if the text is neither plain nor blank. */
+export function openPlain({ text, plain }: Printed, context: FormatContext): Editing | undefined {
+  const stringify = writerFor(text, context.indent)
+  const isBlank = !/[^ \t\r\n]/.test(text)
+  const doc = isBlank ? undefined : parseNatively(text, context)
+  if (!isBlank && (doc === undefined || !(plain || stringify(doc) === text))) return undefined
+  return {
+    doc,
+    check: (value) => check(value, context.path),
+    isEdited() {
+      const { value, native } = check(doc, context.path)
+      return !native || stringify(value) !== text
+    },
+    print: ({ value }) => ({ text: stringify(value), plain: true }),
+  }
 }
 
-/** The frame that `text` has if it is plain. `indent` serves where the text shows none. */
-export function frameOf(text: string, indent: string): Frame {
+/** Writes a value as `text` is written, if that is plain. `indent` serves where the text shows none. */
+function writerFor(text: string, indent: string): (value: unknown) => string {
   const body = text.trimEnd()
   const [, firstEol, found] = /^[[{](\r?\n)([ \t]*)/.exec(text) ?? []
   const eol = firstEol ?? (text.endsWith('\r\n') ? '\r\n' : '\n')
-  const compact = /^(\{[^}]|\[[^\]])/.test(body)
-  return {
-    indent: found ?? (compact ? '' : indent),
-    eol,
-    ending: body === '' ? eol : text.slice(body.length),
+  const space = found ?? (/^(\{[^}]|\[[^\]])/.test(body) ? '' : indent)
+  const ending = body === '' ? eol : text.slice(body.length)
+  return (value) => {
+    const written = JSON.stringify(value, null, space)
+    return (eol === '\n' ? written : written.replaceAll('\n', eol)) + ending
   }
 }
 
-/** The plain text of a value, without the frame's ending. */
-export function stringify(value: unknown, { indent, eol }: Frame): string {
-  const text = JSON.stringify(value, null, indent)
-  return eol === '\n' ? text : text.replaceAll('\n', eol)
-}
-
-/** Spelled out, since V8 then skips ahead in the text. With a count it tries every offset. */
-const LONG_DIGITS = new RegExp(`${'\\d'.repeat(String(Number.MAX_SAFE_INTEGER).length)}\\d*`, 'g')
-
-/**
- * Whether `text` may hold an integer too long for a double whose digits `matter`. A string that looks like
- * one costs time, and nothing else.
- */
-export function hasLongInteger(text: string, matter: (digits: string) => boolean): boolean {
-  for (const { 0: digits, index } of text.matchAll(LONG_DIGITS)) {
-    const after = text[index + digits.length]
-    if (/^[\s:,[-]?$/.test(text.charAt(index - 1)) && after !== '.' && after !== '"' && matter(digits))
-      return true
+/** What `JSON.parse` makes of the text, or `undefined` where it must not or cannot be used. */
+export function parseNatively(text: string, { path, bigint }: FormatContext): unknown {
+  if (seemsBottomless(text) || (bigint && hasLongInteger(text))) return undefined
+  try {
+    return check(JSON.parse(text), path).value
+  } catch {
+    // The message could quote the file. The tolerant parser accepts the text or says what is wrong.
+    return undefined
   }
-  return false
 }
+
+/** Whether `text` may hold an integer too long for a double. A string that looks like one only costs time. */
+const hasLongInteger = (text: string): boolean =>
+  !!text.match(/(?<![^\s:,[-])\d{16,}/g)?.some((digits) => !Number.isSafeInteger(Number(digits)))
 
 const DESCENT = new RegExp(`(?:[^[\\]{}]{0,64}[[{]){${MAX_DEPTH + 1}}`, 'y')
 const DESCENT_PROBE = 65536
 
 /** Whether a large text seems to nest without end, on which `JSON.parse` would spend gigabytes. */
-export function seemsBottomless(text: string): boolean {
+function seemsBottomless(text: string): boolean {
   for (let probe = DESCENT_PROBE; probe < text.length; probe += DESCENT_PROBE) {
     if (matchAt(DESCENT, text, probe)) return true
   }

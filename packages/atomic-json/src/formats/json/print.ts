@@ -1,18 +1,11 @@
-import { type Container, isContainer, Numeral } from '../../document/tree.js'
-import { JsonError } from '../../errors.js'
-import type { Lineage } from '../shared/compare.js'
+import { isContainer, Numeral } from '../../document/tree.js'
+import { type Key, keysOf, sizeOf } from '../shared/values.js'
 import type { Style } from './style.js'
 
-/** What is known of where a document's parts came from, in this file or in another of its transaction. */
-export interface Provenance extends Lineage {
-  /** A copy of such an original in which each number that is spelled unusually is a `Numeral`. */
-  spelled(origin: object): Container | undefined
-}
-
-export interface Printer extends Provenance {
-  path: string
+export interface Printer {
   style: Style
-  out: string[]
+  /** The text that a member had where it came from, if it came from a file. */
+  carried?(value: unknown, key: Key, spot: Spot): string | undefined
 }
 
 /** Where a value stands: the indent of its line, and whether a container there is spread over lines. */
@@ -26,13 +19,6 @@ export interface Spot {
 /** The most that a short container takes of its line. */
 export const SHORT = 72
 
-export function ambiguityError(path: string): JsonError {
-  const message =
-    `${path} has different integers that round to the same JavaScript number, and this change does not ` +
-    'show which of them to keep. Pass `bigint: true` to work with them exactly.'
-  return new JsonError('EJSONVALUE', path, message)
-}
-
 export function quote(text: string, { ascii }: Style): string {
   const quoted = JSON.stringify(text)
   if (!ascii) return quoted
@@ -42,57 +28,28 @@ export function quote(text: string, { ascii }: Style): string {
   )
 }
 
-/** Writes a checked value afresh. Numbers that came from a file keep their spelling. */
-export function print(value: unknown, spot: Spot, printer: Printer): void {
-  const { out, style } = printer
-  if (!isContainer(value)) {
-    out.push(scalar(value, printer))
-    return
-  }
-  const isArray = Array.isArray(value)
-  const keys: (string | number)[] = isArray ? [...value.keys()] : Object.keys(value)
-  if (keys.length === 0) {
-    out.push(isArray ? '[]' : '{}')
-    return
-  }
-  if (spot.spread && (spot.short ?? (style.shortArrays && isArray && !value.some(isContainer)))) {
-    const line: string[] = []
-    print(value, { indent: '', spread: false }, { ...printer, out: line })
-    const text = line.join('')
-    if (text.length <= SHORT) return void out.push(text)
-  }
-  const origin = originOf(value, printer)
-  const inner = spot.spread ? { indent: spot.indent + style.indent, spread: true } : spot
-  const pad = isArray ? style.bracketPad : style.bracePad
-  const first = spot.spread ? style.eol + inner.indent : pad
-  const next = `,${spot.spread ? first : style.gap}`
-  out.push(isArray ? '[' : '{')
-  for (const [index, key] of keys.entries()) {
-    out.push(index === 0 ? first : next)
-    if (typeof key === 'string') out.push(quote(key, style), style.colon)
-    const item = value[key]
-    if (typeof item === 'number' && origin?.[key] === item) {
-      const spelled = printer.spelled(origin)?.[key]
-      out.push(spelled instanceof Numeral ? spelled.text : String(item))
-    } else print(item, inner, printer)
-  }
-  if (spot.spread) out.push(style.trailingComma ? ',' : '', style.eol, spot.indent)
-  else out.push(pad)
-  out.push(isArray ? ']' : '}')
-}
-
-/** The container that `value` was read as, if a key still means the same member in both. */
-function originOf(value: Container, { origins }: Printer): Container | undefined {
-  const origin = origins.get(value) as Container | undefined
-  if (!Array.isArray(origin)) return origin
-  const unmoved = origin.every((item, index) => isContainer(item) || item === value[index])
-  return unmoved && origin.length === value.length ? origin : undefined
-}
-
-function scalar(value: unknown, { rounded, style, path }: Printer): string {
+/** Writes a checked value afresh. */
+export function print(value: unknown, spot: Spot, printer: Printer): string {
+  const { style } = printer
   if (typeof value === 'string') return quote(value, style)
-  if (value instanceof Numeral) return value.text
-  const spelling = rounded.get(value as number)
-  if (spelling === null) throw ambiguityError(path)
-  return spelling ?? String(value)
+  if (!isContainer(value))
+    return value instanceof Numeral ? value.text : String(value).replace('Infinity', '1e999')
+  const isArray = Array.isArray(value)
+  const [open, close] = isArray ? '[]' : '{}'
+  const list = (inner: Spot, separator: string): string => {
+    const members = keysOf(value).map((key) => {
+      const text = printer.carried?.(value[key], key, inner) ?? print(value[key], inner, printer)
+      return typeof key === 'string' ? quote(key, style) + style.colon + text : text
+    })
+    return members.join(`,${separator}`)
+  }
+  if (sizeOf(value) === 0) return `${open}${close}`
+  if (!spot.spread || (spot.short ?? (style.shortArrays && isArray && !value.some(isContainer)))) {
+    const pad = isArray ? style.bracketPad : style.bracePad
+    const line = open + pad + list({ indent: spot.indent, spread: false }, style.gap) + pad + close
+    if (!spot.spread || (line.length <= SHORT && !/[\r\n]/.test(line))) return line
+  }
+  const inner = { indent: spot.indent + style.indent, spread: true }
+  const lead = style.eol + inner.indent
+  return open + lead + list(inner, lead) + (style.trailingComma ? ',' : '') + style.eol + spot.indent + close
 }

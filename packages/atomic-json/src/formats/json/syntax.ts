@@ -1,9 +1,9 @@
 // Parses JSON that may have comments and trailing commas. This file only checks the text and takes those
 // out. JSON.parse then builds the value, in a fraction of the memory that JavaScript would need for it.
 
-import { type Container, isContainer, Numeral } from '../../document/tree.js'
+import { isContainer, Numeral } from '../../document/tree.js'
 import { depthError, MAX_DEPTH, parseError } from '../../errors.js'
-import { asSpelled, type NumberReader } from './numbers.js'
+import { keysOf } from '../shared/values.js'
 import { bareEnd, closes, opens, spaceEnd, stringStop, tokenEnd, triviaEnd } from './tokens.js'
 
 /** A text with what the editor must know about it. `value` is never handed to a callback that edits. */
@@ -17,6 +17,15 @@ export interface Syntax {
   ends: Map<number, number>
 }
 
+/** Gives what a number in the text becomes, or `undefined` for the nearest double. */
+type NumberReader = (spelling: string) => unknown
+
+export const asBigInt: NumberReader = (spelling) =>
+  Number.isSafeInteger(Number(spelling)) || !/^-?\d+$/.test(spelling) ? undefined : BigInt(spelling)
+
+export const asSpelled: NumberReader = (spelling) =>
+  spelling === String(Number(spelling)) && !asBigInt(spelling) ? undefined : new Numeral(spelling)
+
 /** A container up to this long is scanned again when its end is wanted. */
 const SHORT = 256
 
@@ -27,8 +36,8 @@ const STRAYS: [RegExp, string][] = [
   [/^\/\*/, 'this comment is not closed'],
 ]
 
-/** As in `JSON.parse`, the last of duplicate keys counts. */
-export function parseSyntax(text: string, path: string, readNumber?: NumberReader): Syntax {
+/** As in `JSON.parse`, the last of duplicate keys counts. Without `comments` it takes only what that takes. */
+export function parseSyntax(text: string, path: string, readNumber?: NumberReader, comments = true): Syntax {
   const ends = new Map<number, number>()
   /** A number that must not become a double passes through `JSON.parse` as a string that starts with this. */
   const mark = `#${Math.random()}#`
@@ -50,6 +59,7 @@ export function parseSyntax(text: string, path: string, readNumber?: NumberReade
 
   function advance(from: number): void {
     at = spaceEnd(text, from)
+    if (text[at] === '/' && !comments) fail('comments are not allowed')
     if (text[at] === '/') replaceUpTo(triviaEnd(text, at), '')
   }
 
@@ -74,7 +84,7 @@ export function parseSyntax(text: string, path: string, readNumber?: NumberReade
   }
 
   function name(): void {
-    if (text[at] !== '"') fail('expected a name in double quotes')
+    if (text[at] !== '"') fail('expected a name in double quotes (JSON5 is not supported)')
     string()
     advance(at)
     if (text[at] !== ':') fail('expected a colon')
@@ -93,6 +103,7 @@ export function parseSyntax(text: string, path: string, readNumber?: NumberReade
       if (text[at] === closer) break
       if (text[at] !== ',') fail(`expected a comma or ${closer}`)
       const next = triviaEnd(text, at + 1)
+      if (text[next] === closer && !comments) fail('a trailing comma is not allowed')
       if (text[next] === closer) replaceUpTo(next, '')
       else advance(at + 1)
     }
@@ -120,8 +131,7 @@ export function parseSyntax(text: string, path: string, readNumber?: NumberReade
 function unmark(value: unknown, mark: string, readNumber: NumberReader | undefined): unknown {
   if (typeof value === 'string' && value.startsWith(mark)) return readNumber?.(value.slice(mark.length))
   if (!isContainer(value)) return value
-  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value))
-    value[key] = unmark(value[key], mark, readNumber)
+  for (const key of keysOf(value)) value[key] = unmark(value[key], mark, readNumber)
   return value
 }
 
@@ -135,18 +145,4 @@ export function valueEnd({ text, ends }: { text: string; ends?: Syntax['ends'] }
     at = tokenEnd(text, at)
     if (depth === 0) return at
   }
-}
-
-/** For each container that holds a number which JavaScript would spell otherwise, its copy with `Numeral`s. */
-export function spellingsOf({ text, value }: Syntax): Map<object, Container> {
-  const spellings = new Map<object, Container>()
-  const visit = (plain: Container, spelled: Container): void => {
-    for (const key of Object.keys(plain)) {
-      const item = spelled[key]
-      if (item instanceof Numeral) spellings.set(plain, spelled)
-      else if (isContainer(item)) visit(plain[key] as Container, item)
-    }
-  }
-  if (isContainer(value)) visit(value, parseSyntax(text, '', asSpelled).value as Container)
-  return spellings
 }

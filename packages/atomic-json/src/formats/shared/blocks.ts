@@ -1,7 +1,7 @@
 // Adds, removes and moves members that have lines of their own: a YAML block's entries, TOML's tables.
 import { lineEndingOf, nextLine } from './lines.js'
 import { keptIn, type Plan } from './plan.js'
-import { applySplices, insertion, type Span, type Splice } from './splice.js'
+import { insertion, type Span, type Splice, spliceLines } from './splice.js'
 
 /** Whole lines, with the line ending of the last. */
 export interface Block extends Span {
@@ -39,7 +39,7 @@ export function editBlocks(text: string, blocks: Block[], plan: Plan, gap: strin
     if (block === slot) {
       edits.push(step.splices)
     } else {
-      const moved = applySplices(text, step.splices, { start: block.above, end: block.end })
+      const moved = spliceLines(text, step.splices, { start: block.above, end: block.end })
       edits.push([{ start: slot.above, end: slot.end, text: moved }])
     }
   }

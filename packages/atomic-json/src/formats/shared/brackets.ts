@@ -1,80 +1,137 @@
-// Adds, removes and moves members between `[ ]` or `{ }`, as TOML and YAML both write them.
-import { lineEndingOf, skipSpace } from './lines.js'
-import { keepsOrder, keptIn, type Plan, splicesIn } from './plan.js'
+// Adds, removes and moves members between `[ ]` or `{ }`, as JSON, TOML and YAML all write them:
+//
+//   open trail ( above lead MEMBER before , trail )* above lead close
+import { lineStart } from './lines.js'
+import { keepsOrder, type Plan, splicesIn } from './plan.js'
 import { applySplices, type Span, type Splice } from './splice.js'
 
-/** The text between two members, less its comma. */
+/** How a file writes a list, where the list itself does not show it. */
+export interface Manner {
+  /** Matches each comment, comma and line ending. */
+  marks: RegExp
+  eol: string
+  /** The indent of the list's line, and of one level. */
+  outer: string
+  indent: string
+  /** The space after a comma, and whether a last member on its own line has one. */
+  gap: string
+  trailingComma: boolean
+}
+
+/** For a format whose comments begin with `#`. */
+export function hashManner(eol: string, outer = ''): Manner {
+  return { marks: /#.*|,|\r\n?|\n/g, eol, outer, indent: '  ', gap: ' ', trailingComma: false }
+}
+
+/** The text between two members. */
 interface Gap {
-  /** The comment on the line of the member before. */
-  trail: string
-  /** The comment lines and blank lines that follow, each after its line ending. */
-  lines: string
-  /** The space before the next member, with a line ending if that member begins a line. */
-  lead: string
+  /** Between the member before and its comma, or the place for one. */
+  before: string
   hasComma: boolean
+  /** The rest of that member's line, and the comments aligned right below which continue it. */
+  trail: string
+  /** Whole lines of comments and blank lines, each with the line ending before it. */
+  above: string
+  /** What precedes the next member on its line, from the line ending on if it is the first there. */
+  lead: string
 }
 
-function gapBetween(text: string, start: number, end: number): Gap {
-  const comma = skipSpace(text, start)
-  const hasComma = comma < end
-  const before = text.slice(start, comma)
-  const space = hasComma ? (/[\r\n]/.test(before) ? before : '') + text.slice(comma + 1, end) : before
-  const first = space.search(/[\r\n]/)
-  if (first === -1) return { trail: '', lines: '', lead: space, hasComma }
-  const last = space.search(/(?:\r\n?|\n)[^\r\n]*$/)
-  return { trail: space.slice(0, first), lines: space.slice(first, last), lead: space.slice(last), hasComma }
+export const startsLine = (trivia: string): boolean => /^[\r\n]/.test(trivia)
+export const isBlank = (trivia: string): boolean => trivia.trim() === ''
+const spaceOf = (trivia: string): string => trivia.replace(/\S.*/s, '')
+
+/** The gap before the member at `index`, or after the last. */
+function gapAt(text: string, list: Span, members: Span[], index: number, { marks }: Manner): Gap {
+  const start = members[index - 1]?.end ?? list.start + 1
+  const trivia = text.slice(start, members[index]?.start ?? list.end - 1)
+  let [comma, first, last, column] = [-1, -1, -1, 0]
+  for (const { 0: mark, index: at } of trivia.matchAll(marks)) {
+    if (mark === ',') [comma, first, last, column] = [at, -1, -1, 0]
+    else if (startsLine(mark)) {
+      const below = trivia.slice(at + mark.length, at + mark.length + column + 1)
+      if (first < 0 && (column === 0 || below.search(/\S/) !== column)) first = at
+      last = at
+    } else if (last < 0 && index > 0 && /^(#|\/\/)/.test(mark))
+      column = start + at - lineStart(text, start + at)
+  }
+  const hasComma = comma >= 0
+  const before = hasComma ? trivia.slice(0, comma) : first < 0 && index > 0 ? trivia.trimEnd() : ''
+  const rest = before.length + Number(hasComma)
+  if (first < 0) first = last = rest
+  const [trail, above] = [trivia.slice(rest, first), trivia.slice(first, last)]
+  return { before, hasComma, trail, above, lead: trivia.slice(last) }
 }
 
-const startsLine = (lead: string): boolean => /^[\r\n]/.test(lead)
+/** What goes before a new member that is not the first. */
+export function newLead(text: string, list: Span, members: Span[], manner: Manner): string {
+  const { above, lead } = gapAt(text, list, members, Math.max(0, members.length - 1), manner)
+  if (!startsLine(lead)) return members.length > 1 ? spaceOf(lead) : manner.gap
+  if (members.length > 0) return spaceOf(lead)
+  const [shown = ''] = /\r?\n[ \t]+(?=\S)/.exec(above) ?? []
+  return shown.length > spaceOf(lead).length ? shown : spaceOf(lead) + manner.indent
+}
 
 /** Carries out a plan for the `members` of the list at `list`, which includes its brackets. */
-export function editBrackets(text: string, list: Span, members: Span[], plan: Plan): Splice[] {
-  if (keepsOrder(plan, members.length)) return splicesIn(plan)
-  const inside = { start: list.start + 1, end: list.end - 1 }
-  // The gap at index i comes before member i, and the last before the closing bracket.
-  const gaps = [...members, { start: inside.end }].map(({ start }, index) =>
-    gapBetween(text, members[index - 1]?.end ?? inside.start, start),
-  )
-  const gap = (index: number): Gap => gaps[index] as Gap
-  const [opening, closing] = [gap(0), gap(members.length)]
-  const newLine = gaps.slice(0, -1).findLast(({ lead }) => startsLine(lead))?.lead ?? `${closing.lead}  `
-  const lineBreak = startsLine(newLine) ? newLine : `${lineEndingOf(text)} ${newLine}`
-  const firstLead = members.length === 0 && startsLine(opening.lead) ? lineBreak : opening.lead
-  const laterLead =
-    members.length > 1 ? gap(members.length - 1).lead : startsLine(firstLead) ? firstLead : ' '
+export function editBrackets(
+  text: string,
+  list: Span,
+  members: Span[],
+  plan: Plan,
+  manner: Manner,
+): Splice[] {
+  const count = members.length
+  if (keepsOrder(plan, count)) return splicesIn(plan)
+  const order = plan.map((step) => (typeof step === 'string' ? undefined : step.from))
+  const heirs = new Map<number, Gap>()
+  const gap = (index: number): Gap => heirs.get(index) ?? gapAt(text, list, members, index, manner)
 
-  // The comment lines above a removed member stay, above the next one that is kept.
-  const kept = new Set(keptIn(plan).map(({ from }) => from))
-  let left = ''
-  for (const [index, own] of gaps.entries()) {
-    if (kept.has(index) || own === closing) {
-      own.lines = left + own.lines
-      left = ''
-      continue
-    }
-    const following = gap(index + 1)
-    if (own.lines.includes('#')) left += own.lines
-    if (following !== closing && index > 0 && startsLine(own.lead)) following.lead = own.lead
+  // Comment lines above a removed member may be about anything, so they pass to whatever follows it.
+  const kept = new Set([...order, -1, count])
+  for (let index = 0, comments = '', blank = ''; index <= count; index++) {
+    if (kept.has(index) && kept.has(index - 1)) continue
+    const own = gap(index)
+    if (kept.has(index)) {
+      heirs.set(index, { ...own, above: comments + (own.above || (index < count ? blank : '')) })
+      comments = blank = ''
+    } else if (isBlank(own.above)) blank ||= own.above
+    else [comments, blank] = [comments + own.above, '']
   }
 
-  const out = [opening.trail]
-  let mustBreak = opening.trail.includes('#')
-  const begin = (lines: string, lead: string): void => {
-    out.push(lines, (mustBreak || lines !== '') && !startsLine(lead) ? lineBreak : lead)
+  const [opening, closing, later] = [gap(0), gap(count), newLead(text, list, members, manner)]
+  const firstLead = count > 0 ? spaceOf(opening.lead) : startsLine(later) ? later : ''
+  const endsInComma = count > 0 ? closing.hasComma : startsLine(later) && manner.trailingComma
+  const usualBefore = count > 1 && isBlank(gap(1).before) ? gap(1).before : ''
+  // Comments in an empty list introduce what is added to it.
+  let out = opening.trail + (count > 0 ? '' : opening.above)
+  let mustBreak = !isBlank(out)
+  const begin = (above: string, lead: string, indent: string): void => {
+    const breaks = (mustBreak || above !== '') && !startsLine(lead)
+    out += above + (breaks ? manner.eol + manner.outer + indent + lead.trimStart() : lead)
   }
   for (const [position, step] of plan.entries()) {
-    const comma = position < plan.length - 1 || closing.hasComma ? ',' : ''
-    const from = typeof step === 'string' ? undefined : step.from
-    begin(
-      from === undefined ? '' : gap(from).lines,
-      position === 0 ? firstLead : from ? gap(from).lead : laterLead,
-    )
-    const trail = from === undefined ? '' : gap(from + 1).trail
-    out.push(typeof step === 'string' ? step : applySplices(text, step.splices, members[step.from] as Span))
-    out.push(comma, trail)
-    mustBreak = trail.includes('#')
+    const from = order[position]
+    const member = members[from ?? -1]
+    const usual = position === 0 ? firstLead : later
+    if (from === undefined) begin('', usual, manner.indent)
+    else if (order[position - 1] !== from - 1) {
+      const { above, lead } = gap(from)
+      begin(above, (position === 0) === (from === 0) ? lead : usual + lead.trimStart(), manner.indent)
+    }
+    out += typeof step === 'string' ? step : applySplices(text, step.splices, member as Span)
+    // Neighbours that stay so keep all that is between them.
+    if (from !== undefined && order[position + 1] === from + 1) {
+      out += text.slice(member?.end, members[from + 1]?.start)
+      continue
+    }
+    const { before = '', trail = '', hasComma = false } = from === undefined ? {} : gap(from + 1)
+    out +=
+      (position < plan.length - 1 || endsInComma
+        ? `${hasComma ? before : before || usualBefore},`
+        : isBlank(before)
+          ? ''
+          : before) + trail
+    mustBreak = !isBlank(trail)
   }
-  begin(closing.lines, closing.lead)
-  const content = out.join('')
-  return [{ ...inside, text: /\S/.test(content) ? content : '' }]
+  begin(count > 0 ? closing.above : '', closing.lead, '')
+  return [{ start: list.start + 1, end: list.end - 1, text: isBlank(out) ? '' : out }]
 }

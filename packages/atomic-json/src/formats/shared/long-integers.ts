@@ -1,43 +1,50 @@
 // Without the option `bigint`, a callback sees an integer past 2^53 rounded. It is written with its own digits.
-import { type Container, isObject } from '../../document/tree.js'
-import { mapMembers, type Place, sameValue, valueError } from './values.js'
+// Twins are different integers that round alike. Only the objects around them can tell them apart.
+import { isContainer } from '../../document/tree.js'
+import type { Comparer } from './compare.js'
+import { pairItems } from './pair-items.js'
+import { areAlike, mapMembers, type Place, sameScalar, valueError } from './values.js'
 
-/** For each rounded number, the integer that it came from, or `null` if it came from several. */
-type Origins = Map<unknown, bigint | null>
+/** For each rounded number, the integer that it came from, or `null` for twins. */
+export type LongIntegers = Map<unknown, bigint | null>
 
-/** `next`, with each number that is a rounded integer of `old` made exact again. */
-export function restoreIntegers(old: unknown, next: unknown, path: string): unknown {
-  const origins: Origins = new Map()
-  collect(old, origins)
-  if (origins.size === 0) return next
+export function longIntegersIn(value: unknown, found: LongIntegers = new Map()): LongIntegers {
+  if (isContainer(value)) for (const member of Object.values(value)) longIntegersIn(member, found)
+  else if (typeof value === 'bigint') {
+    const known = found.get(Number(value))
+    found.set(Number(value), known === undefined || known === value ? value : null)
+  }
+  return found
+}
 
+/** `next`, with each number that is one of the rounded `integers` made exact again. */
+export function restoreIntegers(
+  old: unknown,
+  next: unknown,
+  integers: LongIntegers,
+  comparer: Comparer,
+  path: string,
+): unknown {
+  const twinsIn = (value: unknown): number => {
+    if (isContainer(value)) return Object.values(value).reduce<number>((sum, item) => sum + twinsIn(item), 0)
+    return Number(integers.get(comparer.fingerprint(value)) === null)
+  }
+  /** The old item for each new one. Where a twin has gone, one that seems to have stayed may be the other. */
+  const formerItems = (olds: unknown[], items: unknown[]): unknown[] => {
+    const former = Array.from(pairItems(olds, items, comparer), (from) => olds[from])
+    const kept = former.filter((item, to) => twinsIn(item) <= twinsIn(items[to]))
+    return twinsIn(kept) === twinsIn(olds) ? former : []
+  }
   const restore = (value: unknown, before: unknown, place: Place): unknown => {
-    const exact = origins.get(value)
-    if (exact) return exact
-    if (exact === null) {
-      if (sameValue(before, value)) return before
-      throw valueError(path, place, 'a number to which several long integers round', 'Pass `bigint: true`.')
+    if (isContainer(value)) {
+      let members = comparer.origins.get(value) ?? Object(areAlike(before, value) && before)
+      if (Array.isArray(members) && Array.isArray(value)) members = formerItems(members, value)
+      return mapMembers(value, (item, key) => restore(item, members[key], [...place, key]), comparer.origins)
     }
-    const members = (isObject(value) || !mayHaveMoved(before, value) ? before : undefined) as
-      | Container
-      | undefined
-    return mapMembers(value, (member, key) => restore(member, members?.[key], [...place, key]))
+    const exact = integers.get(value)
+    if (exact !== null) return exact ?? value
+    if (sameScalar(before, value)) return before
+    throw valueError(path, place, 'a number to which several long integers round', 'Pass `bigint: true`.')
   }
-  return restore(next, old, [])
-}
-
-function collect(value: unknown, origins: Origins): void {
-  if (typeof value === 'bigint') {
-    const known = origins.get(Number(value))
-    origins.set(Number(value), known === undefined || known === value ? value : null)
-  } else if (typeof value === 'object' && value !== null) {
-    for (const member of Object.values(value)) collect(member, origins)
-  }
-}
-
-/** An array's items are known to be in their places if one was edited, or some were appended, and no more. */
-function mayHaveMoved(old: unknown, next: unknown): boolean {
-  if (!Array.isArray(old) || !Array.isArray(next) || next.length < old.length) return true
-  const edited = old.filter((item, index) => !sameValue(item, next[index])).length
-  return edited > (next.length === old.length ? 1 : 0)
+  return integers.size === 0 ? next : restore(next, old, [])
 }

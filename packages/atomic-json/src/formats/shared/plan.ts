@@ -1,10 +1,10 @@
 // A plan says what the members of a changed array or mapping are made from, in their new order.
 
-import { isContainer, isDate } from '../../document/tree.js'
-import { Comparer } from './compare.js'
+import { type Container, isContainer } from '../../document/tree.js'
+import type { Lineage } from './lineage.js'
 import { pairItems, UNPAIRED } from './pair-items.js'
 import type { Splice } from './splice.js'
-import { mapMembers } from './values.js'
+import type { Key } from './values.js'
 
 /** The old member at index `from`, with splices inside it. */
 export interface Kept {
@@ -19,23 +19,30 @@ export type Plan = (Kept | string)[]
 export function planItems(
   old: unknown[],
   next: unknown[],
+  lineage: Lineage,
   edit: (from: number, to: number) => Splice[],
   create: (to: number) => string,
 ): Plan {
-  const comparer = new Comparer()
-  const pairs = pairItems(old.map(comparable), next.map(comparable), comparer)
-  return Array.from(pairs, (from, to) => (from === UNPAIRED ? create(to) : { from, splices: edit(from, to) }))
+  const pairs = pairItems(old, next, lineage)
+  const plan: Plan = []
+  for (let to = 0; to < pairs.length; to++) {
+    const from = pairs[to] as number
+    const isNew = from === UNPAIRED || (isContainer(next[to]) && lineage.replacing(old[from], next[to], to))
+    plan.push(isNew ? create(to) : { from, splices: edit(from, to) })
+  }
+  return plan
 }
 
-/** Pairing compares scalars with `===`, which no two dates or NaNs pass. Other values are not copied. */
-function comparable(value: unknown): unknown {
-  if (isOdd(value)) return String(Number(value))
-  return holdsOdd(value) ? mapMembers(value, comparable) : value
+/** For each key that `old` has and `next` has under another name, that name. */
+export function renamesIn(old: Container, next: Container, lineage: Lineage): Map<Key, string> {
+  const gone = Object.keys(old).filter((key) => !Object.hasOwn(next, key) && lineage.readsOf(old, key) !== 0)
+  const added = Object.keys(next).filter((key) => !Object.hasOwn(old, key))
+  const [olds, values] = [gone.map((key) => old[key]), added.map((key) => next[key])]
+  const pairs = pairItems(olds, values, lineage, false)
+  return new Map(
+    added.flatMap((key, to) => (pairs[to] === UNPAIRED ? [] : [[gone[pairs[to] as number] as Key, key]])),
+  )
 }
-
-const isOdd = (value: unknown): boolean => isDate(value) || Number.isNaN(value)
-const holdsOdd = (value: unknown): boolean =>
-  isContainer(value) ? Object.values(value).some(holdsOdd) : isOdd(value)
 
 export function keptIn(plan: Plan): Kept[] {
   return plan.filter((step) => typeof step !== 'string')

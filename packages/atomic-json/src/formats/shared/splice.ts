@@ -16,35 +16,35 @@ export function insertion(offset: number, text: string): Splice {
   return { start: offset, end: offset, text }
 }
 
-const LEADING_BLANK_LINES = /^\s*[\r\n]/
+/** The text of `span` with the splices made. `mend` may change each piece, given the splice before it. */
+export function applySplices(
+  text: string,
+  splices: readonly Splice[],
+  span: Span,
+  mend = (piece: string, _previous?: Splice): string => piece,
+): string {
+  const rank = ({ role }: Splice): number => (role === 'member' ? 0 : 1)
+  let result = ''
+  let previous: Splice | undefined
+  for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end || rank(a) - rank(b))) {
+    result += mend(text.slice(previous?.end ?? span.start, splice.start), previous) + mend(splice.text)
+    previous = splice
+  }
+  return result + mend(text.slice(previous?.end ?? span.start, span.end), previous)
+}
+
 const ENDS_IN_BLANK_LINE = /(?:\r\n|\n|\r(?!\n)){2}$/
 
-/**
- * The text of `span` with the splices made. Where lines are removed from between two blank ones, or from an
- * end, the blank lines that set them apart go too.
- */
-export function applySplices(text: string, splices: readonly Splice[], span: Span): string {
-  const rank = ({ role }: Splice): number => (role === 'member' ? 0 : 1)
-  const pieces: string[] = []
-  let tail = '\n\n'
-  let followsRemoval = false
-  const emit = (piece: string): void => {
-    const kept =
-      followsRemoval && ENDS_IN_BLANK_LINE.test(tail) ? piece.replace(LEADING_BLANK_LINES, '') : piece
-    pieces.push(kept)
+/** Where lines are removed from between two blank ones, or from an end, the blank lines that set them apart go too. */
+export function spliceLines(text: string, splices: readonly Splice[], span: Span): string {
+  let [tail, last, followsRemoval] = ['\n\n', '', false]
+  const result = applySplices(text, splices, span, (piece, previous) => {
+    followsRemoval ||= previous?.role === 'removal'
+    const kept = followsRemoval && ENDS_IN_BLANK_LINE.test(tail) ? piece.replace(/^\s*[\r\n]/, '') : piece
     tail = (tail + kept.slice(-4)).slice(-4)
+    last = piece
     followsRemoval &&= !/\S/.test(kept)
-  }
-
-  let at = span.start
-  for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end || rank(a) - rank(b))) {
-    emit(text.slice(at, splice.start))
-    emit(splice.text)
-    followsRemoval ||= splice.role === 'removal'
-    at = splice.end
-  }
-  const rest = text.slice(at, span.end)
-  emit(rest)
-  const result = pieces.join('')
-  return followsRemoval ? result.slice(0, nextLine(result, result.trimEnd().length)) + rest : result
+    return kept
+  })
+  return followsRemoval ? result.slice(0, nextLine(result, result.trimEnd().length)) + last : result
 }

@@ -1,64 +1,63 @@
-// What TOML, YAML and dotenv do alike: read exactly, find what changed, and splice that into the old text.
-
-import { type Checked, check } from '../../document/check.js'
-import type { Format, FormatContext } from '../format.js'
+// What TOML, YAML and dotenv do alike: they are made of lines, and a change is a list of splices.
+import { differenceOf, readsBackAs } from '../../document/difference.js'
+import type { Editing, Format, FormatContext } from '../format.js'
+import { type Change, type Language, openText } from './editing.js'
 import { lineEndingOf } from './lines.js'
-import { restoreIntegers } from './long-integers.js'
-import { applySplices, type Splice } from './splice.js'
+import type { Outline } from './original.js'
+import { type Splice, spliceLines } from './splice.js'
 import { editError, plainCopy, sameValue } from './values.js'
 
-/** A text that is being changed. */
-export interface Source extends FormatContext {
-  /** Empty, or ends with a line ending. */
+/** A change of an outline's text, which is empty or ends with a line ending. */
+export interface Source<Text extends Outline> extends Change<Text> {
   text: string
   eol: string
-  /** Whether the file itself lacks that last line ending, and will again. */
-  endsMidLine: boolean
 }
 
-export interface Language extends Omit<Format, 'parse' | 'print'> {
-  /** The document, with a BigInt for each integer past 2^53. */
-  read(text: string, path: string): unknown
-  /** What it takes to make a source that holds `old` hold `next`. */
-  edit(source: Source, old: unknown, next: unknown): Splice[]
-  /** Throws if the edited text is wrong for a reason that the user should be told. */
-  confirm?(edited: string, next: unknown, source: Source): void
+/** An outline of a text with its last line ended. */
+export interface Lines<Node> extends Outline<Node> {
+  /** The text as it is in the file. */
+  readonly saved: string
 }
 
-export function textFormat({ read, edit, confirm, ...traits }: Language): Format {
-  const documentFrom = (parsed: unknown, text: string, { path, bigint }: FormatContext): unknown =>
-    text === '' ? undefined : plainCopy(parsed, text.length, path, bigint)
+export const endLine = (text: string): string =>
+  /^$|[\r\n]/.test(text.slice(-1)) ? text : text + lineEndingOf(text)
 
-  function rewrite(previous: string, old: unknown, value: unknown, context: FormatContext): string {
-    const next = context.bigint ? value : restoreIntegers(old, value, context.path)
-    if (previous !== '' && sameValue(old, next)) return previous
-    const eol = lineEndingOf(previous)
-    const missingEnd = previous === '' || /[\r\n]/.test(previous.slice(-1)) ? '' : eol
-    const source = { ...context, text: previous + missingEnd, eol, endsMidLine: missingEnd !== '' }
-    const edited = applySplices(source.text, edit(source, old, next), { start: 0, end: source.text.length })
-    confirm?.(edited, next, source)
+/** An `edit` made of splices. `unend` takes the last line ending off again, for a file that had none. */
+export function splicing<Text extends Lines<unknown>>(
+  splicesFor: (source: Source<Text>, next: unknown) => Splice[],
+  unend = (edited: string, _source: Source<Text>): string => edited.replace(/(?:\r\n?|\n)$/, ''),
+): Language<Text>['edit'] {
+  return (change, next) => {
+    const { text, saved, value } = change.outline
+    if (sameValue(value, next)) return saved || '\n'
+    const source = { ...change, text, eol: lineEndingOf(text) }
+    let splices: Splice[]
+    try {
+      splices = splicesFor(source, next)
+    } catch (error) {
+      // Some hundreds of levels use up the stack.
+      throw error instanceof RangeError ? editError(change.path, [], 'it is nested too deeply') : error
+    }
+    const edited = spliceLines(text, splices, { start: 0, end: text.length })
     // The same text would pass for a change that was not needed, and would not be parsed again.
-    if (edited === source.text && previous !== '')
-      throw editError(context.path, [], 'no edit of its text gives that document')
+    if (edited === text && differenceOf(next, value, readsBackAs))
+      throw editError(change.path, [], 'no edit of its text gives that document')
     // A file of no bytes holds no document, which is not the same as an empty one.
-    return edited.slice(0, edited.length - missingEnd.length) || eol
+    return (saved === text ? edited : unend(edited, source)) || source.eol
   }
+}
 
+export function textFormat<Text extends Outline>(
+  language: Language<Text>,
+  read: (text: string, path: string) => unknown,
+): Format {
+  const open = ({ text }: { text: string }, context: FormatContext): Editing =>
+    openText(language, text, context)
   return {
-    ...traits,
-    parse: (text, context) => documentFrom(read(text, context.path), text, context),
-    print: (value, text, context) => rewrite(text, read(text, context.path), value, context),
-    // What the parser gave serves as the old document, which spares a change one parse and one copy.
-    open({ text }, context) {
-      const old = read(text, context.path)
-      const doc = documentFrom(old, text, context)
-      const checked = (value: unknown): Checked => check(value, context.path, traits)
-      return {
-        doc,
-        check: checked,
-        isEdited: () => !sameValue(old, checked(doc).value),
-        print: ({ value }) => ({ text: rewrite(text, old, value, context) }),
-      }
-    },
+    ...language,
+    maxBytes: 16 * 1024 * 1024,
+    parse: (text, { path, bigint }) => (text === '' ? undefined : plainCopy(read(text, path), path, bigint)),
+    print: (value, text, context) => open({ text }, context).print({ value, native: false }, []).text,
+    open,
   }
 }

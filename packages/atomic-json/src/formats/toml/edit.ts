@@ -1,34 +1,81 @@
 // Changes a TOML text where it differs from the new document, and nowhere else.
+//
+// Headers and keys are spelled from the place that a value is bound for, so the same walk also renames a table
+// where it stands, and gives its text for another place.
 
 import { type Container, isObject } from '../../document/tree.js'
 import { editBlocks, removeBlock } from '../shared/blocks.js'
-import { editBrackets } from '../shared/brackets.js'
+import { editBrackets, hashManner } from '../shared/brackets.js'
 import { lineStart, nextLine } from '../shared/lines.js'
-import { keepsOrder, type Plan, planItems, splicesIn } from '../shared/plan.js'
-import { insertion, type Span, type Splice } from '../shared/splice.js'
+import { keepsOrder, type Plan, planItems, renamesIn, splicesIn } from '../shared/plan.js'
+import { insertion, type Span, type Splice, spliceLines } from '../shared/splice.js'
 import type { Source } from '../shared/text-format.js'
-import { editError, type Place, sameValue, valueError } from '../shared/values.js'
-import { assignmentsOf, type Definition, itemsOf, outline, type Section, type Table } from './outline.js'
-import { hasHeaders, Writer } from './write.js'
+import { editError, type Key, type Place, sameValue, sizeOf, valueError } from '../shared/values.js'
+import {
+  type Assignment,
+  assignmentsOf,
+  type Definition,
+  itemsOf,
+  type Section,
+  type Table,
+  type TomlText,
+} from './outline.js'
+import { type From, hasHeaders, Writer } from './write.js'
 
-export function editDocument(source: Source, old: unknown, next: unknown): Splice[] {
+export function editDocument(source: Source<TomlText>, next: unknown): Splice[] {
   if (!isObject(next)) throw valueError(source.path, [], 'no object', 'A TOML document must be one.')
-  return new Editor(source).table(outline(source.text), old as Container, next, [])
+  const { root, value } = source.outline
+  return new Editor(source).table(root as Table, value as Container, next, [], false)
 }
+
+/** The sections of a table that have another table's before them, its first apart. */
+const strays = ({ sections }: Table): Section[] =>
+  sections.filter(({ previous }, index) => index > 0 && previous !== sections[index - 1])
 
 class Editor {
   readonly #write: Writer
 
-  constructor(private readonly source: Source) {
-    this.#write = new Writer(source)
+  constructor(private readonly source: Source<TomlText>) {
+    const carry = (from: From, textOf: (editor: Editor) => string | undefined): string | undefined =>
+      from && textOf(new Editor({ ...source, text: from.outline.text }))?.replace(/\r?\n/g, source.eol)
+    this.#write = new Writer(source, {
+      inline: (from, value, place) => carry(from, (editor) => editor.#inlineText(from, value, place)),
+      sections: (from, value, place) => carry(from, (editor) => editor.#sectionsText(from, value, place)),
+    })
   }
 
-  table(table: Table, old: Container, next: Container, place: Place): Splice[] {
-    const edits: Splice[][] = []
-    const kept = new Set<string>()
-    for (const [key, member] of table.members) {
+  #inlineText(from: From, value: unknown, place: Place): string | undefined {
+    if (from?.node.kind !== 'inline') return undefined
+    return spliceLines(this.source.text, this.#value(from.node, from.value, value, place), from.node)
+  }
+
+  #sectionsText(from: From, value: unknown, place: Place): string | undefined {
+    if (from?.node.kind !== 'table') return undefined
+    const { sections, section, last } = from.node
+    const [first] = sections
+    // An item starts with its own header, and dotted keys have none to take along.
+    const suits = typeof place.at(-1) === 'number' ? section === first : section ? section.header : !last
+    const splices = first && suits && this.#member(from.node, from.value, value, place, true)
+    if (!splices) return undefined
+    const { text, eol } = this.source
+    splices.push({ start: first.above, end: first.start, text: '' })
+    const others = new Set(strays(from.node))
+    for (const [index, own] of sections.entries())
+      if (others.has(own))
+        splices.push({ start: (sections[index - 1] as Section).end, end: own.above, text: eol })
+    return spliceLines(text, splices, { start: first.above, end: (sections.at(-1) as Section).end })
+  }
+
+  /** `hasMoved` says that `place` is not where the text has it. */
+  table(table: Table, old: Container, next: Container, place: Place, hasMoved: boolean): Splice[] {
+    const header = hasMoved && table.section?.header
+    const edits: Splice[][] = header ? [[{ ...header, text: this.#write.header(place) }]] : []
+    const renames = renamesIn(old, next, this.source.lineage)
+    const kept = new Set<Key>()
+    for (const [was, member] of table.members) {
+      const key = renames.get(was) ?? was
       const edit = Object.hasOwn(next, key)
-        ? this.#member(member, old[key], next[key], [...place, key])
+        ? this.#member(member, old[was], next[key], [...place, key], hasMoved || key !== was)
         : undefined
       if (edit) kept.add(key)
       edits.push(edit ?? this.#remove(member))
@@ -38,28 +85,47 @@ class Editor {
     return edits.flat()
   }
 
-  /** Gives `undefined` if the member cannot hold the new value in its present form. */
-  #member(member: Definition, old: unknown, next: unknown, place: Place): Splice[] | undefined {
-    if (sameValue(old, next)) return []
-    if (member.kind === 'value') {
-      const { valueStart, end } = member.assignment
-      return this.#value({ start: valueStart, end }, old, next, place)
+  /** Gives `undefined` if the member cannot hold the new value where it is. */
+  #member(
+    member: Definition,
+    old: unknown,
+    next: unknown,
+    place: Place,
+    hasMoved: boolean,
+  ): Splice[] | undefined {
+    const isSame = sameValue(old, next)
+    if (isSame && !hasMoved) return []
+    if (member.kind === 'inline') {
+      const { start, keyEnd, keys } = member.assignment as Assignment
+      const named = place.slice(-keys.length)
+      const splices = this.#value(member, old, next, place)
+      if (named.every((key, index) => key === keys[index])) return splices
+      return [{ start, end: keyEnd, text: this.#write.keys(named, place) }, ...splices]
     }
+    const from = isSame ? undefined : this.source.lineage.replacing(old, next, place.at(-1) as Key)
     if (member.kind === 'tables') {
-      const fits = Array.isArray(next) && hasHeaders(next)
-      return fits ? this.#tables(member.items, old as Container[], next as Container[], place) : undefined
+      const fits = !from && Array.isArray(next) && hasHeaders(next)
+      return fits ? this.#tables(member.items, old as Container[], next, place, hasMoved) : undefined
     }
     // Without a header, a table exists only through its members.
-    const fits = isObject(next) && (member.section || Object.keys(next).length > 0)
-    return fits ? this.table(member, old as Container, next, place) : undefined
+    if (!from && isObject(next) && (member.section || sizeOf(next) > 0))
+      return this.table(member, old as Container, next, place, hasMoved)
+    if (!member.last || member.sections.length > 0 || (from && hasHeaders(next, from))) return undefined
+    // The last of its dotted keys takes the new value, and keeps its comment.
+    const { start, end, keyEnd, valueStart } = member.last.assignment
+    return [
+      ...this.#remove(member).filter((line) => line.end < end),
+      { start, end: keyEnd, text: this.#write.keys(place.slice(-member.last.depth), place) },
+      { start: valueStart, end, text: this.#write.inline(next, place, from) },
+    ]
   }
 
   #remove(member: Definition): Splice[] {
     const { text } = this.source
     if (member.kind === 'tables') return member.items.flatMap((item) => this.#remove(item))
-    if (member.kind === 'value') {
-      const start = lineStart(text, member.assignment.start)
-      return [removeBlock(text, { above: start, start, end: nextLine(text, member.assignment.end) })]
+    if (member.kind === 'inline') {
+      const start = lineStart(text, member.start)
+      return [removeBlock(text, { above: start, start, end: nextLine(text, member.end) })]
     }
     const { section, members } = member
     const inside = [...members.values()].flatMap((inner) => this.#remove(inner))
@@ -74,9 +140,8 @@ class Editor {
   #add(table: Table, keys: string[], next: Container, place: Place): Splice[] {
     const { text, eol } = this.source
     const { section, last, members } = table
-    const isInline = (member: Definition): boolean =>
-      member.kind === 'value' && text[member.assignment.valueStart] === '{'
-    const staysInline = (last && !section) || (place.length > 0 && [...members.values()].some(isInline))
+    const isInline = (member: Definition): boolean => member.kind === 'inline' && text[member.start] === '{'
+    const prefersInline = place.length > 0 && [...members.values()].some(isInline)
     const indent = last ? text.slice(lineStart(text, last.assignment.start), last.assignment.start) : ''
     const equals =
       last && text.slice(last.assignment.keyEnd, last.assignment.valueStart) === '=' ? '=' : ' = '
@@ -85,60 +150,70 @@ class Editor {
     const sections: string[] = []
     for (const key of keys) {
       const [value, here] = [next[key], [...place, key]]
-      if (hasHeaders(value) && !staysInline) sections.push(this.#write.sections(value, here))
-      else lines += indent + this.#write.assignment([...(last?.prefix ?? []), key], value, here, equals) + eol
+      const from = this.#write.sourceOf(value, here)
+      const staysInline = (last && !section) || (prefersInline && !from)
+      if (hasHeaders(value, from) && !staysInline) sections.push(this.#write.sections(value, here, from))
+      else lines += indent + this.#write.line(value, here, from, (last?.depth ?? 0) + 1, equals)
     }
     const splices = lines === '' ? [] : [this.#addLines(table, lines, place)]
     if (sections.length === 0) return splices
-    const end = place.length === 0 ? text.length : (table.final as Section).end
+    const end = place.length === 0 ? text.length : (table.sections.at(-1) as Section).end
     const isSetApart = lines === '' && (end === 0 || text.endsWith(eol + eol, end))
     return [...splices, insertion(end, (isSetApart ? '' : eol) + sections.join(eol))]
   }
 
-  #addLines({ section, last, first }: Table, lines: string, place: Place): Splice {
+  #addLines({ section, last, sections: [first] }: Table, lines: string, place: Place): Splice {
     const { text, eol } = this.source
-    if (!last && !section) return insertion((first as Section).above, this.#write.header(place) + lines + eol)
+    if (!last && !section)
+      return insertion((first as Section).above, this.#write.header(place) + eol + lines + eol)
     if (last) return { ...insertion(nextLine(text, last.assignment.end), lines), role: 'member' }
-    if (section && place.length > 0) return { ...insertion(section.end, lines), role: 'member' }
+    if (section?.header) return { ...insertion(section.end, lines), role: 'member' }
     return { ...insertion(first?.above ?? text.length, first ? lines + eol : lines), role: 'member' }
   }
 
-  #tables(items: Table[], old: Container[], next: Container[], place: Place): Splice[] {
-    const plan = planItems(
-      old,
-      next,
-      (from, to) => this.#member(items[from] as Table, old[from], next[to], [...place, to]) as Splice[],
-      (to) => this.#write.sections(next[to] as Container, [...place, to]),
-    )
+  #tables(items: Table[], old: Container[], next: Container[], place: Place, hasMoved: boolean): Splice[] {
+    const { text, eol, path, lineage } = this.source
+    const edit = (from: number, to: number): Splice[] =>
+      this.table(
+        items[from] as Table,
+        old[from] as Container,
+        next[to] as Container,
+        [...place, to],
+        hasMoved,
+      )
+    const create = (to: number): string =>
+      this.#write.sections(next[to] as Container, [...place, to], lineage.sourceOf(next[to], to))
+    const plan = planItems(old, next, lineage, edit, create)
     if (keepsOrder(plan, items.length)) return splicesIn(plan)
-    if (items.some(({ scattered }) => scattered)) {
-      throw editError(this.source.path, place, 'other tables stand between the parts of one of its items')
-    }
-    const blocks = items.map(({ section, final }) => ({
+    if (items.some((item) => strays(item).length > 0))
+      throw editError(path, place, 'other tables stand between the parts of one of its items')
+    const blocks = items.map(({ section, sections }) => ({
       ...(section as Section),
-      end: (final as Section).end,
+      end: (sections.at(-1) as Section).end,
     }))
-    return editBlocks(this.source.text, blocks, plan, this.source.eol)
+    return editBlocks(text, blocks, plan, eol)
   }
 
   #value(span: Span, old: unknown, next: unknown, place: Place): Splice[] {
-    const { text } = this.source
+    const { text, lineage } = this.source
+    const { start, end } = span
     if (sameValue(old, next)) return []
-    if (Array.isArray(old) && Array.isArray(next)) {
+    const from = lineage.replacing(old, next, place.at(-1) as Key)
+    if (!from && Array.isArray(old) && Array.isArray(next)) {
       const items = itemsOf(text, span)
       const neighbour = items[0] ? text.charAt(items[0].start) : ''
       const plan = planItems(
         old,
         next,
+        lineage,
         (from, to) => this.#value(items[from] as Span, old[from], next[to], [...place, to]),
-        (to) => this.#write.inline(next[to], [...place, to], neighbour),
+        (to) => this.#write.inline(next[to], [...place, to], lineage.sourceOf(next[to], to), neighbour),
       )
-      return editBrackets(text, span, items, plan)
+      return editBrackets(text, span, items, plan, hashManner(this.source.eol))
     }
-    if (isObject(old) && isObject(next) && span.end - span.start > '{}'.length) {
+    if (!from && isObject(old) && isObject(next) && end - start > '{}'.length)
       return this.#inlineTable(span, old, next, place)
-    }
-    return [{ ...span, text: this.#write.inline(next, place, text.slice(span.start, span.end)) }]
+    return [{ start, end, text: this.#write.inline(next, place, from, text.slice(start, end)) }]
   }
 
   #inlineTable(span: Span, old: Container, next: Container, place: Place): Splice[] {
@@ -149,22 +224,27 @@ class Editor {
     for (const [from, { keys, valueStart, end }] of assignments.entries()) {
       const value = valueAt(next, keys)
       if (value === undefined) continue
-      for (const index of keys.keys()) {
+      for (const index of keys.keys())
         kept.set(JSON.stringify(keys.slice(0, index + 1)), index < keys.length - 1 ? 'dotted' : 'assigned')
-      }
       const splices = this.#value({ start: valueStart, end }, valueAt(old, keys), value, [...place, ...keys])
       plan.push({ from, splices })
     }
     const addMissing = (mapping: Container, prefix: string[]): void => {
       for (const [key, value] of Object.entries(mapping)) {
-        const keys = [...prefix, key]
+        const [keys, here] = [
+          [...prefix, key],
+          [...place, ...prefix, key],
+        ]
         const form = kept.get(JSON.stringify(keys))
         if (form === 'dotted') addMissing(value as Container, keys)
-        if (!form) plan.push(this.#write.assignment(keys, value, [...place, ...keys]))
+        if (form) continue
+        plan.push(
+          `${this.#write.keys(keys, here)} = ${this.#write.inline(value, here, this.#write.sourceOf(value, here))}`,
+        )
       }
     }
     addMissing(next, [])
-    return editBrackets(this.source.text, span, assignments, plan)
+    return editBrackets(this.source.text, span, assignments, plan, hashManner(this.source.eol))
   }
 }
 

@@ -1,32 +1,51 @@
 import { parse, TomlError } from 'smol-toml'
 import { isDate } from '../../document/tree.js'
-import { depthError, MAX_DEPTH, parseError } from '../../errors.js'
+import { depthError, JsonError, MAX_DEPTH, parseError } from '../../errors.js'
 import type { Format } from '../format.js'
+import type { Language } from '../shared/editing.js'
 import { nextLine } from '../shared/lines.js'
-import { textFormat } from '../shared/text-format.js'
+import { splicing, textFormat } from '../shared/text-format.js'
 import { editDocument } from './edit.js'
-import { isRealDay } from './write.js'
+import { outline, STRING, type TomlText } from './outline.js'
+
+const TOML: Language<TomlText> = {
+  name: 'TOML',
+  holds: (value) => typeof value === 'number' || (isDate(value) && !Number.isNaN(value.getTime())),
+  outline: (text, { path }) => outline(text, read(text, path)),
+  edit: splicing(editDocument),
+}
 
 /** TOML 1.0 and 1.1. A date is read as a `Date`, and a change keeps the rest of the file as it is. */
-export function toml(): Format {
-  return textFormat({
-    name: 'TOML',
-    maxBytes: 16 * 1024 * 1024,
-    holds: (value) => typeof value === 'number' || (isDate(value) && !Number.isNaN(value.getTime())),
-    read,
-    edit: editDocument,
-  })
-}
+export const toml = (): Format => textFormat(TOML, read)
 
 function read(text: string, path: string): unknown {
   // The file's own mark is gone by now, and the parser would pass over a second.
   if (text[0] === '\ufeff') throw parseError(path, text, 0, 'it has two byte order marks', 'TOML')
+  limitTables(text, path)
   // The parser takes February 30 for a day in March. It refuses day 99, unless that is in a string or a comment.
   const probe = text.replace(/\d{4}-\d\d-(?:29|3[01])/g, (day) =>
-    isRealDay(day) ? day : `${day.slice(0, -2)}99`,
+    new Date(day).getUTCDate() === Number(day.slice(-2)) ? day : `${day.slice(0, -2)}99`,
   )
   if (probe !== text) parseText(probe, path)
   return parseText(text, path)
+}
+
+const MOST_TABLES = 1_000_000
+
+/** A dot or a brace can make a table, which takes the parser a hundred times the memory of its text. */
+function limitTables(text: string, path: string): void {
+  const bare = text.replace(new RegExp(`#[^\n]*|${STRING.source}`, 'gs'), '_')
+  let tables = 0
+  for (const [token] of bare.matchAll(/[\w. \t-]+[=\]]?|\{/g)) {
+    const made = /[=\]]/.test(token.slice(-1))
+      ? token.split('.', MAX_DEPTH + 1).length - 1
+      : Number(token === '{')
+    if (made === MAX_DEPTH) throw depthError(path)
+    tables += made
+    if (tables <= MOST_TABLES) continue
+    const message = `${path} has more than ${MOST_TABLES} inline tables and dots in keys. Split it.`
+    throw new JsonError('EJSONLIMIT', path, message)
+  }
 }
 
 function parseText(text: string, path: string): unknown {

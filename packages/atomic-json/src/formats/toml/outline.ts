@@ -4,6 +4,16 @@ import type { Block } from '../shared/blocks.js'
 import { commentsAbove, isCommentLine, lineStart, nextLine, skipSpace } from '../shared/lines.js'
 import { matchAt, matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
+import { endLine, type Lines } from '../shared/text-format.js'
+import type { Key } from '../shared/values.js'
+
+/** A value that is written on the spot: after `=`, or as an item between brackets. */
+export interface Inline extends Span {
+  kind: 'inline'
+  assignment?: Assignment
+  /** Found when they are first asked for. */
+  members?: Map<Key, Definition>
+}
 
 /** `key = value`, on lines of its own or in an inline table. */
 export interface Assignment extends Span {
@@ -13,32 +23,67 @@ export interface Assignment extends Span {
 }
 
 /** A header and what follows it, up to the comments that belong to the next. */
-export type Section = Block
+export interface Section extends Block {
+  /** The header, with its brackets. The lines above the first header have none. */
+  header?: Span
+  previous?: Section
+}
 
 /** A table that is not inline. It has a header, is made by dotted keys, or is only implied by other headers. */
 export interface Table {
   kind: 'table'
-  members: Map<string, Definition>
+  members: Map<Key, Definition>
   section?: Section
-  /** Its last assignment, and the keys with which that one names this table: none, unless it is dotted. */
-  last?: { assignment: Assignment; prefix: string[] }
-  /** The first and last sections that it or anything in it has. */
-  first?: Section
-  final?: Section
-  /** Whether another table's section lies between those. */
-  scattered?: true
+  /** Its last assignment, and with how many keys that one names this table: none, unless it is dotted. */
+  last?: { assignment: Assignment; depth: number }
+  /** The sections with a header that it or anything in it has. */
+  sections: Section[]
 }
 
-export type Definition =
-  Table | { kind: 'tables'; items: Table[] } | { kind: 'value'; assignment: Assignment }
+export type Definition = Table | { kind: 'tables'; items: Table[] } | Inline
+export type TomlText = Lines<Definition>
 
-const STRING = /"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"{3,5}|'''.*?'{3,5}|"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'/sy
+/** One that is not closed runs to the end, so that no text is scanned twice. */
+export const STRING =
+  /"""[^"\\]*(?:(?:\\.?|"(?!""))[^"\\]*)*"{0,5}|'''.*?(?:'{3,5}|$)|"[^"\\]*(?:\\.[^"\\]*)*"?|'[^']*'?/sy
 /** A date and a time may have a space between them. */
 const BARE_VALUE = /[^\s,\]}#]+(?: \d\d:[^\s,\]}#]+)?/y
 const BARE_KEY = /[\w-]+/y
 const NO_BRACKET_OR_STRING = /[^[\]{}"'#]+/y
 
-export function outline(text: string): Table {
+/** A whole float, an integer's base, a date and a string's lines are all more than their values tell. */
+export function outline(saved: string, value: unknown): TomlText {
+  const text = endLine(saved)
+  const oddText = (node: Definition, scalar: unknown): string | undefined => {
+    if (node.kind !== 'inline') return undefined
+    const spelling = text.slice(node.start, node.end)
+    return (typeof scalar === 'string' ? spelling.includes('\n') : spelling !== String(scalar))
+      ? spelling
+      : undefined
+  }
+  return {
+    text,
+    saved,
+    value,
+    root: rootOf(text),
+    memberOf: (node, key) => memberOf(text, node, key),
+    oddText,
+  }
+}
+
+function memberOf(text: string, node: Definition, key: Key): Definition {
+  if (node.kind === 'tables') return node.items[key as number] as Table
+  if (node.kind === 'inline' && !node.members) {
+    const table = newTable()
+    if (text[node.start] === '{')
+      for (const assignment of assignmentsOf(text, node)) define(table, assignment)
+    else table.members = new Map(itemsOf(text, node).entries())
+    node.members = table.members
+  }
+  return node.members?.get(key) as Definition
+}
+
+function rootOf(text: string): Table {
   const root = newTable()
   let table = root
   let section: Section = { above: 0, start: 0, end: 0 }
@@ -53,15 +98,12 @@ export function outline(text: string): Table {
     const start = lineStart(text, at)
     const above = commentsAbove(text, start, section.end)
     takeCommentsBelow(text, section, above)
-    const previous = section
-    section = { above, start, end: nextLine(text, at) }
-    const isItem = text[at + 1] === '['
-    const tables = open(root, keyAt(text, at + (isItem ? 2 : 1)).keys, isItem ? 'item' : 'table')
-    for (const around of tables) {
-      if (around.final && around.final !== previous) around.scattered = true
-      around.first ??= section
-      around.final = section
-    }
+    const brackets = text[at + 1] === '[' ? 2 : 1
+    const { keys, keyEnd } = keyAt(text, at + brackets)
+    const header = { start: at, end: skipSpace(text, keyEnd) + brackets }
+    section = { above, start, end: nextLine(text, at), header, previous: section }
+    const tables = open(root, keys, brackets === 2 ? 'item' : 'table')
+    for (const around of tables) around.sections.push(section)
     table = tables.at(-1) as Table
     table.section = section
   }
@@ -70,7 +112,7 @@ export function outline(text: string): Table {
 }
 
 function newTable(): Table {
-  return { kind: 'table', members: new Map() }
+  return { kind: 'table', members: new Map(), sections: [] }
 }
 
 function takeCommentsBelow(text: string, section: Section, limit: number): void {
@@ -101,9 +143,15 @@ function open(root: Table, keys: string[], header: 'table' | 'item'): Table[] {
 function define(home: Table, assignment: Assignment): void {
   let table = home
   for (const [index, key] of assignment.keys.entries()) {
-    table.last = { assignment, prefix: assignment.keys.slice(0, index) }
+    table.last = { assignment, depth: index }
     if (index < assignment.keys.length - 1) table = tableIn(table, key)
-    else table.members.set(key, { kind: 'value', assignment })
+    else
+      table.members.set(key, {
+        kind: 'inline',
+        start: assignment.valueStart,
+        end: assignment.end,
+        assignment,
+      })
   }
 }
 
@@ -153,8 +201,8 @@ function membersOf<Member extends Span>(
   return members
 }
 
-export function itemsOf(text: string, array: Span): Span[] {
-  return membersOf(text, array, (start) => ({ start, end: valueEnd(text, start) }))
+export function itemsOf(text: string, array: Span): Inline[] {
+  return membersOf(text, array, (start) => ({ kind: 'inline', start, end: valueEnd(text, start) }))
 }
 
 export function assignmentsOf(text: string, inlineTable: Span): Assignment[] {

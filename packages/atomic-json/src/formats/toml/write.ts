@@ -1,72 +1,106 @@
 // The text of new TOML values. It is all TOML 1.0, which every reader takes.
-import { TomlDate } from 'smol-toml'
-import { type Container, isDate, isObject } from '../../document/tree.js'
+import { type Container, isDate, isObject, Numeral } from '../../document/tree.js'
+import type { Slot } from '../shared/lineage.js'
+import { matchAt } from '../shared/match.js'
+import { spellNumber } from '../shared/numbers.js'
 import type { Source } from '../shared/text-format.js'
-import { type Place, valueError } from '../shared/values.js'
+import { type Key, keysOf, type Place, valueError } from '../shared/values.js'
+import type { Inline, TomlText } from './outline.js'
 
-const DATE = /\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?|\d\d:\d\d:\d\d(?:\.\d+)?/gi
+export type From = Slot<TomlText> | undefined
+
+/** Gives the text that a value had where it came from, changed to suit it, if that has the form asked for. */
+export interface Carrier {
+  inline(from: From, value: unknown, place: Place): string | undefined
+  sections(from: From, value: unknown, place: Place): string | undefined
+}
+
+const TRAILING_COMMENT = /[ \t]*#[^\r\n]*/y
 const FITS_LITERAL = /^[^'\p{Cc}\p{Cs}]*$/u
 const FITS_LONG_LITERAL = /^(?!.*''')[\t\n\P{Cc}]*$/su
 
-/** Whether a value is written under headers of its own, given the choice. */
-export function hasHeaders(value: unknown): value is Container | Container[] {
-  return isObject(value) || (Array.isArray(value) && value.length > 0 && value.every(isObject))
-}
-
-/** Whether the calendar has the day with which `date` begins. */
-export function isRealDay(date: string): boolean {
-  return new Date(date.slice(0, 10)).getUTCDate() === Number(date.slice(8, 10))
+/** Whether a value is written under headers of its own, given the choice. One that was inline stays so. */
+export function hasHeaders(value: unknown, from?: From): value is Container | Container[] {
+  const mayHave = isObject(value) || (Array.isArray(value) && value.length > 0 && value.every(isObject))
+  return mayHave && from?.node.kind !== 'inline'
 }
 
 export class Writer {
-  #dates: Map<string, string> | undefined
+  constructor(
+    private readonly source: Source<TomlText>,
+    private readonly carry: Carrier,
+  ) {}
 
-  constructor(private readonly source: Source) {}
-
-  keys(keys: readonly string[], place: Place): string {
-    return keys.map((key) => (/^[\w-]+$/.test(key) ? key : this.#basicString(key, place))).join('.')
+  keys(keys: Place, place: Place): string {
+    return keys.map((key) => (/^[\w-]+$/.test(`${key}`) ? key : this.#basicString(`${key}`, place))).join('.')
   }
 
-  /** A value on one line, or in the manner of the text that it replaces. */
-  inline(value: unknown, place: Place, replaced = ''): string {
+  sourceOf(value: unknown, place: Place, holder?: From): From {
+    return this.source.lineage.sourceOf(value, place.at(-1) as Key, holder)
+  }
+
+  /** A value as it was written at `from`, or else on one line, or in the manner of the text that it replaces. */
+  inline(value: unknown, place: Place, from: From, replaced = ''): string {
+    const carried = this.carry.inline(from, value, place)
+    if (carried !== undefined) return carried
     if (typeof value === 'string') return this.#string(value, place, replaced)
-    if (typeof value === 'number') return number(value, replaced)
     if (typeof value === 'boolean') return String(value)
-    if (isDate(value)) return this.#date(value, replaced)
-    if (Array.isArray(value))
-      return `[${value.map((item, at) => this.inline(item, [...place, at])).join(', ')}]`
-    if (isObject(value)) {
-      const members = Object.keys(value).map((key) => this.assignment([key], value[key], [...place, key]))
-      return members.length === 0 ? '{}' : `{ ${members.join(', ')} }`
+    if (isDate(value)) return inKindOf(replaced, value.toISOString()).replace('.000', '')
+    const member = ([key, item]: [Key, unknown]): string => {
+      const here = [...place, key]
+      const text = this.inline(item, here, this.sourceOf(item, here, from))
+      return typeof key === 'string' ? `${this.keys([key], here)} = ${text}` : text
     }
-    if (typeof value === 'bigint' && value === BigInt.asIntN(64, value)) return String(value)
-    throw this.#refusal(value === null ? 'null' : 'an integer of more than 64 bits', place)
+    if (Array.isArray(value)) return `[${Array.from(value.entries(), member).join(', ')}]`
+    if (isObject(value)) return `{ ${Object.entries(value).map(member).join(', ')} }`.replace(/^\{ {2}/, '{')
+    return this.#number(value, place, replaced)
   }
 
-  assignment(keys: readonly string[], value: unknown, place: Place, equals = ' = '): string {
-    return this.keys(keys, place) + equals + this.inline(value, place)
+  /** An assignment to the last `depth` keys of `place`. The comment beside a value that has moved goes along. */
+  line(value: unknown, place: Place, from: From, depth = 1, equals = ' = '): string {
+    const hasMoved = from?.node.kind === 'inline' && from.isGone && typeof value !== 'boolean'
+    const comment = hasMoved ? matchAt(TRAILING_COMMENT, from.outline.text, (from.node as Inline).end) : ''
+    return (
+      this.keys(place.slice(-depth), place) +
+      equals +
+      this.inline(value, place, from) +
+      comment +
+      this.source.eol
+    )
   }
 
   header(place: Place): string {
-    const name = this.keys(
-      place.filter((key) => typeof key === 'string'),
-      place,
-    )
-    return (typeof place.at(-1) === 'number' ? `[[${name}]]` : `[${name}]`) + this.source.eol
+    const names = place.filter((key) => typeof key === 'string')
+    return typeof place.at(-1) === 'number'
+      ? `[[${this.keys(names, place)}]]`
+      : `[${this.keys(names, place)}]`
   }
 
   /** A table or an array of tables, with a blank line between one section and the next. */
-  sections(value: Container | Container[], place: Place): string {
+  sections(value: Container | Container[], place: Place, from: From): string {
     const { eol } = this.source
-    if (Array.isArray(value)) return value.map((item, at) => this.sections(item, [...place, at])).join(eol)
+    const carried = this.carry.sections(from, value, place)
+    if (carried !== undefined) return carried
     const lines: string[] = []
     const below: string[] = []
-    for (const [key, member] of Object.entries(value)) {
-      if (hasHeaders(member)) below.push(this.sections(member, [...place, key]))
-      else lines.push(this.assignment([key], member, [...place, key]) + eol)
+    for (const key of keysOf(value as Container)) {
+      const [member, here] = [(value as Container)[key], [...place, key]]
+      const source = this.sourceOf(member, here, from)
+      if (Array.isArray(value) || hasHeaders(member, source))
+        below.push(this.sections(member as Container, here, source))
+      else lines.push(this.line(member, here, source))
     }
     const isImplied = lines.length === 0 && below.length > 0 && typeof place.at(-1) === 'string'
-    return (isImplied ? below : [this.header(place) + lines.join(''), ...below]).join(eol)
+    return (isImplied ? below : [this.header(place) + eol + lines.join(''), ...below]).join(eol)
+  }
+
+  #number(value: unknown, place: Place, replaced: string): string {
+    const exact = value instanceof Numeral && /^-?\d+$/.test(value.text) ? BigInt(value.text) : value
+    if (typeof exact === 'bigint' && exact === BigInt.asIntN(64, exact)) return String(exact)
+    if (typeof exact === 'number' && !Number.isFinite(exact))
+      return String(exact).toLowerCase().replace('inity', '')
+    if (typeof exact === 'number' || exact instanceof Numeral) return spellNumber(exact, replaced)
+    throw this.#refusal(value === null ? 'null' : 'an integer of more than 64 bits', place)
   }
 
   #string(value: string, place: Place, replaced: string): string {
@@ -85,16 +119,6 @@ export class Writer {
     return JSON.stringify(value).replaceAll('\x7f', '\\u007f')
   }
 
-  /** A Date holds milliseconds only, so one that the file already spells is spelled that way again. */
-  #date(value: Date, replaced: string): string {
-    const iso = inKindOf(replaced, value.toISOString())
-    if (!this.#dates) {
-      const spellings = this.source.text.match(DATE)?.filter((date) => date[2] === ':' || isRealDay(date))
-      this.#dates = new Map(spellings?.map((date) => [new TomlDate(date).toJSON(), date]))
-    }
-    return this.#dates.get(iso) ?? iso.replace('.000', '')
-  }
-
   #refusal(what: string, place: Place): Error {
     return valueError(this.source.path, place, what, 'TOML cannot hold that: convert it or leave it out.')
   }
@@ -104,13 +128,4 @@ export class Writer {
 function inKindOf(replaced: string, iso: string): string {
   if (/^\d{4}-\d\d-\d\d$/.test(replaced)) return iso.replace('T00:00:00.000Z', '')
   return /^\d{4}-\d\d-\d\d[T ][\d:.]+$/i.test(replaced) ? iso.replace('Z', '') : iso
-}
-
-/** To a typed reader 2 and 2.0 differ, so a float stays one. An integer keeps its base. */
-function number(value: number, replaced: string): string {
-  if (!Number.isFinite(value)) return String(value).toLowerCase().replace('inity', '')
-  const base = { '0x': 16, '0o': 8, '0b': 2 }[replaced.slice(0, 2)]
-  if (base && Number.isSafeInteger(value) && value >= 0) return replaced.slice(0, 2) + value.toString(base)
-  const isFloat = !Number.isSafeInteger(value) || /^[+-]?(?:[\d_]+[.e]|inf|nan)/i.test(replaced)
-  return isFloat && !/[.e]/.test(String(value)) ? `${value}.0` : String(value)
 }

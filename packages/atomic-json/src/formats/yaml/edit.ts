@@ -1,212 +1,262 @@
-// Changes a YAML text where it differs from the new document, and nowhere else.
+// Changes a YAML document where it differs from the new value, and nowhere else. Nodes are visited in the order
+// of the new text, so that each alias is judged by the anchors above it.
 
-import { type Container, isContainer, isObject } from '../../document/tree.js'
-import { type Block, editBlocks } from '../shared/blocks.js'
-import { editBrackets } from '../shared/brackets.js'
-import { commentsAbove, lineStart, nextLine } from '../shared/lines.js'
+import { type Container, isContainer } from '../../document/tree.js'
+import { editBrackets, hashManner } from '../shared/brackets.js'
+import type { Slot } from '../shared/lineage.js'
+import { nextLine } from '../shared/lines.js'
 import { matchAt, matchEnd } from '../shared/match.js'
-import { keepsOrder, keptIn, type Plan, planItems, splicesIn } from '../shared/plan.js'
-import { applySplices, insertion, type Splice } from '../shared/splice.js'
+import { type Plan, planItems, renamesIn } from '../shared/plan.js'
+import { insertion, type Span, type Splice, spliceLines } from '../shared/splice.js'
 import type { Source } from '../shared/text-format.js'
-import { editError, type Place, sameValue } from '../shared/values.js'
-import { columnOf, type Entry, type Node, outline } from './outline.js'
-import { type LongStrings, sizeOf, Writer } from './write.js'
+import { areAlike, type Key, sameValue, sizeOf } from '../shared/values.js'
+import { Anchors, inherited } from './anchors.js'
+import { blocksOf, editEntries, linesEnd, roomAt } from './blocks.js'
+import { editLongString } from './long-strings.js'
+import { columnOf, type Entry, isMerge, memberOf, type Node, type YamlText } from './outline.js'
+import { fitsTag } from './schema.js'
+import { indented, type Piece, type Room, Writer } from './write.js'
 
 const COMMENT = /[ \t]+#[^\r\n]*/y
 const REST_OF_LINE = /[^\r\n]*/y
-const SPACE = /[ \t\r\n]*/y
 
-export function editDocument(source: Source, old: unknown, next: unknown): Splice[] {
-  const root = old === undefined ? undefined : outline(source.text)
-  return new Editor(source, new Writer(source, root)).document(root, old, next)
-}
+export class Editor {
+  readonly #write: Writer
+  #anchors = new Anchors()
+  /** The text that is being visited, which is another file's while a value is carried from there. */
+  #outline: YamlText
+  /** Whether that is being copied, so that its anchors stay where they are. */
+  #isCopy = false
 
-function shareAMember(a: unknown, b: unknown): boolean {
-  return isContainer(a) && isContainer(b) && Object.keys(a).some((key) => sameValue(a[key], b[key]))
-}
+  constructor(private readonly source: Source<YamlText>) {
+    this.#outline = source.outline
+    this.#write = new Writer(source, (from, value, room) => this.#carry(from, value, room))
+  }
 
-class Editor {
-  constructor(
-    private readonly source: Source,
-    private readonly write: Writer,
-  ) {}
-
-  document(root: Node | undefined, old: unknown, next: unknown): Splice[] {
+  document({ value: root }: Entry, old: unknown, next: unknown): Splice[] {
     const { text, eol } = this.source
-    if (!root) return [insertion(text.length, this.write.block(next, 0, 'literal') + eol)]
-    const inside = this.#inside(root, old, next, [])
+    this.#anchors = new Anchors()
+    const inside =
+      root.kind !== 'long' || sameValue(old, next) ? this.#inside(root, old, next, 'quoted') : undefined
     if (inside) return inside
-    const lines = this.write.block(next, 0, 'quoted')
-    if (root.kind === 'block')
-      return [
-        ...this.#block(root, []),
-        insertion(this.#linesEnd(root.end, columnOf(text, root.start)), lines + eol),
-      ]
-    return [{ start: root.start, end: root.end, text: (columnOf(text, root.start) > 0 ? eol : '') + lines }]
-  }
-
-  /** Edits a collection's members. Gives `undefined` if the node has to be written anew. */
-  #inside(node: Node, old: unknown, next: unknown, place: Place): Splice[] | undefined {
-    if (sameValue(old, next)) return []
-    const { path, text } = this.source
-    if (node.kind === 'alias') throw editError(path, place, 'that value is a YAML alias')
-    const isAlike = Array.isArray(old) ? Array.isArray(next) : isObject(old) && isObject(next)
-    const hasComment = (): boolean => text.slice(node.start, node.end).includes('#')
-    if (isAlike && node.kind === 'flow' && (sizeOf(old) > 0 || node.tagged || hasComment())) {
-      return editBrackets(text, node, node.entries, this.#plan(node, old, next, place))
+    const lines = this.newDocument(next, 'quoted')
+    const properties = [root.anchor, root.tag].flatMap((span) => (span ? { ...span, text: '' } : []))
+    if (root.kind === 'block') {
+      const end = linesEnd(text, root.end, columnOf(text, root.start))
+      return [...properties, ...editEntries(text, eol, root, []), insertion(end, lines)]
     }
-    if (isAlike && node.kind === 'block' && sizeOf(next) > 0)
-      return this.#block(node, this.#plan(node, old, next, place))
-    if (node.tagged)
-      throw editError(path, place, 'that value has a YAML tag, which says how it is to be read')
-    return undefined
+    const lead = columnOf(text, root.start) > 0 ? eol : ''
+    return [...properties, { start: root.start, end: root.end, text: lead + lines.slice(0, -eol.length) }]
   }
 
-  #plan(node: Node, old: unknown, next: unknown, place: Place): Plan {
-    const { text, eol, path } = this.source
+  newDocument(value: unknown, room: Room = 'literal'): string {
+    this.#anchors = new Anchors()
+    const from = isContainer(value) ? this.source.lineage.sourceOf(value, '') : undefined
+    const { body, properties } = from
+      ? this.#carry(from, value, room)
+      : this.#write.fresh(value, sizeOf(value) > 0 ? room : 'quoted')
+    return this.#placed(`${properties ? `${properties.trim()}\n` : ''}${body}`, 0) + this.source.eol
+  }
+
+  #placed(lines: string, column: number): string {
+    return indented(lines, column).replaceAll('\n', this.source.eol)
+  }
+
+  #slice({ start, end }: Span): string {
+    return this.#outline.text.slice(start, end)
+  }
+
+  /** Notes the node's anchor as defined here, and gives it. Gives nothing if it belongs elsewhere. */
+  #anchor(node: Node, value: unknown): string {
+    if (!node.anchor || this.#isCopy || this.#anchors.values.has(node)) return ''
+    this.#anchors.define(node, this.#slice(node.anchor), value)
+    return ` ${this.#slice(node.anchor)}`
+  }
+
+  /** The anchor and tag that `node` has once it holds `next`. */
+  #properties(node: Node, old: unknown, next: unknown): string {
+    const tag = node.tag && this.#slice(node.tag)
+    return this.#anchor(node, next) + (tag && fitsTag(tag, old, next) ? ` ${tag}` : '')
+  }
+
+  /** Edits a node where it stands. Gives `undefined` if it has to be written anew. */
+  #inside(node: Node, old: unknown, next: unknown, room: Room): Splice[] | undefined {
+    const splices = this.#content(node, old, next, room)
+    if (!splices || !node.anchor || this.#anchor(node, next)) return splices
+    const { start, end } = node.anchor
+    return [{ start: this.#outline.text[start - 1] === ' ' ? start - 1 : start, end, text: '' }, ...splices]
+  }
+
+  /** As `#inside`, without the node's own anchor. */
+  #content(node: Node, old: unknown, next: unknown, room: Room): Splice[] | undefined {
+    const [{ text }, { eol }] = [this.#outline, this.source]
+    if (node.target) return this.#anchors.holds(node, next) ? [] : undefined
+    if (!(node.isLinked && node.entries.length > 0) && sameValue(old, next)) return []
+    if (
+      typeof old === 'string' &&
+      typeof next === 'string' &&
+      room !== 'flow' &&
+      /\n/.test(this.#slice(node))
+    ) {
+      // A single line that has nothing to do with a script is no edit of it.
+      const isEdit = !old.includes('\n') || next.includes('\n') || next.startsWith(old.slice(0, 8))
+      return isEdit ? editLongString(text, eol, node, old, next) : undefined
+    }
+    if (!areAlike(old, next)) return undefined
+    const plan = (): Plan => this.#plan(node, old as Container, next as Container)
+    if (node.kind === 'flow' && (sizeOf(old) > 0 || this.#slice(node).includes('#')))
+      return editBrackets(text, node, node.entries, plan(), hashManner(eol, ' '.repeat(node.column + 1)))
+    return node.kind === 'block' && sizeOf(next) > 0 ? editEntries(text, eol, node, plan()) : undefined
+  }
+
+  #plan(node: Node, old: Container, next: Container): Plan {
+    const [{ text }, { eol, lineage }] = [this.#outline, this.source]
     const { entries } = node
     const isBlock = node.kind === 'block'
-    const column = isBlock ? columnOf(text, node.start) : 0
-    const edit = (from: number, before: unknown, value: unknown, key: string | number): Splice[] => {
-      const entry = entries[from] as Entry
-      const inside = this.#inside(entry.value, before, value, [...place, key])
-      return (
-        inside ?? (isBlock ? this.#replaceInBlock(entry, column, value) : this.#replaceInFlow(entry, value))
-      )
-    }
-    const longStrings = isBlock ? this.#longStrings(node.end, column) : 'quoted'
-    const create = (member: Container | unknown[]): string =>
-      isBlock
-        ? ' '.repeat(column) + this.write.block(member, column, longStrings) + eol
-        : this.write.flow(member).slice(1, -1)
-
+    const column = isBlock ? columnOf(text, node.start) : node.column
+    const room = isBlock ? roomAt(text, node.end, column) : 'flow'
     const last = entries.at(-1)?.value
-    const quote = /^["']/.exec(last?.kind === 'scalar' ? text.charAt(last.start) : '')?.[0]
-    /** A string is quoted as the last item is. */
-    const createItem = (item: unknown): string => {
-      if (!quote || typeof item !== 'string') return create([item])
-      const spelling = this.write.flow(item, quote)
-      return isBlock ? `${' '.repeat(column)}- ${spelling}${eol}` : spelling
+    // A new string in a list is quoted as the last item is.
+    const quote = Array.isArray(old) && last?.kind === 'scalar' ? /^["']?/.exec(this.#slice(last))?.[0] : ''
+    const create = (key: Key, from = lineage.sourceOf(next[key], key)): string => {
+      const lines = this.#placed(this.#write.entry(key, next[key], room, from, quote), column)
+      return isBlock ? ' '.repeat(column) + lines + eol : lines
+    }
+    if (Array.isArray(old) && Array.isArray(next)) {
+      const edit = (from: number, to: number): Splice[] =>
+        this.#entry(entries[from] as Entry, old[from], next[to], to, isBlock)
+      return planItems(old, next, lineage, edit, create)
     }
 
-    if (Array.isArray(old) && Array.isArray(next)) {
-      return planItems(
-        old,
-        next,
-        (from, to) => edit(from, old[from], next[to], to),
-        (to) => createItem(next[to]),
-      )
-    }
-    const [before, now] = [old as Container, next as Container]
+    const renames = renamesIn(old, next, lineage)
     const plan: Plan = []
     const own = new Set<string>()
-    for (const [from, { key = '' }] of entries.entries()) {
-      own.add(key)
-      // A merge key has an entry, and no value of its own.
-      if (!Object.hasOwn(before, key)) plan.push({ from, splices: [] })
-      else if (Object.hasOwn(now, key)) plan.push({ from, splices: edit(from, before[key], now[key], key) })
+    let merged: Container = {}
+    for (const [from, entry] of entries.entries()) {
+      const { key: was = '', name, value } = entry as Entry & { name: Node }
+      const key = renames.get(was) ?? was
+      if (isMerge(entry)) {
+        // It cannot stay if it would bring in a key that is not wanted.
+        const given = inherited(node, (anchored) => this.#anchors.values.get(anchored))
+        if (!given || Object.keys(given).some((name) => !Object.hasOwn(next, name))) continue
+        merged = given
+        plan.push({
+          from,
+          splices: (value.mapping && this.#inside(value, value.mapping, value.mapping, room)) || [],
+        })
+      } else if (Object.hasOwn(next, key)) {
+        own.add(key)
+        const named = this.#inside(name, was, key, 'flow')
+        if (!named) this.#anchor(name, key)
+        const renamed = named ?? [
+          { start: name.start, end: name.end, text: this.#write.key(key, room, this.#slice(name)) },
+        ]
+        plan.push({ from, splices: [...renamed, ...this.#entry(entry, old[was], next[key], key, isBlock)] })
+      }
     }
-    for (const [key, value] of Object.entries(now)) {
-      const merged = Object.hasOwn(before, key) ? before[key] : undefined
-      if (own.has(key) || sameValue(merged, value)) continue
-      // An override would have to repeat the other members, which would then no longer follow their anchor.
-      if (shareAMember(merged, value))
-        throw editError(path, [...place, key], 'that value comes from a YAML merge key')
-      plan.push(create({ [key]: value }))
+    for (const key of Object.keys(next)) {
+      if (own.has(key) || (Object.hasOwn(merged, key) && sameValue(merged[key], next[key]))) continue
+      // A key that came from a merge starts from the text that it had there.
+      const isEdit = Object.hasOwn(old, key) && !lineage.replacing(old[key], next[key], key)
+      plan.push(
+        create(
+          key,
+          isEdit ? { outline: this.#outline, node: memberOf(node, key), value: old[key] } : undefined,
+        ),
+      )
     }
     return plan
   }
 
-  #block(node: Node, plan: Plan): Splice[] {
-    const { text, eol } = this.source
-    if (keepsOrder(plan, node.entries.length)) return splicesIn(plan)
-    const blocks = this.#blocksOf(node)
-    const [first, last] = [blocks[0] as Block, blocks.at(-1) as Block]
-    const isSpaced =
-      blocks.length > 1 && blocks.slice(1).every(({ above }) => text.endsWith(eol + eol, above))
-    const indent = ' '.repeat(node.start - first.start)
-    if (text.startsWith(indent, first.start)) return editBlocks(text, blocks, plan, isSpaced ? eol : '')
-    // The first entry shares its line with a dash. It is given an indent like the others, and whichever
-    // entry then comes first is put after the dash.
-    keptIn(plan)
-      .find(({ from }) => from === 0)
-      ?.splices.push({ start: first.start, end: node.start, text: indent })
-    const lines = applySplices(text, editBlocks(text, blocks, plan, isSpaced ? eol : ''), {
-      start: first.start,
-      end: last.end,
-    })
-    return [{ start: node.start, end: last.end, text: lines.slice(matchEnd(SPACE, lines, 0)) }]
-  }
+  #entry(entry: Entry, old: unknown, next: unknown, key: Key, isBlock: boolean): Splice[] {
+    const { text } = this.#outline
+    const { value: node, indicator } = entry
+    const room = isBlock ? roomAt(text, node.end, node.column) : 'flow'
+    const stays = sameValue(old, next) || this.#anchors.holds(node, next)
+    const from = stays ? undefined : this.source.lineage.replacing(old, next, key)
+    const inside = from ? undefined : this.#inside(node, old, next, room)
+    if (inside) return inside
+    let piece = from
+      ? this.#carry(from, next, room)
+      : this.#anew({ outline: this.#outline, node, value: old }, next, room)
+    if (from && !/ &/.test(piece.properties ?? '') && piece.body[0] !== '*')
+      piece = { ...piece, properties: this.#anchor(node, next) + (piece.properties ?? '') }
 
-  #blocksOf({ entries, start: first, head }: Node): Block[] {
-    const { text } = this.source
-    const column = columnOf(text, first)
-    let limit = head === first ? 0 : head
-    const blocks = entries.map((entry) => {
-      const start = lineStart(text, entry.start)
-      const above = commentsAbove(text, start, limit)
-      limit = this.#linesEnd(entry.end, column)
-      return { above, start, end: limit }
-    })
-    // Comments at the very top are about the file, unless the next entry has its own too.
-    const [top, second] = blocks
-    if (top?.above === 0 && second?.above === second?.start) top.above = top.start
-    return blocks
-  }
-
-  /** The end of the line at `offset`, and of the comment lines below it that are indented past `column`. */
-  #linesEnd(offset: number, column: number): number {
-    const { text } = this.source
-    for (let end = nextLine(text, offset); ; ) {
-      const following = matchEnd(SPACE, text, end)
-      if (text[following] !== '#' || columnOf(text, following) <= column) return end
-      end = nextLine(text, following)
-    }
-  }
-
-  /** A literal string would take in the indented comments and spaces below it, and needs a last line ending. */
-  #longStrings(offset: number, column: number): LongStrings {
-    const { text, endsMidLine } = this.source
-    const end = nextLine(text, offset)
-    const hasMoreBelow = this.#linesEnd(offset, column) > end || /[ \t][\r\n]/.test(matchAt(SPACE, text, end))
-    return hasMoreBelow || (endsMidLine && end === text.length) ? 'quoted' : 'literal'
-  }
-
-  #replaceInFlow({ key, indicator, value: node, start, end }: Entry, value: unknown): Splice[] {
-    const { text } = this.source
-    if (key !== undefined && indicator === undefined)
-      return [{ start, end, text: this.write.flow({ [key]: value }).slice(1, -1) }]
-    const space = node.start === node.end ? ' ' : ''
-    return [{ start: node.start, end, text: space + this.write.flow(value, text.charAt(node.start)) }]
-  }
-
-  #replaceInBlock({ key, indicator, value: node, start }: Entry, column: number, value: unknown): Splice[] {
-    const { text } = this.source
-    const longStrings = this.#longStrings(node.end, column)
-    if (indicator === undefined) {
-      return [{ start, end: node.end, text: this.write.block({ [key as string]: value }, column, 'quoted') }]
-    }
-    const lines = this.write.after(key === undefined ? '-' : ':', value, column, longStrings)
-    const firstLineEnd = lines.search(/[\r\n]|$/)
-    const isScalar = sizeOf(value) === 0 && firstLineEnd === lines.length
-
-    if (isScalar && node.kind === 'block' && nextLine(text, node.head) <= node.start) {
-      return [insertion(node.head, lines), ...this.#block(node, [])]
-    }
-    if (isScalar && node.kind !== 'block' && node.kind !== 'long') {
-      const space = node.start === node.end ? ' ' : ''
+    const after = (comment: string): string =>
+      this.#placed(this.#write.after(entry.name ? ':' : '-', { ...piece, comment }), node.column)
+    if (entry.name && indicator === undefined)
+      return [insertion(node.end, `${isBlock ? this.source.eol + ' '.repeat(node.column) : ''}:${after('')}`)]
+    const isOneLine = piece.form === 'inline' && !piece.body.includes('\n')
+    const start = Math.min(node.start, node.anchor?.start ?? node.start, node.tag?.start ?? node.start)
+    if (!isBlock || (isOneLine && node.kind !== 'block' && node.kind !== 'long'))
+      return [{ start, end: node.end, text: start === node.end ? after('') : after('').slice(1) }]
+    if (isOneLine && node.kind === 'block' && nextLine(text, node.head) <= node.start)
       return [
-        {
-          start: node.start,
-          end: node.end,
-          text: space + this.write.scalar(value, text.slice(node.start, node.end)),
-        },
+        { start: indicator as number, end: node.head, text: after('') },
+        ...editEntries(text, this.source.eol, node, []),
       ]
+    const comment = matchAt(COMMENT, text, node.head) || (piece.comment ?? '')
+    return [{ start: indicator as number, end: matchEnd(REST_OF_LINE, text, node.end), text: after(comment) }]
+  }
+
+  /** A value in the place of `slot`, which keeps what it can: its anchor, its tag, its type, its members' text. */
+  #anew(slot: Slot<YamlText>, value: unknown, room: Room): Piece {
+    const { node, value: old } = slot
+    if (node.target) {
+      // If the anchor has gone, the first alias that has its value takes it over.
+      const isGone = sameValue(old, value) && !this.#anchors.values.has(node.target)
+      return this.#carry({ ...slot, node: node.target, isGone }, value, room)
     }
-    const comment = matchAt(COMMENT, text, node.head)
-    const end = matchEnd(REST_OF_LINE, text, node.end)
-    return [
-      { start: indicator, end, text: lines.slice(0, firstLineEnd) + comment + lines.slice(firstLineEnd) },
-    ]
+    const piece = this.#write.fresh(value, room, slot, node.kind === 'scalar' ? this.#slice(node) : '')
+    return { ...piece, properties: this.#properties(node, old, value) }
+  }
+
+  #carry(from: Slot<YamlText>, value: unknown, room: Room): Piece {
+    const [outline, isCopy] = [this.#outline, this.#isCopy]
+    this.#outline = from.outline
+    this.#isCopy ||= !from.isGone || from.outline !== this.source.outline
+    const piece = this.#ownText(from, value, room) ?? this.#anew(from, value, room)
+    this.#outline = outline
+    this.#isCopy = isCopy
+    return piece
+  }
+
+  /** The text of `from`, changed to hold `value`, if it can stand in that `room`. */
+  #ownText({ node, value: old, key, isGone }: Slot<YamlText>, value: unknown, room: Room): Piece | undefined {
+    const { text } = this.#outline
+    const { kind } = node
+    const breaksFlow =
+      kind === 'block' || (kind === 'scalar' && /^$|^(?!["']).*[,[\]{}?]/s.test(this.#slice(node)))
+    if (
+      kind === 'pair' ||
+      kind === 'stream' ||
+      (kind === 'long' && room !== 'literal') ||
+      (room === 'flow' && breaksFlow)
+    )
+      return undefined
+    const splices = this.#content(node, old, value, room)
+    if (!splices) return undefined
+    const hasComment =
+      room !== 'flow' &&
+      (kind === 'block' || (isGone && key !== undefined && kind !== 'long' && typeof value !== 'boolean'))
+    const comment = hasComment ? matchAt(COMMENT, text, node.head) : ''
+    const properties = this.#properties(node, old, value)
+    const unindented = (span: Span, column: number): string =>
+      spliceLines(text, splices, span).replace(new RegExp(`(?:\\r\\n?|\\n) {0,${column}}`, 'g'), '\n')
+    if (kind !== 'block') {
+      const body = unindented(node, node.column)
+      // A line that goes on from a string or a list must be indented, which at the top of a document it need not be.
+      const safe = kind === 'long' || !/\n[^\s\]}]/.test(body) ? body : indented(body, 2)
+      return { body: safe, form: kind === 'long' ? 'long' : 'inline', properties, comment }
+    }
+    const blocks = blocksOf(text, node)
+    const column = columnOf(text, node.start)
+    const below = node.head === node.start ? (blocks[0]?.above as number) : nextLine(text, node.head)
+    const lines = unindented(
+      { start: Math.min(below, node.start), end: blocks.at(-1)?.end as number },
+      column,
+    )
+    const body = lines.replace(new RegExp(`^ {0,${column}}|\\n$`, 'g'), '')
+    return { body, form: node.mapping ? 'mapping' : 'list', properties, comment }
   }
 }

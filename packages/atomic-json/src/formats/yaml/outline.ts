@@ -10,89 +10,164 @@ import {
   SCALAR_STYLE,
   type ScalarEvent,
   type SequenceEvent,
+  YAMLException,
 } from 'js-yaml'
+import type { Container } from '../../document/tree.js'
 import { lineStart, nextLine, skipSpace } from '../shared/lines.js'
 import { matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
-import { eventsOf } from './events.js'
-import { readingSchema } from './schema.js'
+import type { Lines } from '../shared/text-format.js'
+import type { Key } from '../shared/values.js'
+import { readingSchema, typeToOthers } from './schema.js'
 
 /** A value, without its anchor and tag. One that is left out has no length. */
 export interface Node extends Span {
-  /** `long` is a scalar after `|` or `>`, and `pair` the mapping without braces in `[a: 1]`. */
-  kind: 'scalar' | 'long' | 'alias' | 'block' | 'flow' | 'pair'
+  /** `long` is a scalar after `|` or `>`, `pair` the mapping without braces in `[a: 1]`, `stream` all documents. */
+  kind: 'scalar' | 'long' | 'alias' | 'block' | 'flow' | 'pair' | 'stream'
   /** Where the comment on its first line would begin. */
   head: number
-  tagged: boolean
+  /** The column of the nearest block entry around it. */
+  column: number
   entries: Entry[]
+  anchor?: Span
+  tag?: Span
+  /** Whether it is or holds an anchor or an alias. */
+  isLinked?: boolean
+  /** What an alias stands for. */
+  target?: Node
+  /** What a mapping reads as, with the keys that it merges. */
+  mapping?: Container
+  /** A mapping's members, merged ones too. Found when they are first asked for. */
+  members?: Map<Key | undefined, Node>
 }
 
-/** A member of a mapping or a sequence, from its key or dash to the end of its value. */
+/** A member of a mapping or a sequence, from its key or dash to the end of its value. Or a whole document. */
 export interface Entry extends Span {
-  /** Its key in the document. An item of a sequence has none. */
-  key: string | undefined
-  /** The offset after its colon or dash, if it has one. */
+  /** Its key in the document, and how that is written. An item of a sequence has neither, a merge only the latter. */
+  key?: string | undefined
+  name?: Node | undefined
+  /** The offset after its colon, dash or `---`, if it has one. */
   indicator: number | undefined
   value: Node
 }
 
+export interface YamlText extends Lines<Node> {
+  documents: Entry[]
+}
+
 const DIRECTIVE = /%.*/y
 const DOCUMENT_START = /---(?=\s|$)/y
+const DOCUMENT_END = /\.\.\.(?=\s|$)/y
 const EXPLICIT_KEY = /\?(?=\s)/y
 const LONG_HEADER = /[|>][\d+-]*/y
 const NO_ENTRIES: Entry[] = []
+const COMPLEX_KEY = 'a list or a mapping cannot be a key (a value that starts with {{ needs quotes)'
 
-/** The offset after any directives and `---`. */
-export function contentStart(text: string): number {
-  let at = skipSpace(text, 0)
-  while (text[at] === '%') at = skipSpace(text, matchEnd(DIRECTIVE, text, at))
-  return matchEnd(DOCUMENT_START, text, at)
+export const columnOf = (text: string, offset: number): number => offset - lineStart(text, offset)
+export const isMerge = ({ key, name }: Entry): boolean => key === undefined && name !== undefined
+export const resolved = (node: Node): Node => node.target ?? node
+
+/** The mappings or their aliases that a merge key names. An earlier one has the say. */
+export function mergedBy({ value }: Entry): Node[] {
+  return resolved(value).mapping ? [value] : resolved(value).entries.map((item) => item.value)
 }
 
-/** The top node of a valid text that holds one document. */
-export function outline(text: string): Node {
-  return new Walk(text).node()
+export function memberOf(holder: Node, key: Key): Node {
+  const node = resolved(holder)
+  // Most mappings are too small to be worth an index.
+  const own = node.entries.length < 16 && node.entries.find((entry) => entry.key === key)
+  if (own) return own.value
+  return (node.mapping ? membersOf(node).get(key) : node.entries[key as number]?.value) as Node
+}
+
+function membersOf(node: Node): Map<Key | undefined, Node> {
+  if (node.members) return node.members
+  const merged = node.entries.filter(isMerge).flatMap(mergedBy).reverse()
+  const own = node.entries.map(({ key, name, value }) => [name && (key ?? '<<'), value] as const)
+  node.members = new Map([...merged.flatMap((source) => [...membersOf(resolved(source))]), ...own])
+  return node.members
+}
+
+/** A tag, a number's spelling, a block's folds and a `yes` without quotes are all more than the values tell. */
+export function oddText(text: string, holder: Node, value: unknown): string | undefined {
+  const { start, end, tag, kind } = resolved(holder)
+  const spelling = text.slice(start, end)
+  if (tag || kind === 'long') return spelling
+  if (typeof value === 'string')
+    return spelling === value && typeToOthers(value) !== 'str' ? spelling : undefined
+  return typeof value === 'boolean' || value === null || spelling === String(value) ? undefined : spelling
+}
+
+/** The documents of a text, from its `events` and the `mappings` that were made of those. Both are used up. */
+export function documentsOf(text: string, events: Event[], mappings: Container[]): Entry[] {
+  return new Walk(text, events.reverse(), mappings.reverse()).documents()
 }
 
 class Walk {
-  /** The next event is last, so that each can be dropped once it is used. */
-  readonly #events: Event[]
   readonly #schema = readingSchema()
-  readonly #anchoredKeys = new Map<string, string>()
+  readonly #anchors = new Map<string, Node>()
+  /** How each anchored scalar reads as a key. */
+  readonly #keys = new Map<Node, string>()
   /** The end of the last thing that was passed. */
-  #at: number
+  #at = 0
 
-  constructor(private readonly text: string) {
-    this.#events = eventsOf(text).reverse()
-    this.#events.pop()
-    this.#at = contentStart(text)
-  }
+  /** The next event is last, so that each can be dropped once it is used. */
+  constructor(
+    private readonly text: string,
+    private readonly events: Event[],
+    private readonly mappings: Container[],
+  ) {}
 
-  node(): Node {
-    const event = this.#events.pop() as Event
-    if (event.type === EVENT_ID.ALIAS) return this.#leaf('alias', event.anchorStart - 1, event.anchorEnd)
-    const { anchorStart, anchorEnd, tagEnd } = event as ScalarEvent
-    this.#at = Math.max(this.#at, anchorEnd, tagEnd)
-    const isScalar = event.type === EVENT_ID.SCALAR
-    if (isScalar && anchorEnd >= 0)
-      this.#anchoredKeys.set(this.text.slice(anchorStart, anchorEnd), this.#keyOf(event))
-    const node = isScalar ? this.#scalar(event) : this.#collection(event as MappingEvent | SequenceEvent)
-    node.tagged = tagEnd >= 0
-    return node
-  }
-
-  #leaf(kind: Node['kind'], start: number, end: number, head = end): Node {
-    this.#at = end
-    return { kind, start, end, head, tagged: false, entries: NO_ENTRIES }
-  }
-
-  #scalar({ style, valueStart, valueEnd, chomping, indent }: ScalarEvent): Node {
+  documents(): Entry[] {
     const { text } = this
-    if (valueStart < 0) return this.#leaf('scalar', this.#at, this.#at)
-    if (style === SCALAR_STYLE.PLAIN) return this.#leaf('scalar', valueStart, valueEnd)
-    if (style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED) {
-      return this.#leaf('scalar', valueStart - 1, valueEnd + 1)
+    const documents: Entry[] = []
+    while (this.events.pop()) {
+      while (this.#pass(DOCUMENT_END));
+      const start = lineStart(text, skipSpace(text, this.#at))
+      while (this.#pass(DIRECTIVE));
+      const indicator = this.#pass(DOCUMENT_START)
+      if (!indicator) this.#at = skipSpace(text, this.#at)
+      const value = this.#node(0)
+      this.events.pop()
+      const previous = documents.at(-1)
+      if (previous) previous.end = start
+      documents.push({ start, end: text.length, indicator, value })
     }
+    return documents
+  }
+
+  #node(column: number): Node {
+    const { text } = this
+    const event = this.events.pop() as ScalarEvent | MappingEvent
+    const anchor = event.anchorEnd < 0 ? undefined : { start: event.anchorStart - 1, end: event.anchorEnd }
+    const name = anchor ? text.slice(event.anchorStart, anchor.end) : ''
+    if ((event as Event).type === EVENT_ID.ALIAS && anchor)
+      return {
+        ...this.#leaf('alias', anchor.start, anchor.end, column),
+        target: this.#anchors.get(name),
+        isLinked: true,
+      }
+    this.#at = Math.max(this.#at, event.anchorEnd, event.tagEnd)
+    const node =
+      event.type === EVENT_ID.SCALAR ? this.#scalar(event, column) : this.#collection(event, column)
+    if (event.tagEnd >= 0) node.tag = { start: event.tagStart, end: event.tagEnd }
+    if (!anchor) return node
+    if (event.type === EVENT_ID.SCALAR) this.#keys.set(node, this.#keyOf(event))
+    this.#anchors.set(name, node)
+    return Object.assign(node, { anchor, isLinked: true })
+  }
+
+  #leaf(kind: Node['kind'], start: number, end: number, column: number, head = end): Node {
+    this.#at = end
+    return { kind, start, end, head, column, entries: NO_ENTRIES }
+  }
+
+  #scalar({ style, valueStart, valueEnd, chomping, indent }: ScalarEvent, column: number): Node {
+    const { text } = this
+    if (valueStart < 0) return this.#leaf('scalar', this.#at, this.#at, column)
+    if (style === SCALAR_STYLE.PLAIN) return this.#leaf('scalar', valueStart, valueEnd, column)
+    if (style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED)
+      return this.#leaf('scalar', valueStart - 1, valueEnd + 1, column)
     const start = skipSpace(text, this.#at)
     const head = matchEnd(LONG_HEADER, text, start)
     // Empty lines at its end belong to it only after `|+`.
@@ -101,61 +176,65 @@ class Walk {
       const { length } = text.slice(line, nextLine(text, line)).replace(/\r?\n?$/, '')
       if (chomping === CHOMPING_MODE.KEEP || (indent >= 0 && length > indent)) end = line + length
     }
-    return this.#leaf('long', start, end, head)
+    return this.#leaf('long', start, end, column, head)
   }
 
-  #collection({ type, style, start }: MappingEvent | SequenceEvent): Node {
+  #collection({ type, style, start }: MappingEvent | SequenceEvent, column: number): Node {
     const { text } = this
     const isMapping = type === EVENT_ID.MAPPING
+    const mapping = isMapping ? this.mappings.pop() : undefined
     const kind =
       style === COLLECTION_STYLE.BLOCK ? 'block' : isMapping && text[start] !== '{' ? 'pair' : 'flow'
     const head = this.#at
+    const first = kind === 'flow' ? start : skipSpace(text, head)
+    const inner = kind === 'block' ? columnOf(text, first) : column
     const entries: Entry[] = []
     if (kind === 'flow') this.#at = start + 1
-    while (this.#events.at(-1)?.type !== EVENT_ID.POP) {
+    while (this.events.at(-1)?.type !== EVENT_ID.POP) {
       const entryStart = skipSpace(text, this.#at)
-      const key = isMapping ? this.#key(entryStart) : undefined
-      const indicator = isMapping ? this.#pass(':') : kind === 'block' ? this.#pass('-') : undefined
-      const value = this.node()
-      entries.push({ start: entryStart, end: value.end, key, indicator, value })
-      if (kind === 'flow') this.#pass(',')
+      const [name, key] = isMapping ? this.#key(entryStart, inner) : []
+      const indicator = isMapping ? this.#pass(/:/y) : kind === 'block' ? this.#pass(/-/y) : undefined
+      const value = this.#node(inner)
+      entries.push({ start: entryStart, end: value.end, key, name, indicator, value })
+      if (kind === 'flow') this.#pass(/,/y)
     }
-    this.#events.pop()
+    this.events.pop()
     if (kind === 'flow') this.#at = skipSpace(text, this.#at) + 1
-    const first = kind === 'flow' ? start : (entries[0] as Entry).start
+    const isLinked = entries.some(({ name, value }) => name?.isLinked || value.isLinked)
     return {
       kind,
       start: first,
       end: this.#at,
       head: kind === 'block' ? head : this.#at,
-      tagged: false,
+      column,
       entries,
+      isLinked,
+      mapping,
     }
   }
 
-  #key(start: number): string {
-    const event = this.#events.at(-1) as Event
+  #key(start: number, column: number): [name: Node, key: string | undefined] {
+    const event = this.events.at(-1) as Event
     this.#at = matchEnd(EXPLICIT_KEY, this.text, start)
-    const node = this.node()
-    if (event.type === EVENT_ID.SCALAR) return this.#keyOf(event)
-    return this.#anchoredKeys.get(this.text.slice(node.start + 1, node.end)) ?? ''
+    const name = this.#node(column)
+    const key = event.type === EVENT_ID.SCALAR ? this.#keyOf(event) : this.#keys.get(resolved(name))
+    if (key === undefined) YAMLException.throwAt(this.text, start, COMPLEX_KEY)
+    return [name, key === '<<' && name.end - name.start === key.length ? undefined : key]
   }
 
   #keyOf(event: ScalarEvent): string {
     const spelling = getScalarValue(this.text, event)
-    const isImplicit = event.style === SCALAR_STYLE.PLAIN && event.tagEnd < 0
-    return isImplicit ? String(this.#schema.resolveImplicitScalarTag(spelling).value) : spelling
+    const tag = this.text.slice(event.tagStart, event.tagEnd)
+    const isTyped = tag ? /^!!(null|bool|int|float)$/.test(tag) : event.style === SCALAR_STYLE.PLAIN
+    return isTyped ? String(this.#schema.resolveImplicitScalarTag(spelling).value) : spelling
   }
 
   /** Moves past `mark` if it comes next, and gives the offset after it. */
-  #pass(mark: string): number | undefined {
+  #pass(mark: RegExp): number | undefined {
     const at = skipSpace(this.text, this.#at)
-    if (this.text[at] !== mark) return undefined
-    this.#at = at + 1
-    return this.#at
+    const end = matchEnd(mark, this.text, at)
+    if (end === at) return undefined
+    this.#at = end
+    return end
   }
-}
-
-export function columnOf(text: string, offset: number): number {
-  return offset - lineStart(text, offset)
 }
