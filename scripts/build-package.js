@@ -52,7 +52,7 @@ async function bundle(input, extension) {
     // For 'node', every ES module would import node:module, whether or not it needs it.
     platform: extension === 'js' ? 'neutral' : 'node',
     transform: { target: 'node20.19' },
-    moduleTypes: { '.sh': 'text', '.bash': 'text', '.zsh': 'text' },
+    moduleTypes: { '.sh': 'text', '.bash': 'text', '.zsh': 'text', '.c': 'text' },
     plugins: [layers, oneInternalFile, pureConstants],
   })
   const { output } = await build.write({

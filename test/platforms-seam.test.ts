@@ -14,6 +14,8 @@ const NAMING =
 const EXCUSED = {
   // An owner's name says what made it.
   'core/src/owner/owner.ts': ['platform().name'],
+  // The tracer is a program for Linux.
+  'lock/src/testing/commands/tracer.ts': ['process.platform', '"linux"'],
   // The database server's system.
   'lock/src/backends/postgres/server.ts': ["'linux'"],
 }

@@ -1,21 +1,16 @@
-import assert from 'node:assert/strict'
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+// Under node:test. env-race.test.js is the same under Vitest.
 import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
-import { race } from '@x/lock/testing'
+import { explore } from '@x/lock/testing'
 
 const cli = fileURLToPath(new URL('../env-cli/env.js', import.meta.url))
+const env = (...args) => [process.execPath, cli, ...args]
 
-test('concurrent `env set` calls keep every key', async (t) => {
-  const dir = mkdtempSync(join(tmpdir(), 'env-'))
-  t.after(() => rmSync(dir, { recursive: true }))
-  const env = { ENV_FILE: join(dir, 'env.json') }
-  const command = ({ index, trial }) => [process.execPath, cli, 'set', `KEY_${trial}_${index}`, 'on']
-
-  const { errors } = await race({ command, env, processes: 4, trials: 3 })
-
-  assert.deepEqual(errors, [])
-  assert.equal(Object.keys(JSON.parse(readFileSync(env.ENV_FILE, 'utf8')).env).length, 12)
+test('`env set` does not bring back a secret that `env unset` removes', async () => {
+  await explore({
+    commands: [env('set', 'PORT', '8080'), env('unset', 'SECRET')],
+    files: new URL('fixture', import.meta.url),
+    // The simplest orders come first: with a plain read and write, the third one fails.
+    maxOrders: 4,
+  })
 })

@@ -6,7 +6,7 @@ import { fcntl } from '@x/lock/fcntl'
 import { flock } from '@x/lock/flock'
 import { lockfile } from '@x/lock/lockfile'
 import { afterAll, beforeAll, onTestFinished } from 'vitest'
-import { Children } from '../../packages/lock/src/testing/children.js'
+import { Worker } from '../../packages/lock/src/testing/worker.js'
 import { running } from '../support/actor.js'
 import { installable, succeeds } from '../support/needs.js'
 import { postgresBin, startPostgres } from '../support/postgres.js'
@@ -46,9 +46,9 @@ export function place() {
 
 /** A process that runs a fixture's exports on request, until the test ends. */
 export function actor(name, env = {}) {
-  const children = new Children()
-  onTestFinished(() => children.close())
-  return children.start(fixture(name), { env })
+  const worker = new Worker(fixture(name), { env })
+  onTestFinished(() => worker.close())
+  return worker
 }
 
 export const holder = (backend, options = {}, env = {}) =>

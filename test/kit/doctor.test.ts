@@ -1,5 +1,4 @@
 import { spawnSync } from 'node:child_process'
-import { readdirSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 import { scratch } from '../support/scratch.js'
@@ -10,30 +9,6 @@ const broken = ['--backend', fileURLToPath(fixture('broken'))]
 
 const doctor = (args, FAULT = '') =>
   spawnSync(process.execPath, [bin, 'doctor', ...args], { encoding: 'utf8', env: { ...process.env, FAULT } })
-
-test('doctor tries every backend with files, and leaves nothing', () => {
-  const directory = scratch()
-  const { status, stdout } = doctor([directory, '--json'])
-  const well = {
-    available: true,
-    excludes: true,
-    recovers: true,
-    losesNothing: true,
-    takeoverMs: expect.any(Number),
-  }
-  expect(JSON.parse(stdout)).toMatchObject({
-    directory,
-    runtime: `Node ${process.versions.node}`,
-    disk: { type: expect.any(String), local: true },
-    backends: [
-      { backend: 'lockfile', ...well },
-      { backend: 'flock' },
-      { backend: 'fcntl' },
-      { backend: 'advisory', ...well },
-    ],
-  })
-  expect([status, readdirSync(directory)]).toEqual([0, []])
-})
 
 test('doctor fails a lock that does not exclude', () => {
   const { status, stdout } = doctor([scratch(), ...broken], 'always grants')

@@ -64,6 +64,7 @@ async function serve(url: string, cwd: string, needed: string): Promise<void> {
   process.on('message', (request: Request) => {
     if (request.type === 'call') void call(module, request)
     else if (request.type === 'proceed') atCheckpoints.shift()?.()
+    else if (request.type === 'exit') process.exit()
     else if (!process.getActiveResourcesInfo().some((kind) => UNDER_WAY.test(kind))) report({ type: 'idle' })
   })
   report({ type: 'value', id: 0, value: undefined })

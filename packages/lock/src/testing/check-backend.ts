@@ -8,20 +8,7 @@ import { LOSS_CHECKS } from './checks/losses.js'
 import { MODE_CHECKS } from './checks/modes.js'
 import { testingError } from './errors.js'
 import { aModule, anEnvironment, aTimeLimit, moduleUrl } from './options.js'
-import { Suite } from './suite.js'
-
-export interface CheckOptions {
-  /** Where to put the locks, in a temporary directory: the disk to test. The system's own by default. */
-  directory?: string | URL | undefined
-  /** Added to each process's environment. */
-  env?: Record<string, string | undefined> | undefined
-  /** Each process's working directory. */
-  cwd?: string | URL | undefined
-  /** The longest that one check may take, in ms. By default 20,000 more than the leases that it waits out. */
-  timeout?: number | undefined
-  /** Runs only the checks with these names. */
-  only?: readonly string[] | undefined
-}
+import { type CheckOptions, Suite } from './suite.js'
 
 /** Every check that did not fail is in one of these lists. */
 export interface CheckReport {

@@ -1,7 +1,7 @@
 import { AtomicError } from '@x/core'
 
 export type TestingErrorCode =
-  'EBACKENDCHECK' | 'ERACEEXIT' | 'ERACETIMEOUT' | 'ERACEORDER' | 'ERACELIMIT' | 'ENOTSUP'
+  'EBACKENDCHECK' | 'ERACEEXIT' | 'ERACETIMEOUT' | 'ERACEORDER' | 'ERACELIMIT' | 'ERACEUNSEEN' | 'ENOTSUP'
 
 /** `path` is the module that was being run, where that is known. */
 export function testingError(

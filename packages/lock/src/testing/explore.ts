@@ -1,123 +1,86 @@
 import { aBoolean, aFunction, anInteger, check, checkOptions, codeOf, type Rule } from '@x/core'
+import { type CommandsReport, exploreCommands } from './commands/explore.js'
+import type { CommandsOptions } from './commands/options.js'
 import { testingError } from './errors.js'
-import { aModule, moduleUrl, PROCESS_RULES } from './options.js'
-import { EveryOrder, OneOrder, ORDER, type Orders } from './orders.js'
+import { aModule, PROCESS_RULES } from './options.js'
 import { Pool } from './pool.js'
 import type { ProcessOptions, RaceReport } from './race-types.js'
-import { Schedule } from './schedule.js'
+import { reportOf } from './racer.js'
+import { type Move, play, processesIn, type Turn } from './scheduler.js'
+import {
+  type Attempt,
+  type ExploreReport,
+  objection,
+  SEARCH_RULES,
+  type SearchOptions,
+  search,
+} from './search.js'
+import { MARGIN, Trial } from './trial.js'
 
-export interface ExploreOptions<Value = unknown> extends ProcessOptions {
+export interface ExploreOptions<Value = unknown> extends ProcessOptions, SearchOptions {
   /** A module whose default export each worker calls, once in each order, with a `RaceContext`. */
   module: string | URL
   /** Runs after each order. It fails the order by throwing, or by giving `false`. */
   invariant: (report: RaceReport<Value>) => unknown
-  /** Also tries each order with one worker killed, at each of its checkpoints in turn. */
-  kill?: boolean | undefined
-  /** Runs only this order, as a failure gave it. */
-  replay?: string | undefined
   /** Starts new processes for each order, for workers that keep state in memory. */
   fresh?: boolean | undefined
-  /** With more orders than this, 1,000 by default, `explore` rejects with `ERACELIMIT`. */
-  maxOrders?: number | undefined
-}
-
-export interface ExploreReport {
-  /** How many orders were run. The invariant held after each. */
-  orders: number
-  /** In how many of them a worker was taken for blocked only because it stayed quiet. */
-  presumed: number
 }
 
 const RULES: Record<keyof ExploreOptions, Rule> = {
   module: aModule,
-  invariant: aFunction,
+  ...SEARCH_RULES,
   ...PROCESS_RULES,
-  kill: aBoolean,
-  replay: ['an order, such as "0 1 kill:0 1"', (value) => typeof value === 'string' && ORDER.test(value)],
   fresh: aBoolean,
-  maxOrders: anInteger(1),
 }
 
 /** The first order shows how long the workers take by themselves, so it must not be cut short. */
 const FIRST_PATIENCE = 10
-/** Later orders allow a step this many times what the slowest took in the first. */
-const MARGIN = 3
 
+/**
+ * Runs unchanged programs through the orders of their file operations, in a copy of `files`. Rejects with
+ * `ERACEORDER` at the first order that does not end as some serial run does. No process is left behind.
+ */
+export function explore(options: CommandsOptions): Promise<CommandsReport>
 /**
  * Runs workers through every order of their checkpoints. Rejects with `ERACEORDER` at the first order in
  * which a worker throws, the workers hang, or the invariant fails. No process is left behind.
  */
-export async function explore<Value = unknown>(options: ExploreOptions<Value>): Promise<ExploreReport> {
+export function explore<Value = unknown>(options: ExploreOptions<Value>): Promise<ExploreReport>
+export function explore(options: ExploreOptions | CommandsOptions): Promise<ExploreReport> {
+  if ((options as CommandsOptions)?.commands !== undefined) return exploreCommands(options as CommandsOptions)
+  return exploreWorkers(options as ExploreOptions)
+}
+
+async function exploreWorkers(options: ExploreOptions): Promise<ExploreReport> {
   checkOptions(options, RULES)
-  check('Option "module"', options?.module, aModule)
+  check('Option "module"', options?.module, [`${aModule[0]}, unless "commands" is given`, aModule[1]])
   check('Option "invariant"', options.invariant, aFunction)
-  structuredClone(options.data)
-  const { replay, processes = 2, maxOrders = 1000, patience: given = 1000 } = options
-  const workers = replay?.match(/\d+/g)?.map(Number) ?? []
-  check(
-    'Option "processes", for this replay,',
-    processes,
-    anInteger(workers.reduce((a, b) => Math.max(a, b), 0) + 1),
-  )
-  const orders: Orders = replay ? new OneOrder(replay) : new EveryOrder()
-  const kill = replay ? replay.includes('kill') : (options.kill ?? false)
-  const pool = new Pool(moduleUrl(options.module), { ...options, processes })
-  const report: ExploreReport = { orders: 0, presumed: 0 }
+  const { replay, processes = 2, patience: given = 1000 } = options
+  check('Option "processes", for this replay,', processes, anInteger(processesIn(replay)))
+  const pool = new Pool(options.module, { ...options, processes })
   let patience = given
-  try {
-    for (; !orders.exhausted; report.orders++) {
-      if (report.orders === maxOrders) throw tooMany(maxOrders)
-      const measuring = report.orders === 0 && !replay
-      const schedule = new Schedule(orders, { kill, patience: measuring ? FIRST_PATIENCE * given : patience })
-      const cause = await faultIn(pool, report.orders, schedule, options)
-      if (cause) throw orderError(cause, schedule, patience > 1.5 * given ? patience : undefined)
-      if (measuring) patience += MARGIN * schedule.slowestStep
-      if (schedule.presumed) report.presumed++
-      if (options.fresh || pool.holdsLocks) await pool.empty()
-    }
-  } finally {
-    await pool.close()
-  }
-  const [late] = pool.lateErrors()
-  if (late) throw late.error
-  return report
-}
 
-/** Runs one order, and gives what was wrong with it. */
-async function faultIn<Value>(
-  pool: Pool,
-  number: number,
-  schedule: Schedule,
-  { invariant }: ExploreOptions<Value>,
-): Promise<Error | undefined> {
-  const judge = async (report: RaceReport<Value>): Promise<Error | undefined> => {
-    try {
-      if (report.errors[0]) return report.errors[0].error
-      return (await invariant(report)) === false ? new Error('The invariant gave false.') : undefined
-    } catch (error) {
-      return (error as Error | undefined)?.message ? (error as Error) : new Error(String(error))
-    }
+  async function attempt(plan: Move[], turns: Turn[], number: number): Promise<Attempt> {
+    const measuring = number === 0 && !replay
+    const trial = new Trial(measuring ? FIRST_PATIENCE * given : patience)
+    const cause = await pool
+      .run(number, trial, async () => {
+        await play(trial, plan, turns)
+        const report = reportOf(trial.racers, number)
+        return report.errors[0]?.error ?? objection(options.invariant, report)
+      })
+      .catch((error) =>
+        codeOf(error) === 'ERACETIMEOUT' && turns.length > 0 ? error : Promise.reject(error),
+      )
+    const more = patience > 1.5 * given ? `, patience: ${patience}` : ''
+    if (measuring) patience += MARGIN * trial.slowestStep
+    if (options.fresh || pool.holdsLocks) await pool.empty()
+    return { failure: cause && { cause, timeline: trial.story, more }, presumed: trial.presumed }
   }
-  try {
-    return await pool.run(number, async (trial) => {
-      await schedule.run(trial)
-      return judge(trial.report())
-    })
-  } catch (error) {
-    if (codeOf(error) === 'ERACETIMEOUT' && schedule.moves.length > 0) return error as Error
-    throw error
-  }
-}
 
-function orderError(cause: Error, { moves, story }: Schedule, patience: number | undefined): Error {
-  const order = moves.join(' ')
-  const again = `{ replay: '${order}'${patience ? `, patience: ${patience}` : ''} }`
-  const lines = ['This order fails:', ...story.map((line) => `  ${line}`), cause.message]
-  const message = `${lines.join('\n').trimEnd()}\nTo run it again, add ${again}.`
-  return testingError('ERACEORDER', message, { order, cause })
-}
-
-function tooMany(most: number): Error {
-  const message = `The first ${most} orders passed, but there are more. Use fewer checkpoints or processes, or raise "maxOrders".`
-  return testingError('ERACELIMIT', message)
+  const { exhausted, ...report } = await search(options, attempt).finally(() => pool.close())
+  for (const { error } of pool.lateErrors()) throw error
+  if (exhausted) return report
+  const advice = 'Use fewer checkpoints or processes, or raise "maxOrders".'
+  throw testingError('ERACELIMIT', `The first ${report.orders} orders passed, but there are more. ${advice}`)
 }

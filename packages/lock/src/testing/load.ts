@@ -1,6 +1,6 @@
 // Loading the user's module in a child, the way that the parent would have loaded it.
 import { createRequire } from 'node:module'
-import { fileURLToPath } from 'node:url'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 
 export type Exports = Record<string, unknown>
 
@@ -8,6 +8,11 @@ export type Exports = Record<string, unknown>
 const WITH_VALUE = /^(--import|--require|-r|--preload|--(experimental-)?loader|--conditions|-C)(=|$)/
 const ALONE =
   /^--(no-)?(experimental-(strip-types|transform-types|require-module|detect-module)|strip-types|enable-source-maps|preserve-symlinks|warnings)$/
+
+/** One of the package's own programs for child processes. */
+export function ownModule(name: `#${string}`): URL {
+  return pathToFileURL(createRequire(import.meta.url).resolve(name))
+}
 
 export function loaderFlags(flags: readonly string[]): string[] {
   return flags.flatMap((flag, index) => {

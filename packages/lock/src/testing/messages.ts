@@ -10,6 +10,7 @@ export type Request =
   | { type: 'proceed' }
   /** Asks for an 'idle' report, which only a child with no I/O under way sends. */
   | { type: 'ping' }
+  | { type: 'exit' }
 
 export type Report =
   /** The answer with id 0 says that the module is loaded. */

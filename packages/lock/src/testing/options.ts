@@ -9,6 +9,11 @@ export const aTimeLimit: Rule = [
   (value) => typeof value === 'number' && value > 0,
 ]
 
+export const aCommand: Rule = [
+  'an array of a program and its arguments',
+  (value) => Array.isArray(value) && value.length > 0 && value.every((word) => typeof word === 'string'),
+]
+
 export const PROCESS_RULES: Record<keyof ProcessOptions, Rule> = {
   processes: anInteger(1, 1000),
   data: ['anything', () => true],

@@ -1,84 +1,89 @@
+import { statSync } from 'node:fs'
 import { absolute } from '@x/core'
-import type { Child } from './child.js'
-import { Children, inTime } from './children.js'
+import { type Child, Command } from './child.js'
 import { testingError } from './errors.js'
+import { moduleUrl } from './options.js'
 import type { ProcessOptions, RaceReport, Run } from './race-types.js'
 import { RunningRacer } from './racer.js'
-import { Trial } from './trial.js'
+import type { Trial } from './trial.js'
+import { inTime } from './waiting.js'
+import { Worker } from './worker.js'
 
-/** The processes of one race or exploration. They serve in every trial, and one that has ended is replaced. */
+/** The processes of one race or exploration. Workers serve in every trial, and one that has ended is replaced. */
 export class Pool {
-  private readonly children = new Children()
-  private readonly current: Child[] = []
-  private readonly lastRuns = new Map<Child, Run>()
+  private readonly workers: Worker[] = []
+  private readonly children = new Set<Child>()
+  private readonly lastRuns = new Map<Worker, Run>()
+  private closed = false
 
   constructor(
-    private readonly module: URL,
+    /** A module, or what gives the words of each command. */
+    private readonly source: string | URL | ((run: Run) => readonly string[]),
     private readonly options: ProcessOptions & { processes: number },
-    private readonly argumentsFor = (run: Run): unknown[] => [{ ...run, data: options.data }],
-  ) {}
+  ) {
+    // These are the caller's mistakes, not a racer's.
+    structuredClone(options.data)
+    if (options.cwd) statSync(absolute(options.cwd))
+  }
 
   /** Lines up the racers, and leaves it to `direct` to start them and see them to their ends. */
-  run<T>(number: number, direct: (trial: Trial) => Promise<T>): Promise<T> {
-    const { before, patience = 1000, timeout = 60_000 } = this.options
-    const trial = new Trial(patience)
+  run<T>(number: number, trial: Trial, direct: () => Promise<T>): Promise<T> {
+    const { before, processes, timeout = 60_000 } = this.options
     const work = async (): Promise<T> => {
       await this.fill()
       await before?.(number)
-      for (const [index, child] of this.current.entries()) {
-        const run = { index, trial: number }
-        trial.racers.push(new RunningRacer(trial, child, run, this.argumentsFor(run)))
-        this.lastRuns.set(child, run)
-      }
-      return direct(trial)
+      for (let index = 0; index < processes && !this.closed; index++)
+        trial.racers.push(this.lineUp({ index, trial: number }, trial))
+      return direct()
     }
-    return inTime(timeout, work(), () =>
-      timeoutError(trial, `Trial ${number} did not end within ${timeout} ms.`),
-    )
+    const late = `Trial ${number} did not end within ${timeout} ms.`
+    return inTime(timeout, work(), () => testingError('ERACETIMEOUT', `${late} ${trial.explainHang()}`))
   }
 
   get holdsLocks(): boolean {
-    return this.current.some((child) => child.locks.length > 0)
+    return this.workers.some((worker) => worker.locks.length > 0)
   }
 
-  /** Ends the processes, so that the next trial has new ones. */
+  /** Ends the workers, so that the next trial has new ones. */
   async empty(): Promise<void> {
-    await Promise.all(this.current.splice(0).map((child) => child.close()))
+    await Promise.all(this.workers.splice(0).map((worker) => worker.close()))
   }
 
-  close(): Promise<void> {
-    return this.children.close()
+  async close(): Promise<void> {
+    this.closed = true
+    await Promise.all([...this.children].map((child) => child.close()))
   }
 
-  /** An error that nothing caught can end a process after its run has been reported. */
+  /** An error that nothing caught can end a worker after its run has been reported. */
   lateErrors(): RaceReport['errors'] {
     return [...this.lastRuns].flatMap(([{ crash }, run]) => (crash ? [{ ...run, error: crash }] : []))
   }
 
-  /** The barrier: every process has loaded the module, and waits for its call. */
+  /** The barrier: every worker has loaded the module, and waits for its call. */
   private async fill(): Promise<void> {
-    const { processes, env, cwd } = this.options
-    for (let index = 0; index < processes; index++) {
-      const child = this.current[index]
-      if (child?.alive && !child.killed) continue
-      this.current[index] = this.children.start(this.module, {
-        env,
-        cwd: cwd && absolute(cwd),
-        needs: 'default',
-      })
+    if (typeof this.source === 'function') return
+    for (let index = 0; index < this.options.processes; index++) {
+      if (this.workers[index]?.alive && !this.workers[index]?.killed) continue
+      this.workers[index] = this.keep(new Worker(moduleUrl(this.source), this.options, 'default'))
     }
-    await Promise.all(this.current.map((child) => child.ready))
+    await Promise.all(this.workers.map((worker) => worker.ready))
   }
-}
 
-function timeoutError(trial: Trial, what: string): Error {
-  const running = trial.racers.filter((racer) => !racer.outcome)
-  const where = running.map((racer) => `Racer ${racer.index} ${trial.describe(racer)}.`).join(' ')
-  const advice = running.some((racer) => trial.blocker(racer))
-    ? 'To wait for a racer that a lock may keep out, use reachedOrBlocked().'
-    : 'Look for a deadlock, or raise "timeout".'
-  return testingError(
-    'ERACETIMEOUT',
-    `${what} ${where || 'It is in a hook, or loading the module.'} ${advice}`,
-  )
+  private lineUp(run: Run, trial: Trial): RunningRacer {
+    const { cwd, env, data } = this.options
+    if (typeof this.source === 'function') {
+      const options = { cwd: cwd && absolute(cwd), env: { ...process.env, ...env } }
+      const command = this.keep(new Command(this.source(run), options))
+      return new RunningRacer(run.index, command, () => command.result(), trial)
+    }
+    const worker = this.workers[run.index] as Worker
+    this.lastRuns.set(worker, run)
+    return new RunningRacer(run.index, worker, () => worker.call('default', { ...run, data }), trial)
+  }
+
+  private keep<C extends Child>(child: C): C {
+    this.children.add(child)
+    void child.exited.then(() => this.children.delete(child))
+    return child
+  }
 }

@@ -40,16 +40,19 @@ export interface RaceReport<Value = unknown> {
   killed: Run[]
 }
 
+export interface Surroundings {
+  /** Added to each process's environment. */
+  env?: Record<string, string | undefined> | undefined
+  /** Each process's working directory. A module is still found from the caller's. */
+  cwd?: string | URL | undefined
+}
+
 /** What `race` and `explore` have in common. */
-export interface ProcessOptions {
+export interface ProcessOptions extends Surroundings {
   /** 4 by default for `race`, and 2 for `explore`. */
   processes?: number | undefined
   /** Passed to the module's function, as a structured clone. */
   data?: unknown
-  /** Added to each process's environment. */
-  env?: Record<string, string | undefined> | undefined
-  /** Each process's working directory. `module` is still found from the caller's. */
-  cwd?: string | URL | undefined
   /** The longest that one trial may take, in ms: 60,000 by default. */
   timeout?: number | undefined
   /**

@@ -1,13 +1,9 @@
 import { aFunction, anInteger, badArgument, check, checkOptions, type Rule } from '@x/core'
-import { ownModule } from './child.js'
-import { aModule, moduleUrl, PROCESS_RULES } from './options.js'
+import { aCommand, aModule, PROCESS_RULES } from './options.js'
 import { Pool } from './pool.js'
 import type { RaceOptions, RaceReport, Run } from './race-types.js'
-
-const aCommand: Rule = [
-  'an array of a program and its arguments',
-  (value) => Array.isArray(value) && value.length > 0 && value.every((word) => typeof word === 'string'),
-]
+import { reportOf } from './racer.js'
+import { Trial } from './trial.js'
 
 const RULES: Record<keyof RaceOptions, Rule> = {
   module: aModule,
@@ -29,20 +25,27 @@ export async function race<Value = unknown>(options: RaceOptions<Value>): Promis
   checkOptions(options, RULES)
   if (!options?.module === !options?.command)
     throw badArgument('Give either option "module" or option "command"')
-  const { module, command, trials = 1, processes = 4, during, after } = options
-  // Data that cannot be sent is the caller's mistake, not a racer's.
-  structuredClone(options.data)
-  const url = module ? moduleUrl(module) : ownModule('#testing-command')
-  const pool = new Pool(url, { ...options, processes }, command && ((run) => [run, wordsOf(command, run)]))
+  const { module, command, trials = 1, processes = 4, patience = 1000, during, after } = options
+  const wordsOf = (run: Run): readonly string[] => {
+    const words = typeof command === 'function' ? command(run) : (command ?? [])
+    check('The result of option "command"', words, aCommand)
+    return words
+  }
+  const pool = new Pool(module ?? wordsOf, { ...options, processes })
   const total: RaceReport<Value> = { results: [], errors: [], killed: [] }
   try {
     for (let number = 0; number < trials; number++) {
-      await pool.run(number, async (trial) => {
-        for (const racer of trial.racers) racer.step()
-        await during?.([...trial.racers], number)
-        for (const racer of trial.racers) racer.setFree()
-        await Promise.all(trial.racers.map((racer) => racer.done))
-        const report = trial.report<Value>()
+      const trial = new Trial(patience)
+      await pool.run(number, trial, async () => {
+        const { racers } = trial
+        for (const racer of racers) racer.step()
+        await during?.([...racers], number)
+        for (const racer of racers) {
+          racer.state = 'free'
+          racer.resume()
+        }
+        await Promise.all(racers.map((racer) => racer.done))
+        const report = reportOf<Value>(racers, number)
         await after?.(report, number)
         total.results.push(...report.results)
         total.errors.push(...report.errors)
@@ -54,10 +57,4 @@ export async function race<Value = unknown>(options: RaceOptions<Value>): Promis
   }
   total.errors.push(...pool.lateErrors())
   return total
-}
-
-function wordsOf(command: NonNullable<RaceOptions['command']>, run: Run): readonly string[] {
-  const words = typeof command === 'function' ? command({ ...run }) : command
-  check('The result of option "command"', words, aCommand)
-  return words
 }

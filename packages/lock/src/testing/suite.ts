@@ -1,11 +1,21 @@
 import { join } from 'node:path'
-import { absolute, clock } from '@x/core'
+import { clock } from '@x/core'
 import type { Traits } from '../testing-actor.js'
-import type { CheckOptions } from './check-backend.js'
 import { type Check, FOR_EVER, mustGet, type Setup } from './checks/check.js'
-import { type Child, ownModule } from './child.js'
-import { Children, inTime } from './children.js'
 import { testingError } from './errors.js'
+import { ownModule } from './load.js'
+import type { Surroundings } from './race-types.js'
+import { inTime } from './waiting.js'
+import { Worker } from './worker.js'
+
+export interface CheckOptions extends Surroundings {
+  /** Where to put the locks, in a temporary directory: the disk to test. The system's own by default. */
+  directory?: string | URL | undefined
+  /** The longest that one check may take, in ms. By default 20,000 more than the leases that it waits out. */
+  timeout?: number | undefined
+  /** Runs only the checks with these names. */
+  only?: readonly string[] | undefined
+}
 
 export type Verdict = 'passed' | 'skipped' | { notChecked: string } | { error: Error }
 
@@ -16,8 +26,7 @@ const LEASES_PER_CHECK = 4
 
 /** Runs checks on one backend. The three processes that come through a check serve in the next. */
 export class Suite {
-  private readonly children = new Children()
-  private actors: Child[] = []
+  private actors: Worker[] = []
   private traits: Traits | undefined
   private targets = 0
   private readonly scenarios = new Map<unknown, Promise<unknown>>()
@@ -53,8 +62,8 @@ export class Suite {
     return this.once(timeTakeover, () => this.play(timeTakeover)).catch(() => undefined)
   }
 
-  close(): Promise<void> {
-    return this.children.close()
+  async close(): Promise<void> {
+    await Promise.all(this.actors.map((actor) => actor.close()))
   }
 
   /** Plays a scenario in good time. Afterwards no process holds anything. */
@@ -62,7 +71,7 @@ export class Suite {
     const traits = await this.load()
     const { timeout = CHECK_MS + Math.max(2 * (traits.lease ?? 0), LEASES_PER_CHECK * pastLease) } =
       this.options
-    const [a, b, c] = this.actors as [Child, Child, Child]
+    const [a, b, c] = this.actors as [Worker, Worker, Worker]
     const once: Setup['once'] = (shared) => this.once(shared, () => shared(setup))
     const setup: Setup = { a, b, c, target: this.newTarget(), traits, pastLease, once }
     const work = async (): Promise<T> => {
@@ -93,17 +102,16 @@ export class Suite {
   }
 
   private async load(): Promise<Traits> {
-    const { env, cwd } = this.options
     const loading: Promise<unknown>[] = []
     this.actors = this.actors.filter((actor) => actor.alive)
     while (this.actors.length < 3) {
-      const actor = this.children.start(ownModule('#testing-actor'), { env, cwd: cwd && absolute(cwd) })
+      const actor = new Worker(ownModule('#testing-actor'), this.options)
       this.actors.push(actor)
       loading.push(actor.call('load', this.backend))
     }
     const ready = async (): Promise<Traits> => {
       await Promise.all(loading)
-      this.traits ??= await (this.actors[0] as Child).call<Traits>('traits', this.newTarget())
+      this.traits ??= await (this.actors[0] as Worker).call<Traits>('traits', this.newTarget())
       return this.traits
     }
     const late = `${this.backend} did not load and answer within ${LOAD_MS} ms.`

@@ -2,115 +2,100 @@
 //
 // A wait for one of this package's locks is reported by the child, so that case is known. Of any other
 // wait we can only see that nothing happens, so it is presumed after enough of the racer's own idle time.
-import { timers } from '@x/core'
-import type { RaceReport } from './race-types.js'
+import { testingError } from './errors.js'
+import type { LockUse } from './messages.js'
 import type { RunningRacer } from './racer.js'
+import type { Move, Scene } from './scheduler.js'
+import { Changes, readMessages } from './waiting.js'
 
 const TICK_MS = 20
 /** Time counts this much slower for a racer that computes, has I/O under way, or gets no processor. */
-const BUSY_DISCOUNT = 5
-
-const nextTurn = (): Promise<void> => new Promise((resolve) => timers().setImmediate(resolve))
-
-export interface Standstill {
-  /** Some racer was taken for blocked only because it stayed quiet. */
-  presumed: boolean
-  /** The longest that nothing happened, in the ms by which patience is measured. */
-  longestQuiet: number
-}
+export const BUSY_DISCOUNT = 5
+/** A step is allowed this many times what the slowest took when the processes ran one after another. */
+export const MARGIN = 3
+const MOST_MOVES = 1000
 
 /** The racers of one trial. */
-export class Trial {
+export class Trial implements Scene {
   readonly racers: RunningRacer[] = []
-  private readonly watchers = new Set<() => void>()
+  readonly changes = new Changes()
+  /** What the moves led to, a line for each event. */
+  readonly story: string[] = []
+  presumed = false
+  /** The longest quiet that a racer ended by itself, in the ms by which patience is measured. */
+  slowestStep = 0
+  private moves = 0
 
-  constructor(readonly patience: number) {}
+  constructor(private readonly patience: number) {}
 
-  changed(): void {
-    for (const watcher of this.watchers) watcher()
+  async ready(): Promise<number[]> {
+    return this.racers.filter((racer) => racer.isHeld).map(({ index }) => index)
   }
 
-  /** Gives false if there was none within `ms`. */
-  nextChange(ms?: number): Promise<boolean> {
-    return new Promise((resolve) => {
-      const finish = (changed: boolean): void => {
-        timers().clearTimeout(timer)
-        this.watchers.delete(watcher)
-        resolve(changed)
-      }
-      const watcher = (): void => finish(true)
-      const timer = ms === undefined ? undefined : timers().setTimeout(() => finish(false), ms)
-      this.watchers.add(watcher)
-    })
+  canKill(index: number): boolean {
+    return this.racers[index]?.state !== 'new'
+  }
+
+  async make({ index, kill }: Move): Promise<void> {
+    if (this.moves++ === MOST_MOVES) {
+      const message = `The workers passed ${MOST_MOVES} checkpoints in one order. Take the checkpoint out of a loop that waits for another worker.`
+      throw testingError('ERACELIMIT', message)
+    }
+    const mover = this.racers[index] as RunningRacer
+    const before = this.racers.map((racer) => racer.describe())
+    await (kill ? mover.kill() : mover.step())
+    await this.standstill(this.racers)
+    const affected = this.racers.filter((racer, at) => racer !== mover && racer.describe() !== before[at])
+    for (const racer of [mover, ...affected]) this.story.push(`worker ${racer.index} ${racer.describe()}`)
   }
 
   /** Waits until each of `racers` is held, has ended, or cannot go on until a held racer does. */
-  async standstill(racers: RunningRacer[], patience: number): Promise<Standstill> {
-    const moving = (): RunningRacer[] => racers.filter((racer) => racer.isMoving && !this.blocker(racer))
-    let quiet = 0
-    let longestQuiet = 0
-    let positions = this.positions()
+  async standstill(racers: RunningRacer[]): Promise<void> {
+    const moving = (): RunningRacer[] => racers.filter((racer) => racer.isMoving && !this.isKeptOut(racer))
+    const positions = (): string =>
+      this.racers.map((racer) => `${racer.isMoving} ${racer.stops.length}`).join()
+    let [quiet, longest] = [0, 0]
     // With no racer held, the test is in nobody's way.
-    while (quiet < patience || !this.racers.some((racer) => racer.isHeld)) {
+    while (quiet < this.patience || !this.racers.some((racer) => racer.isHeld)) {
+      // Each child has its own pipe, so a report that one has stopped waiting may still be unread.
+      if (moving().length === 0) await readMessages()
       if (moving().length === 0) {
-        // Each child has its own pipe, so a report that one has stopped waiting may still be unread.
-        await nextTurn().then(nextTurn)
-        if (moving().length === 0) return { presumed: false, longestQuiet }
+        this.slowestStep = Math.max(this.slowestStep, longest)
+        return
       }
-      for (const racer of moving()) {
-        racer.idle = false
-        racer.child.ping()
-      }
-      const changed = await this.nextChange(TICK_MS)
-      if (positions !== this.positions()) [quiet, positions] = [0, this.positions()]
-      else if (!changed) quiet += moving().every((racer) => racer.idle) ? TICK_MS : TICK_MS / BUSY_DISCOUNT
-      longestQuiet = Math.max(longestQuiet, quiet)
+      for (const { worker } of moving()) worker?.ping()
+      const before = positions()
+      const changed = await this.changes.next(TICK_MS)
+      if (before !== positions()) quiet = 0
+      else if (!changed) quiet += TICK_MS / (moving().every(({ worker }) => worker?.idle) ? 1 : BUSY_DISCOUNT)
+      longest = Math.max(longest, quiet)
     }
-    return { presumed: true, longestQuiet }
+    this.presumed = true
   }
 
-  /** A racer that keeps `racer` from a lock, and cannot release it unless the test acts. */
-  blocker(racer: RunningRacer, visited: RunningRacer[] = []): RunningRacer | undefined {
-    const waits = racer.child.locks.filter((use) => use.state === 'awaited')
+  /** Whether it waits for a lock that will not be released unless the test acts. */
+  private isKeptOut(racer: RunningRacer, visited: RunningRacer[] = []): boolean {
     const path = [...visited, racer]
     const isStuck = (other: RunningRacer): boolean =>
-      !path.includes(other) && (other.isHeld || (other.isMoving && this.blocker(other, path) !== undefined))
-    for (const { key, mode, permits = Infinity, since } of waits) {
-      const stuck = this.racers.filter(
-        (other) => other.child.locks.some((use) => use.key === key) && isStuck(other),
-      )
-      const holds = stuck.flatMap((other) => other.uses(key, 'held'))
-      const ahead = stuck.flatMap((other) => other.uses(key, 'awaited')).filter((use) => use.since < since)
-      const excluded = mode === 'exclusive' || [...holds, ...ahead].some((use) => use.mode === 'exclusive')
-      const holder = stuck.find((other) => other.uses(key, 'held').length > 0)
-      if (holder && (excluded || holds.length >= permits)) return holder
-    }
-    return undefined
+      !path.includes(other) && (other.isHeld || (other.isMoving && this.isKeptOut(other, path)))
+    return racer.uses('awaited').some(({ key, mode, permits = Infinity, since }) => {
+      const stuck = (state: LockUse['state']): LockUse[] =>
+        this.racers.flatMap((other) => other.uses(state).filter((use) => use.key === key && isStuck(other)))
+      const holds = stuck('held')
+      if (holds.length === 0) return false
+      if (mode === 'exclusive' || holds.length >= permits) return true
+      const ahead = stuck('awaited').filter((use) => use.since < since)
+      return [...holds, ...ahead].some((use) => use.mode === 'exclusive')
+    })
   }
 
-  /** Where a racer is, as the end of a sentence. */
-  describe(racer: RunningRacer): string {
-    const { outcome, stops, state, child } = racer
-    if (outcome?.type === 'threw') return `threw: ${outcome.error.message}`
-    if (outcome) return outcome.type === 'killed' ? 'was killed' : 'ended'
-    if (stops[0]) return `waits at "${stops[0].name}"`
-    if (state === 'new') return 'has not started'
-    if (state === 'paused') return 'is paused'
-    const key = child.locks.find((use) => use.state === 'awaited')?.key
-    return key ? `is blocked on ${key}` : 'is blocked or still running'
-  }
-
-  report<Value>(): RaceReport<Value> {
-    const report: RaceReport<Value> = { results: [], errors: [], killed: [] }
-    for (const { run, outcome } of this.racers) {
-      if (outcome?.type === 'returned') report.results.push({ ...run, value: outcome.value as Value })
-      else if (outcome?.type === 'threw') report.errors.push({ ...run, error: outcome.error })
-      else report.killed.push(run)
-    }
-    return report
-  }
-
-  private positions(): string {
-    return this.racers.map(({ state, stops }) => `${state} ${stops.length}`).join()
+  /** Says who has not ended, and what to do about it. */
+  explainHang(): string {
+    const running = this.racers.filter((racer) => !racer.outcome)
+    const where = running.map((racer) => `Racer ${racer.index} ${racer.describe()}.`).join(' ')
+    const advice = running.some((racer) => this.isKeptOut(racer))
+      ? 'To wait for a racer that a lock may keep out, use reachedOrBlocked().'
+      : 'Look for a deadlock, or raise "timeout".'
+    return `${where || 'It is in a hook, or loading the module.'} ${advice}`
   }
 }

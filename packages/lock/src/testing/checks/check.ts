@@ -1,13 +1,14 @@
 // What a check is given, and the steps that checks share.
-import { clock, codeOf, timers } from '@x/core'
+import { clock, codeOf } from '@x/core'
 import type { Traits } from '../../testing-actor.js'
-import type { Child } from '../child.js'
+import { delay } from '../waiting.js'
+import type { Worker } from '../worker.js'
 
 /** Each check has a target of its own, and three processes that hold nothing. */
 export interface Setup {
-  a: Child
-  b: Child
-  c: Child
+  a: Worker
+  b: Worker
+  c: Worker
   target: string
   traits: Traits
   /** For a `slow` check: a time in ms by which any lease of this backend has run out. */
@@ -35,8 +36,6 @@ export const shares = ({ supports }: Traits): boolean => supports.shared
 export const counts = ({ supports }: Traits): boolean =>
   Boolean(supports.permits) || (supports.shared && supports.files)
 
-export const delay = (ms: number): Promise<void> => new Promise((resolve) => timers().setTimeout(resolve, ms))
-
 export function ensure(condition: unknown, otherwise: string): void {
   if (!condition) throw new Error(otherwise)
 }
@@ -57,12 +56,12 @@ export function succeeds(call: Promise<unknown>, code: string): Promise<boolean>
   )
 }
 
-export async function mustGet(child: Child, target: string, what: string, options?: object): Promise<void> {
+export async function mustGet(child: Worker, target: string, what: string, options?: object): Promise<void> {
   ensure(await child.call('tryTake', target, options), `${what} was refused`)
 }
 
 export async function mustNotGet(
-  child: Child,
+  child: Worker,
   target: string,
   what: string,
   options?: object,
@@ -70,13 +69,13 @@ export async function mustNotGet(
   ensure(!(await child.call('tryTake', target, options)), `${what} was granted`)
 }
 
-export async function mustQueue(child: Child, target: string, options?: object): Promise<void> {
+export async function mustQueue(child: Worker, target: string, options?: object): Promise<void> {
   ensure(await child.call('queue', target, options), 'a lock that is held was granted again')
 }
 
 /** Of two that are queued, one gets in, and the other only after that one's release. */
-export async function mustArriveInTurn(waiters: Child[]): Promise<void> {
-  const arrived: Child[] = []
+export async function mustArriveInTurn(waiters: Worker[]): Promise<void> {
+  const arrived: Worker[] = []
   const arrivals = waiters.map(async (child) => arrived.push(await child.call('arrive').then(() => child)))
   await Promise.race(arrivals)
   await Promise.race([Promise.all(arrivals), delay(WATCH_MS)])

@@ -1,17 +1,8 @@
 // What a backend may offer besides its modes.
 import type { LockStatus } from '../../api.js'
 import type { Holder } from '../../backend.js'
-import {
-  type Check,
-  delay,
-  ensure,
-  FOR_EVER,
-  mustFail,
-  mustGet,
-  mustNotGet,
-  mustQueue,
-  shares,
-} from './check.js'
+import { delay } from '../waiting.js'
+import { type Check, ensure, FOR_EVER, mustFail, mustGet, mustNotGet, mustQueue, shares } from './check.js'
 
 const TOKEN = { token: true, ...FOR_EVER }
 

@@ -1,6 +1,6 @@
 // Leases and losses. Waiting out a lease is slow, so one scenario is played and several checks read its result.
 import { platform } from '@x/core'
-import type { Child } from '../child.js'
+import type { Worker } from '../worker.js'
 import { type Check, counts, ensure, mustGet, type Setup, SHARED, shares, succeeds } from './check.js'
 
 /** How long past its lease a backend may take to notice a loss. */
@@ -38,7 +38,7 @@ const locksFor = (target: string, { name }: Mode): string[] =>
   ['told', 'verified', 'spared'].map((question) => `${target}-${name}-${question}`)
 
 /** Stops it, timers and all. Gives the function that lets it run on. */
-function pause(child: Child): () => void {
+function pause(child: Worker): () => void {
   if (platform().hasSignals) {
     child.pause()
     return () => child.resume()
