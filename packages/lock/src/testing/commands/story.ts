@@ -5,10 +5,15 @@ import type { Verdict } from './oracle.js'
 import { changesFile, keyOf, meet } from './steps.js'
 import type { CommandTrial } from './trial.js'
 
-/** A longer timeline keeps this many lines at each end. */
-const ENDS = 12
+/** How much is kept at each end of a long list: of one command's lines in a row, of a timeline, and of differences. */
+const ENDS = { stretch: 4, timeline: 15, differences: 3 }
 /** So many of a killed command's last changes are shown. */
 const LAST_CHANGES = 4
+
+function shorten(lines: string[], ends: number): string[] {
+  const more = lines.length - 2 * ends
+  return more > 1 ? lines.toSpliced(ends, more, `... ${more} more`) : lines
+}
 
 /** Who did what to which file, where that met another's work or was cut short. */
 export function timeline({ steps, victim }: CommandTrial, dir: string): string[] {
@@ -23,27 +28,26 @@ export function timeline({ steps, victim }: CommandTrial, dir: string): string[]
     if (rows.at(-1)?.index !== index || rows.at(-1)?.file !== file) rows.push({ index, ops: new Set(), file })
     rows.at(-1)?.ops.add(error ? `${op} (${error})` : op)
   }
-  const lines = rows.map(({ index, ops, file }) => {
+  const stretches: string[][] = []
+  for (const [at, { index, ops, file }] of rows.entries()) {
     if (ops.size > 1) ops.delete('stat')
-    return `${index}: ${[...ops].join(', ')} ${file}`.trimEnd()
-  })
-  if (lines.length > 2 * ENDS + 1)
-    lines.splice(ENDS, lines.length - 2 * ENDS, `... ${lines.length - 2 * ENDS} more`)
-  return lines
+    if (rows[at - 1]?.index !== index) stretches.push([])
+    stretches.at(-1)?.push(`${index}: ${[...ops].join(', ')} ${file}`.trimEnd())
+  }
+  const lines = stretches.flatMap((stretch) => shorten(stretch, ENDS.stretch))
+  return shorten(lines, ENDS.timeline)
 }
 
 export function mismatch({ order, differences }: Verdict): Error {
   const show = (text: string | null): string =>
     text === null ? 'not there' : inspect(text, { breakLength: Infinity })
-  const lines = differences
-    .slice(0, ENDS / 2)
-    .flatMap(({ what, expected, actual }) => [
-      what,
-      `  serial: ${show(expected)}`,
-      `  now:    ${show(actual)}`,
-    ])
-  if (differences.length > ENDS / 2) lines.push(`... ${differences.length - ENDS / 2} more`)
+  const texts = differences.map(
+    ({ what, expected, actual }) => `${what}\n    serial: ${show(expected)}\n    now:    ${show(actual)}`,
+  )
   const nearest = order.length > 0 ? `running ${order.join(', then ')}` : 'running nothing'
-  const message = [`No serial run ends like this. The nearest is ${nearest}:`, ...lines].join('\n  ')
-  return Object.assign(new Error(message), { differences })
+  const lines = [
+    `No serial run ends like this. The nearest is ${nearest}:`,
+    ...shorten(texts, ENDS.differences),
+  ]
+  return Object.assign(new Error(lines.join('\n  ')), { differences })
 }
