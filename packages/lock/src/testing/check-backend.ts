@@ -5,7 +5,7 @@ import { absolute, check, checkOptions, type Rule } from '@x/core'
 import { EXCLUSIVE_CHECKS } from './checks/exclusive.js'
 import { FEATURE_CHECKS } from './checks/features.js'
 import { LOSS_CHECKS } from './checks/losses.js'
-import { MODE_CHECKS } from './checks/modes.js'
+import { DOWNGRADE_CHECKS, PERMIT_CHECKS, SHARED_CHECKS } from './checks/modes.js'
 import { testingError } from './errors.js'
 import { aModule, anEnvironment, aTimeLimit, moduleUrl } from './options.js'
 import { type CheckOptions, Suite } from './suite.js'
@@ -19,7 +19,14 @@ export interface CheckReport {
   notChecked: { check: string; reason: string }[]
 }
 
-const CHECKS = [...EXCLUSIVE_CHECKS, ...MODE_CHECKS, ...FEATURE_CHECKS, ...LOSS_CHECKS]
+const CHECKS = [
+  EXCLUSIVE_CHECKS,
+  SHARED_CHECKS,
+  PERMIT_CHECKS,
+  DOWNGRADE_CHECKS,
+  FEATURE_CHECKS,
+  LOSS_CHECKS,
+].flat()
 
 const RULES: Record<keyof CheckOptions, Rule> = {
   directory: aModule,

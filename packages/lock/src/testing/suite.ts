@@ -1,12 +1,11 @@
 import { join } from 'node:path'
 import { clock } from '@x/core'
 import type { Traits } from '../testing-actor.js'
-import { type Check, FOR_EVER, mustGet, type Setup } from './checks/check.js'
+import { Actor } from './checks/actor.js'
+import type { Check, Setup } from './checks/check.js'
 import { testingError } from './errors.js'
-import { ownModule } from './load.js'
 import type { Surroundings } from './race-types.js'
 import { inTime } from './waiting.js'
-import { Worker } from './worker.js'
 
 export interface CheckOptions extends Surroundings {
   /** Where to put the locks, in a temporary directory: the disk to test. The system's own by default. */
@@ -26,7 +25,7 @@ const LEASES_PER_CHECK = 4
 
 /** Runs checks on one backend. The three processes that come through a check serve in the next. */
 export class Suite {
-  private actors: Worker[] = []
+  private actors: Actor[] = []
   private traits: Traits | undefined
   private targets = 0
   private readonly scenarios = new Map<unknown, Promise<unknown>>()
@@ -42,7 +41,7 @@ export class Suite {
   async run(check: Check): Promise<Verdict> {
     const { only, timeout } = this.options
     const traits = this.traits ?? (await this.load())
-    if (check.applies?.(traits) === false) return 'skipped'
+    if (!check.applies(traits)) return 'skipped'
     if (only && !only.includes(check.name)) return { notChecked: 'it is not among those in "only"' }
     const pastLease = check.slow ? await this.pastLease(traits) : 0
     if (pastLease === undefined)
@@ -71,9 +70,10 @@ export class Suite {
     const traits = await this.load()
     const { timeout = CHECK_MS + Math.max(2 * (traits.lease ?? 0), LEASES_PER_CHECK * pastLease) } =
       this.options
-    const [a, b, c] = this.actors as [Worker, Worker, Worker]
+    const [a, b, c] = this.actors as [Actor, Actor, Actor]
     const once: Setup['once'] = (shared) => this.once(shared, () => shared(setup))
     const setup: Setup = { a, b, c, target: this.newTarget(), traits, pastLease, once }
+    for (const actor of this.actors) actor.target = setup.target
     const work = async (): Promise<T> => {
       const result = await scenario(setup)
       for (const actor of [a, b, c]) {
@@ -105,13 +105,13 @@ export class Suite {
     const loading: Promise<unknown>[] = []
     this.actors = this.actors.filter((actor) => actor.alive)
     while (this.actors.length < 3) {
-      const actor = new Worker(ownModule('#testing-actor'), this.options)
+      const actor = new Actor(this.options)
       this.actors.push(actor)
       loading.push(actor.call('load', this.backend))
     }
     const ready = async (): Promise<Traits> => {
       await Promise.all(loading)
-      this.traits ??= await (this.actors[0] as Worker).call<Traits>('traits', this.newTarget())
+      this.traits ??= await (this.actors[0] as Actor).call<Traits>('traits', this.newTarget())
       return this.traits
     }
     const late = `${this.backend} did not load and answer within ${LOAD_MS} ms.`
@@ -124,10 +124,10 @@ export class Suite {
 }
 
 /** From a grant until another has the lock, if the holder is killed at once. */
-async function timeTakeover({ a, b, target }: Setup): Promise<number> {
+async function timeTakeover({ a, b }: Setup): Promise<number> {
   const start = clock()
-  await mustGet(a, target, 'a free lock')
+  await a.mustGet('a free lock')
   await a.kill()
-  await b.call('take', target, FOR_EVER)
+  await b.take()
   return Math.round(clock() - start)
 }

@@ -1,7 +1,7 @@
 // Leases and losses. Waiting out a lease is slow, so one scenario is played and several checks read its result.
-import { platform } from '@x/core'
-import type { Worker } from '../worker.js'
-import { type Check, counts, ensure, mustGet, type Setup, SHARED, shares, succeeds } from './check.js'
+import { codeOf, platform } from '@x/core'
+import { type Actor, ensure } from './actor.js'
+import { type Check, checks, counts, type Setup, SHARED, shares } from './check.js'
 
 /** How long past its lease a backend may take to notice a loss. */
 const NOTICE_MS = 3000
@@ -26,6 +26,13 @@ interface Loss {
 
 const EXCLUSIVE: Mode = { name: 'exclusive', held: {}, rival: {} }
 
+/** False if the call fails with this code. */
+const succeeds = (call: Promise<unknown>, code: string): Promise<boolean> =>
+  call.then(
+    () => true,
+    (error) => (codeOf(error) === code ? false : Promise.reject(error)),
+  )
+
 function modesOf({ traits }: Setup): Mode[] {
   const modes = [EXCLUSIVE]
   if (shares(traits)) modes.push({ name: 'shared', held: SHARED, rival: {} })
@@ -38,7 +45,7 @@ const locksFor = (target: string, { name }: Mode): string[] =>
   ['told', 'verified', 'spared'].map((question) => `${target}-${name}-${question}`)
 
 /** Stops it, timers and all. Gives the function that lets it run on. */
-function pause(child: Worker): () => void {
+function pause(child: Actor): () => void {
   if (platform().hasSignals) {
     child.pause()
     return () => child.resume()
@@ -55,7 +62,7 @@ async function robPaused(
 ): Promise<Loss[]> {
   const { a, b, c, target, pastLease } = setup
   const locks = modes.flatMap((mode) => locksFor(target, mode).map((lock) => ({ lock, mode })))
-  for (const { lock, mode } of locks) await mustGet(a, lock, 'a free lock', mode.held)
+  for (const { lock, mode } of locks) await a.mustGet('a free lock', mode.held, lock)
   const resume = pause(a)
   const taken = await Promise.all(
     locks.map(async ({ lock, mode }) => {
@@ -88,7 +95,7 @@ async function outlastLease(setup: Setup): Promise<{ expired: string[]; losses: 
   const modes = modesOf(setup)
   const expiring = modes.map(async ({ name, held, rival }) => {
     const lock = `${target}-${name}-live`
-    await mustGet(c, lock, 'a free lock', held)
+    await c.mustGet('a free lock', held, lock)
     const taken = await succeeds(b.call('take', lock, { ...rival, timeout: pastLease }), 'ELOCKTIMEOUT')
     // A lock that is not renewed would run out under `b` too, and spoil what is asked of `b` next.
     if (taken) await b.call('release', lock)
@@ -98,70 +105,50 @@ async function outlastLease(setup: Setup): Promise<{ expired: string[]; losses: 
   return { expired: expired.flat(), losses }
 }
 
-function revoke(setup: Setup): Promise<Loss[]> {
-  const { a, c, target } = setup
-  const keys = new Map<string, unknown>()
-  const learn = locksFor(`${target}-revoked`, EXCLUSIVE).map(async (lock) =>
-    keys.set(lock, await a.call('keyOf', lock)),
+async function revoke(setup: Setup): Promise<Loss[]> {
+  const [{ a, c }, target, keys] = [setup, `${setup.target}-revoked`, new Map<string, unknown>()]
+  for (const lock of locksFor(target, EXCLUSIVE)) keys.set(lock, await a.call('keyOf', lock))
+  const losses = await robPaused({ ...setup, target }, [EXCLUSIVE], (lock) =>
+    c.call('revoke', keys.get(lock)),
   )
-  return Promise.all(learn).then(async () => {
-    const revoked = { ...setup, target: `${target}-revoked` }
-    const losses = await robPaused(revoked, [EXCLUSIVE], (lock) => c.call('revoke', keys.get(lock)))
-    ensure(losses.length > 0, 'revoke() did not free the lock')
-    return losses
-  })
+  ensure(losses.length > 0, 'revoke() did not free the lock')
+  return losses
 }
 
 /** Judges every loss that could be brought about. */
-async function judge(
-  setup: Setup,
-  answer: keyof Loss,
-  fault: string,
-): Promise<{ notChecked: string } | undefined> {
-  const paused = (await setup.once(outlastLease)).losses
-  const losses = [...paused, ...(setup.traits.revokes ? await setup.once(revoke) : [])]
-  const failed = new Set(losses.filter((loss) => !loss[answer]).map(({ mode }) => mode))
-  ensure(failed.size === 0, `${fault} (${[...failed].join(', ')})`)
-  if (losses.length > 0) return undefined
-  return {
-    notChecked: 'a paused holder kept its lock, and the module exports no revoke(key) to take it away',
+function judge(answer: keyof Loss, fault: string): Check['run'] {
+  return async (setup) => {
+    const paused = (await setup.once(outlastLease)).losses
+    const losses = [...paused, ...(setup.traits.revokes ? await setup.once(revoke) : [])]
+    const failed = new Set(losses.filter((loss) => !loss[answer]).map(({ mode }) => mode))
+    ensure(failed.size === 0, `${fault} (${[...failed].join(', ')})`)
+    const notChecked = 'a paused holder kept its lock, and the module exports no revoke(key) to take it away'
+    return losses.length > 0 ? undefined : { notChecked }
   }
 }
 
 export const LOSS_CHECKS: Check[] = [
-  {
-    name: 'leaves a running holder its lock past the lease',
-    slow: true,
-    async run(setup) {
+  ...checks(() => true, {
+    async 'leaves a running holder its lock past the lease'(setup) {
       const { expired, losses } = await setup.once(outlastLease)
       const fault = `a holder that was running lost its lock within ${setup.pastLease} ms (${expired.join(', ')})`
       ensure(expired.length === 0, fault)
       if (setup.traits.lease !== undefined || losses.length > 0) return undefined
       return { notChecked: 'the backend declares no lease, and none was seen to run out' }
     },
-  },
-  {
-    name: 'leaves a paused holder its lock, or tells it of the loss',
-    slow: true,
-    async run({ once }) {
+    async 'leaves a paused holder its lock, or tells it of the loss'({ once }) {
       const untold = (await once(outlastLease)).losses.filter(({ told }) => !told).map(({ mode }) => mode)
       ensure(untold.length === 0, `another took the lock, and onLost was not called (${untold.join(', ')})`)
     },
-  },
-  {
-    name: 'reports a lost lock',
-    slow: true,
-    run: (setup) => judge(setup, 'told', 'another took the lock, and onLost was not called'),
-  },
-  {
-    name: 'finds a loss when asked by assertHeld()',
-    applies: ({ verifies }) => verifies,
-    slow: true,
-    run: (setup) => judge(setup, 'verified', 'assertHeld() passed while another held the lock'),
-  },
-  {
-    name: "never frees another holder's lock",
-    slow: true,
-    run: (setup) => judge(setup, 'spared', "the release of a lost lock freed the new holder's"),
-  },
-]
+    'reports a lost lock': judge('told', 'another took the lock, and onLost was not called'),
+  }),
+  ...checks(({ verifies }) => verifies, {
+    'finds a loss when asked by assertHeld()': judge(
+      'verified',
+      'assertHeld() passed while another held the lock',
+    ),
+  }),
+  ...checks(() => true, {
+    "never frees another holder's lock": judge('spared', "the release of a lost lock freed the new holder's"),
+  }),
+].map((check) => ({ ...check, slow: true }))

@@ -1,22 +1,8 @@
 // Shared and counted holds, for a backend that offers them.
 import { mkdirSync } from 'node:fs'
 import type { meet } from '../../testing-actor.js'
-import {
-  type Check,
-  contend,
-  counts,
-  ensure,
-  FOR_EVER,
-  mustArriveInTurn,
-  mustFail,
-  mustGet,
-  mustNotGet,
-  mustQueue,
-  type Setup,
-  SHARED,
-  shares,
-  WATCH_MS,
-} from './check.js'
+import { ensure } from './actor.js'
+import { type Check, checks, contend, counts, mustArriveInTurn, type Setup, SHARED, shares } from './check.js'
 
 const [ONE, TWO] = [{ permits: 1 }, { permits: 2 }]
 /** A gap in a downgrade can only be found by trying to get into it. */
@@ -39,106 +25,72 @@ function meetings(setup: Setup, options: object[], judge: (met: string[][]) => v
   })
 }
 
-export const MODE_CHECKS: Check[] = [
-  {
-    name: 'admits shared holders together, and never beside an exclusive one',
-    applies: shares,
-    async run({ a, b, c, target }) {
-      await mustGet(a, target, 'a free lock', SHARED)
-      await mustGet(b, target, 'a second shared hold', SHARED)
-      await mustNotGet(c, target, 'an exclusive hold beside two shared ones')
-      await a.call('release')
-      await mustQueue(c, target)
-      await b.call('release')
-      await c.call('arrive')
-      await mustFail(
-        a.call('take', target, { ...SHARED, timeout: WATCH_MS }),
-        'ELOCKTIMEOUT',
-        'A shared wait behind a writer',
-      )
-      for (const child of [a, b]) await mustQueue(child, target, SHARED)
+export const SHARED_CHECKS: Check[] = checks(shares, {
+  async 'admits shared holders together, and never beside an exclusive one'({ a, b, c }) {
+    await a.mustGet('a free lock', SHARED)
+    await b.mustGet('a second shared hold', SHARED)
+    await c.mustNotGet('an exclusive hold beside two shared ones')
+    await a.call('release')
+    await c.mustQueue()
+    await b.call('release')
+    await c.call('arrive')
+    await a.mustTimeOut('A shared wait behind a writer', SHARED)
+    for (const child of [a, b]) await child.mustQueue(SHARED)
+    await c.call('release')
+    await Promise.all([a.call('arrive'), b.call('arrive')])
+  },
+  async "frees a killed sharer's hold, and no other"({ a, b, c }) {
+    for (const child of [a, b]) await child.mustGet('a shared hold', SHARED)
+    await a.kill()
+    await c.mustTimeOut('A wait behind a live sharer')
+    await b.call('release')
+    await c.take()
+  },
+  async 'keeps sharers and a writer apart under contention'(setup) {
+    await meetings(setup, [{}, SHARED, SHARED], ([byWriter = [], ...bySharers]) => {
+      const met = byWriter.length > 0 || bySharers.flat().some((name) => name.startsWith('exclusive'))
+      ensure(!met, 'an exclusive holder and a shared one were in together')
+    })
+  },
+})
+
+export const PERMIT_CHECKS: Check[] = checks(counts, {
+  async 'keeps to the number of permits under contention'(setup) {
+    await meetings(setup, [ONE, ONE, ONE], (met) =>
+      ensure(met.flat().length === 0, 'two held the only permit together'),
+    )
+  },
+  async 'counts permits'({ a, b, c }) {
+    await a.mustGet('one of two permits', TWO)
+    await c.mustNotGet('an exclusive hold beside a permit')
+    await c.mustFail('Asking with another number', 'ELOCKPERMITS', 'tryTake', { permits: 3 })
+    await b.mustGet('the second of two permits', TWO)
+    await c.mustTimeOut('A wait for a third permit', TWO)
+    await c.mustQueue(TWO)
+    await a.call('release')
+    await c.call('arrive')
+    await a.mustNotGet('a third of two permits', TWO)
+  },
+  async "gives a killed holder's permit to one waiter"({ a, b, c }) {
+    await a.mustGet('a free permit', ONE)
+    for (const child of [b, c]) await child.mustQueue(ONE)
+    await a.kill()
+    await mustArriveInTurn([b, c])
+  },
+})
+
+export const DOWNGRADE_CHECKS: Check[] = checks(({ downgrades }) => downgrades, {
+  async 'downgrades to a shared hold with no gap'({ a, b, c, target }) {
+    for (let round = 0; round < DOWNGRADES; round++) {
+      await a.mustGet('a free lock')
+      await b.call('startTrying', target)
+      const failure = await a.call('downgrade').catch((error: Error) => error)
+      ensure(!(await b.call('stopTrying')), 'an exclusive hold was granted during a downgrade')
+      if (failure) throw failure
+      await c.mustGet('a shared hold beside a downgraded one', SHARED)
       await c.call('release')
-      await Promise.all([a.call('arrive'), b.call('arrive')])
-    },
-  },
-  {
-    name: "frees a killed sharer's hold, and no other",
-    applies: shares,
-    async run({ a, b, c, target }) {
-      for (const child of [a, b]) await mustGet(child, target, 'a shared hold', SHARED)
-      await a.kill()
-      await mustFail(
-        c.call('take', target, { timeout: WATCH_MS }),
-        'ELOCKTIMEOUT',
-        'A wait behind a live sharer',
-      )
-      await b.call('release')
-      await c.call('take', target, FOR_EVER)
-    },
-  },
-  {
-    name: 'keeps sharers and a writer apart under contention',
-    applies: shares,
-    async run(setup) {
-      await meetings(setup, [{}, SHARED, SHARED], ([byWriter = [], ...bySharers]) => {
-        const met = byWriter.length > 0 || bySharers.flat().some((name) => name.startsWith('exclusive'))
-        ensure(!met, 'an exclusive holder and a shared one were in together')
-      })
-    },
-  },
-  {
-    name: 'keeps to the number of permits under contention',
-    applies: counts,
-    async run(setup) {
-      await meetings(setup, [ONE, ONE, ONE], (met) =>
-        ensure(met.flat().length === 0, 'two held the only permit together'),
-      )
-    },
-  },
-  {
-    name: 'counts permits',
-    applies: counts,
-    async run({ a, b, c, target }) {
-      await mustGet(a, target, 'one of two permits', TWO)
-      await mustNotGet(c, target, 'an exclusive hold beside a permit')
-      await mustFail(c.call('tryTake', target, { permits: 3 }), 'ELOCKPERMITS', 'Asking with another number')
-      await mustGet(b, target, 'the second of two permits', TWO)
-      await mustFail(
-        c.call('take', target, { ...TWO, timeout: WATCH_MS }),
-        'ELOCKTIMEOUT',
-        'A wait for a third permit',
-      )
-      await mustQueue(c, target, TWO)
+      await b.mustNotGet('an exclusive hold beside a downgraded one')
       await a.call('release')
-      await c.call('arrive')
-      await mustNotGet(a, target, 'a third of two permits', TWO)
-    },
+    }
   },
-  {
-    name: "gives a killed holder's permit to one waiter",
-    applies: counts,
-    async run({ a, b, c, target }) {
-      await mustGet(a, target, 'a free permit', ONE)
-      for (const child of [b, c]) await mustQueue(child, target, ONE)
-      await a.kill()
-      await mustArriveInTurn([b, c])
-    },
-  },
-  {
-    name: 'downgrades to a shared hold with no gap',
-    applies: ({ downgrades }) => downgrades,
-    async run({ a, b, c, target }) {
-      for (let round = 0; round < DOWNGRADES; round++) {
-        await mustGet(a, target, 'a free lock')
-        await b.call('startTrying', target)
-        const failure = await a.call('downgrade').catch((error: Error) => error)
-        ensure(!(await b.call('stopTrying')), 'an exclusive hold was granted during a downgrade')
-        if (failure) throw failure
-        await mustGet(c, target, 'a shared hold beside a downgraded one', SHARED)
-        await c.call('release')
-        await mustNotGet(b, target, 'an exclusive hold beside a downgraded one')
-        await a.call('release')
-      }
-    },
-  },
-]
+})
