@@ -1,4 +1,4 @@
-// Where there is no tracer, this is imported first by every Node process of a command, to hold it at its file operations.
+// Where there is no tracer, each Node process of a command imports this first, to be held at its steps.
 // It wraps Node's own binding, through which the sync, callback, promise and stream interfaces all go.
 import { DIRECTORY, type Message, SOCKET } from './testing/commands/messages.js'
 

@@ -5,7 +5,7 @@ import type { Verdict } from './oracle.js'
 import { changesFile, keyOf, meet } from './steps.js'
 import type { CommandTrial } from './trial.js'
 
-/** How much is kept at each end of a long list: of one command's lines in a row, of a timeline, and of differences. */
+/** How much is kept at each end of a long list. A stretch is one command's lines in a row. */
 const ENDS = { stretch: 4, timeline: 15, differences: 3 }
 /** So many of a killed command's last changes are shown. */
 const LAST_CHANGES = 4

@@ -1,6 +1,6 @@
 // Usage: tracer DIRECTORY PROGRAM [ARGUMENT...]
 //
-// Runs a program on Linux, and holds each of its threads and children at each system call on a file in DIRECTORY.
+// Runs a program on Linux, and holds its threads and children at each system call on a file in DIRECTORY.
 // A preloaded library would not do: it misses the calls that libc makes itself, such as every write of stdio.
 // It speaks the protocol of messages.ts on descriptor 3.
 #define _GNU_SOURCE
@@ -30,12 +30,13 @@ enum { TICK_MS = 5, LINGER_MS = 2000 };
 #define CLONE_FILE _IOW(0x94, 9, int)
 #define CALL(name, op, arguments) {SYS_##name, op, arguments}
 
-// Each argument is a letter and its position: a file's descriptor, a directory's, a path, or the flags of an open.
+// An argument is a letter and its position: a file's descriptor, a directory's, a path, or an open's flags.
 static const struct call { int number; const char *op, *arguments; } CALLS[] = {
   CALL(openat, "open", "d0p1o2"), CALL(execve, "open", "p0"), CALL(getdents64, "list", "f0"),
-  CALL(read, "read", "f0"), CALL(pread64, "read", "f0"), CALL(readv, "read", "f0"), CALL(preadv, "read", "f0"),
+  CALL(read, "read", "f0"), CALL(pread64, "read", "f0"), CALL(readv, "read", "f0"),
+  CALL(preadv, "read", "f0"), CALL(preadv2, "read", "f0"),
   CALL(write, "write", "f0"), CALL(pwrite64, "write", "f0"), CALL(writev, "write", "f0"),
-  CALL(pwritev, "write", "f0"), CALL(pwritev2, "write", "f0"), CALL(preadv2, "read", "f0"),
+  CALL(pwritev, "write", "f0"), CALL(pwritev2, "write", "f0"),
   CALL(copy_file_range, "copy", "f0f2"), CALL(splice, "copy", "f0f2"), CALL(sendfile, "copy", "f1f0"),
   CALL(ioctl, "copy", "f2f0"), CALL(fallocate, "write", "f0"), CALL(mmap, "map", "f4"),
   CALL(truncate, "truncate", "p0"), CALL(ftruncate, "truncate", "f0"), CALL(chdir, "stat", "p0"),
@@ -49,15 +50,16 @@ static const struct call { int number; const char *op, *arguments; } CALLS[] = {
   CALL(renameat, "rename", "d0p1d2p3"),
 #endif
 #ifdef SYS_open
-  CALL(open, "open", "p0o1"), CALL(creat, "truncate", "p0"), CALL(stat, "stat", "p0"), CALL(lstat, "stat", "p0"),
-  CALL(access, "stat", "p0"), CALL(readlink, "stat", "p0"), CALL(rename, "rename", "p0p1"),
-  CALL(link, "link", "p0p1"), CALL(symlink, "symlink", "p1"), CALL(unlink, "remove", "p0"),
-  CALL(rmdir, "remove", "p0"), CALL(mkdir, "mkdir", "p0"), CALL(chmod, "chmod", "p0"),
+  CALL(open, "open", "p0o1"), CALL(creat, "truncate", "p0"), CALL(stat, "stat", "p0"),
+  CALL(lstat, "stat", "p0"), CALL(access, "stat", "p0"), CALL(readlink, "stat", "p0"),
+  CALL(rename, "rename", "p0p1"), CALL(link, "link", "p0p1"), CALL(symlink, "symlink", "p1"),
+  CALL(unlink, "remove", "p0"), CALL(rmdir, "remove", "p0"), CALL(mkdir, "mkdir", "p0"),
+  CALL(chmod, "chmod", "p0"),
 #endif
 };
 enum { CALL_COUNT = sizeof CALLS / sizeof *CALLS };
 
-// The kernel's ptrace_syscall_info, which each libc names differently. At a call's exit, `value` is its result.
+// The kernel's ptrace_syscall_info, which each libc names differently. At an exit, `value` is the result.
 struct info { uint8_t op, pad[3]; uint32_t arch; uint64_t ip, sp; int64_t value; uint64_t args[6]; };
 
 static struct thread { pid_t id; enum { FREE, HELD, IN_STEP } state; } threads[1 << 16];
@@ -78,12 +80,14 @@ static struct thread *thread_of(pid_t id) {
 
 // Only the calls above stop. Those that would hide an operation are refused, as an old kernel refuses them.
 static void install_filter(void) {
-  struct sock_filter code[2 * CALL_COUNT + 6] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
+  struct sock_filter code[2 * CALL_COUNT + 6];
+  code[0] = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
   unsigned short length = 1;
   for (int at = -2; at < CALL_COUNT; at++) {
     int number = at >= 0 ? CALLS[at].number : at == -1 ? IO_URING_SETUP : OPENAT2;
+    unsigned action = at >= 0 ? SECCOMP_RET_TRACE : SECCOMP_RET_ERRNO | ENOSYS;
     code[length++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, number, 0, 1);
-    code[length++] = (struct sock_filter)BPF_STMT(BPF_RET, at >= 0 ? SECCOMP_RET_TRACE : SECCOMP_RET_ERRNO | ENOSYS);
+    code[length++] = (struct sock_filter)BPF_STMT(BPF_RET, action);
   }
   code[length++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
@@ -114,7 +118,8 @@ static int report(pid_t id, const struct info *info) {
   int command = args[1], fd = AT_FDCWD, flags = 0, paths = 0;
   if (call == CALLS + CALL_COUNT || (call->number == SYS_ioctl && command != CLONE_FILE)) return 0;
   if (call->number == SYS_mmap && !(args[2] & PROT_WRITE && args[3] & MAP_SHARED)) return 0;
-  int locks = (command >= F_GETLK && command <= F_SETLKW) || (command >= F_OFD_GETLK && command <= F_OFD_SETLKW);
+  int locks = (command >= F_GETLK && command <= F_SETLKW) ||
+              (command >= F_OFD_GETLK && command <= F_OFD_SETLKW);
   if (call->number == SYS_fcntl && !locks) return 0;
 
   // A kernel lock orders the programs wherever its file is.
@@ -143,7 +148,8 @@ static int report(pid_t id, const struct info *info) {
 static void on_event(pid_t id, int status) {
   struct thread *thread = thread_of(id);
   struct info info = {.value = -EINTR};
-  int stop = WIFSTOPPED(status) ? WSTOPSIG(status) : 0, event = status >> 16, returned = stop == (SIGTRAP | 0x80);
+  int stop = WIFSTOPPED(status) ? WSTOPSIG(status) : 0, event = status >> 16;
+  int returned = stop == (SIGTRAP | 0x80);
   if ((returned || event == PTRACE_EVENT_SECCOMP) && ptrace(GET_SYSCALL_INFO, id, sizeof info, &info) < 0)
     if (errno == EIO) fail("ptrace needs Linux 5.3");
   unsigned long former = id;
@@ -196,8 +202,8 @@ static pid_t start(char **argv) {
     fail(*argv);
   }
   long follow = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
-  if (ptrace(PTRACE_SEIZE, child, 0, follow | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL))
-    fail("ptrace");
+  long options = follow | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL;
+  if (ptrace(PTRACE_SEIZE, child, 0, options)) fail("ptrace");
   if (write(gate[1], "", 1) != 1) fail("write");
   return thread_of(child)->id;
 }
@@ -218,7 +224,8 @@ int main(int argc, char **argv) {
 
   for (int heard = 0, asked = 0, result = 0, idle_ms = 0;;) {
     int status, held = 0, tick = 0;
-    for (struct signalfd_siginfo got; read(news[1].fd, &got, sizeof got) > 0;) tick |= got.ssi_signo == SIGALRM;
+    for (struct signalfd_siginfo got; read(news[1].fd, &got, sizeof got) > 0;)
+      tick |= got.ssi_signo == SIGALRM;
     pid_t id;
     while ((id = waitpid(-1, &status, __WALL | WNOHANG)) > 0) {
       if (id == program && !WIFSTOPPED(status)) result = status, program = 0;
