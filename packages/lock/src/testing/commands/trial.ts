@@ -11,7 +11,7 @@ import { type Place, Program } from './program.js'
 import { type Call, isPolling, isRetry, keyOf, type Step } from './steps.js'
 
 const TICK_MS = 10
-/** A program that is known to sleep has this part of the patience. */
+/** Once it has made a step, a program that is known to sleep has this part of the patience. */
 const ASLEEP = 1 / 25
 /** How long a step waits for its program's other threads to reach theirs. */
 const SETTLING_MS = 250
@@ -136,8 +136,8 @@ export class CommandTrial implements Scene {
     return silent < patience * BUSY_DISCOUNT + MARGIN * longest.silent
   }
 
-  private oversleeps({ asleep }: Program): boolean {
-    return asleep >= this.stage.patience * ASLEEP + MARGIN * this.stage.longest.asleep
+  private oversleeps({ asleep, steps }: Program): boolean {
+    return asleep >= this.stage.patience * (steps > 0 ? ASLEEP : 1) + MARGIN * this.stage.longest.asleep
   }
 
   private fileOf({ paths }: Step): string {
