@@ -12,6 +12,7 @@ const [J, Y, T, E] = [json(), yaml(), toml(), dotenv()]
 const renamed = (d) => rename(d, 'a', 'b')
 const copied = (d) => (d.b = d.a)
 const moved = (d) => Object.assign(d, { b: { c: d.a }, a: undefined })
+const replaced = (d) => Object.assign(d, { a: undefined, b: 1 })
 const spread = (d) => (d.b = { ...d.a, n: 1 })
 
 test.each([
@@ -22,6 +23,11 @@ test.each([
   [Y, spread, 'a:\n  v: 1.0 # c\n', "a:\n  v: 1.0 # c\nb:\n  v: 1.0 # c\n  'n': 1\n"],
   [Y, (d) => d.z.push(d.a), 'a:\n  t: !t x,y\nz: [1]\n', "a:\n  t: !t x,y\nz: [1, {t: !t 'x,y'}]\n"],
   [Y, (d) => (d.b = 'pw'), 'a: !secret pw\n', 'a: !secret pw\nb: pw\n'],
+  [Y, renamed, 'a: true # why\nz: 1\n', 'b: true # why\nz: 1\n'],
+  [Y, replaced, 'a: 1 # why\nz: 2\n', 'z: 2\nb: 1\n'],
+  [Y, (d) => (d.b = [...d.a]), 'a: !t [1]\n', 'a: !t [1]\nb: !t [1]\n'],
+  [T, (d) => Object.assign(d, { b: d.a, a: undefined, n: 1 }), 'a = 1.0\n', 'b = 1.0\nn = 1\n'],
+  [T, moved, 'a.v = 1 # c\n', '[b.c]\nv = 1 # c\n'],
   [T, renamed, '[a] # t\nv = 1.0 # c\n[z]\n[[a.w]]\n', '[b] # t\nv = 1.0 # c\n[z]\n[[b.w]]\n'],
   [T, renamed, 'a.v = 0x10\nz = 1\na.w = 1\n', 'b.v = 0x10\nz = 1\nb.w = 1\n'],
   [T, moved, '[a]\n# c\nv = 1.0\n[z]\n[a.w]\n', '[z]\n\n[b.c]\n# c\nv = 1.0\n\n[b.c.w]\n'],
@@ -43,6 +49,7 @@ test.each([
   [Y, 'a: 0.5', 2, 'a: 2.0'],
   [Y, 'a: yes', 'no', 'a: no'],
   [T, 'a.b = true # c\nz = 1', '1', 'a = "1" # c\nz = 1'],
+  [T, 'a = 07:32:00', new Date('0000-01-01T08:00Z'), 'a = 08:00:00'],
   [E, 'a=abc#123 # c', 'new', 'a=new # c'],
   [E, 'a="abc"#c', 'new', 'a="new" #c'],
   [E, 'a=$OLD', 'pa$word', "a='pa$word'"],

@@ -105,6 +105,11 @@ test('a string of several lines stays one, and reads the same with CRLF', () => 
   expect(changed(toml(), text, (d) => (d.s += '\n"c"'))).toBe('s = """\r\na\r\nb\r\n\\"c\\""""\r\n')
 })
 
+test('dots and millions of quotes in a string meet no limit', () => {
+  const text = `s = """${'a.'.repeat(2000)}=${'"x'.repeat(6e6)}"""\n`
+  expect(changed(toml(), text, (d) => (d.n = 1)) === `${text}n = 1\n`).toBe(true)
+})
+
 test('without bigint, a long integer is read rounded and written exactly', () => {
   const context = { ...CONTEXT, bigint: false }
   const edit = (text, change) => changed(toml(), text, change, context)

@@ -109,9 +109,17 @@ test.each([
   expect(changed(yaml(), text, (d) => (d.a = edit(d.a)))).toBe(text.replace(before, after))
 })
 
-test.each(['2024-1-2', '2024-1-2 3:4:5', '0X1F', '1_0e3', '1,000', 'nUll', ':a'])('%s is quoted', (a) => {
-  expect(changed(yaml(), 'a: b\n', (d) => (d.a = a))).toBe(`a: '${a}'\n`)
+test('an anchor that is written after a merge key is edited there', () => {
+  const text = 'a:\n  <<: &m\n    k: 1\nb:\n  <<: *m\n'
+  expect(changed(yaml(), text, (d) => d.a.k++)).toBe(text.replace('1', '2'))
 })
+
+test.each(['2024-1-2', '2024-1-2 3:4:5', '0X1F', '1_0e3', '-_2', '1,000', 'nUll', ':a'])(
+  '%s is quoted',
+  (a) => {
+    expect(changed(yaml(), 'a: b\n', (d) => (d.a = a))).toBe(`a: '${a}'\n`)
+  },
+)
 
 test.each([
   'key: *hunter2',

@@ -2,6 +2,7 @@ import { type Container, isObject } from '../../document/tree.js'
 import type { Format } from '../format.js'
 import type { Language } from '../shared/editing.js'
 import type { Slot } from '../shared/lineage.js'
+import { commentAfter } from '../shared/lines.js'
 import { renamesIn } from '../shared/plan.js'
 import { insertion, type Splice } from '../shared/splice.js'
 import { endLine, type Lines, type Source, splicing, textFormat } from '../shared/text-format.js'
@@ -9,8 +10,7 @@ import { valueError } from '../shared/values.js'
 import { type Variable, variablesIn } from './outline.js'
 import { spell } from './spell.js'
 
-/** Its nodes are the values as they are written. */
-interface EnvText extends Lines<string> {
+interface EnvText extends Lines<Variable> {
   variables: Variable[]
   /** Of several with one name, the last counts. */
   current: Map<unknown, Variable>
@@ -27,17 +27,11 @@ const DOTENV: Language<EnvText> = {
     const text = endLine(saved)
     const variables = variablesIn(text, path)
     const current = new Map<unknown, Variable>(variables.map((variable) => [variable.name, variable]))
-    return {
-      text,
-      saved,
-      variables,
-      current,
-      value: documentOf(variables),
-      root: '',
-      memberOf: (_, name) => text.slice(current.get(name)?.spelling.start, current.get(name)?.spelling.end),
-      oddText: (written, value) =>
-        written === spell(value as string, written.charAt(0)) ? undefined : written,
-    }
+    const oddText = ({ written, value, spelling }: Variable): string | undefined =>
+      written !== spell(value, written.charAt(0)) || commentAfter(text, spelling.end) ? written : undefined
+    const memberOf = (_: Variable, name: unknown): Variable => current.get(name) as Variable
+    const root = variables[0] as Variable
+    return { text, saved, variables, current, value: documentOf(variables), root, memberOf, oddText }
   },
   edit: splicing(edit),
 }
@@ -62,7 +56,7 @@ function edit(source: Source<EnvText>, next: unknown): Splice[] {
     const value = next[name]
     if (typeof value !== 'string')
       throw valueError(path, [name], 'something other than a string', 'A .env file holds only strings.')
-    const spelling = from?.spare || from?.isGone ? from.node : spell(value, replaces)
+    const spelling = from?.spare || from?.isGone ? from.node.written : spell(value, replaces)
     if (spelling !== undefined) return spelling
     const what = 'a value that dotenv, Node, Compose and sh would not all read back'
     throw valueError(path, [name], what, 'Encode it, in Base64 for example.')
@@ -77,11 +71,7 @@ function edit(source: Source<EnvText>, next: unknown): Splice[] {
     // All of that name are removed, so that an older value cannot come back.
     if (!Object.hasOwn(next, name)) return [{ start, end, text: '', role: 'removal' }]
     if (!counts || next[name] === value) return []
-    const written = spelled(
-      name,
-      lineage.replacing(value, next[name], name),
-      text.slice(spelling.start, spelling.end),
-    )
+    const written = spelled(name, lineage.replacing(value, next[name], name), variable.written)
     const after = text.charAt(spelling.end)
     // Node takes a comment for the value unless something stands between it and the `=`. To sh it needs a space.
     const empty = /[\r\n]/.test(after) && text[spelling.start - 1] === '=' ? '' : "''"
@@ -93,5 +83,7 @@ function edit(source: Source<EnvText>, next: unknown): Splice[] {
   const lines = Object.keys(next)
     .filter((name) => !current.has(name) && !taken.has(name))
     .map((name) => `${prefix}${named(name)}=${spelled(name, lineage.sourceOf(next[name], name), '')}${eol}`)
+  // To sh, a backslash at the end of a line joins the next one to it.
+  if (lines.length > 0 && text.endsWith(`\\${eol}`)) lines.unshift(eol)
   return [...splices, insertion(text.length, lines.join(''))]
 }

@@ -12,11 +12,12 @@ export interface Variable extends Span {
   prefix: string
   /** The value as it is written, with any quotes, and with a `#` tail that only dotenv takes for a comment. */
   spelling: Span
+  written: string
 }
 
 const NAME = /([^\S\r\n]*(?:export[ \t]+)?)([\w.-]+)(?:[ \t]*=|:(?=[ \t]))/y
 const SPACE = /[^\S\r\n]*/y
-const TAIL = /#(?:[ \t]*[^\s#]|#)*/y
+const TAIL = /#.*?(?=[ \t]#|$)/my
 const QUOTE = /['"`]/
 const UNQUOTED = /[^#\r\n]*/y
 const ONLY_A_COMMENT = /[^\S\r\n]*(?:[#\r\n]|$)/y
@@ -40,7 +41,15 @@ export function variablesIn(text: string, path: string): Variable[] {
     const value = valueSpelled(text.slice(spelling.start, spelling.end))
     if (!QUOTE.test(text.charAt(spelling.start))) spelling.end = matchEnd(TAIL, text, spelling.end)
     const end = nextLine(text, spelling.end)
-    variables.push({ start, end, name, prefix, spelling, value })
+    variables.push({
+      start,
+      end,
+      name,
+      prefix,
+      spelling,
+      written: text.slice(spelling.start, spelling.end),
+      value,
+    })
     start = end
   }
   return variables

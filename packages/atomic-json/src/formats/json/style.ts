@@ -34,7 +34,7 @@ export function styleOf(text: string, usual: string): Style {
   const spread = /^[[{][\s/]*[^\s/\]}]/.test(bare) ? shown !== undefined : indent !== ''
   const gap = first(/,( ?) *[^\s/\]}]/)
   const colon = first(/( ?: ?)/) ?? (spread || gap ? ': ' : ':')
-  const hasArrays = /.\s*\[\s*[^\s[\]{][^[\]{]*\]/s.test(bare)
+  const hasArrays = /(?!^)\[\s*[^\s[\]{][^[\]{]*\]/.test(bare)
   return {
     marks: /\/\/[^\r\n]*|\/\*.*?\*\/|,|\r\n?|\n/gs,
     spread,

@@ -13,6 +13,7 @@ export interface Slot<Text extends Outline = Outline> {
   value: unknown
   key?: Key
   parent?: Slot<Text>
+  size?: number
   /** Whether it was taken out of a container that is still there. */
   isGone?: boolean
   /** For an odd scalar, how often it was read for more than keeping it where it is. */
@@ -51,10 +52,9 @@ export function lineageOf<Text extends Outline>(
   const [byValue, byName] = [new Map<unknown, Slot<Text>>(), new Map<string, Slot<Text>>()]
   let areHashed = false
 
-  const countsOf = (old: Container): Map<Key, number> | undefined =>
-    files.find(({ reads }) => reads.has(old))?.reads.get(old)
+  const counts = new Map<unknown, Map<Key, number>>(files.flatMap(({ reads }) => [...reads]))
   const readsOf = (old: Container, key: Key): number | undefined =>
-    isForeign ? undefined : countsOf(old)?.get(key)
+    isForeign ? undefined : counts.get(old)?.get(key)
   const ifEqual = (slot: Found, value: unknown): Found => (slot && same(slot.value, value) ? slot : undefined)
   const rank = (slot: Found): number => (slot ? 2 * Number(isRead(slot)) + Number(slot.isGone) : -1)
   const offer = (sources: Map<unknown, Slot<Text>>, name: unknown, slot: Slot<Text>): unknown =>
@@ -69,13 +69,13 @@ export function lineageOf<Text extends Outline>(
   function survey(holder: Slot<Text>, heir: unknown): void {
     const old = holder.value as Container
     containers.set(old, holder)
+    holder.size = sizeOf(old)
     let heirs = areAlike(old, heir) ? (heir as Container) : undefined
     if (Array.isArray(old) && Array.isArray(heir))
       heirs = Object.fromEntries(Array.from(pairItems(old, heir, comparer), (from, to) => [from, heir[to]]))
-    const hasOdd = countsOf(old)
     for (const key of keysOf(old)) {
       const isGone = heirs !== undefined && !Object.hasOwn(heirs, key)
-      if (!isGone && !hasOdd && !isContainer(old[key])) continue
+      if (!isGone && !counts.has(old) && !isContainer(old[key])) continue
       const reads = readsOf(old, key)
       // It took one read to keep it in a container that was built anew, or to shift it along an array.
       const isShifted = Array.isArray(heir) && !same(old[key], heir[key as number])
@@ -91,16 +91,22 @@ export function lineageOf<Text extends Outline>(
   }
 
   function scalarSource(value: unknown, key: Key, print = fingerprint(value)): Found {
-    const best = byValue.get(print)
-    return ifEqual(byName.get(`${key} ${print}`) ?? (best?.isGone || isRead(best) ? best : undefined), value)
+    const [name, best] = [`${key} ${print}`, byValue.get(print)]
+    if (!byName.has(name) && best && (best.isGone || isRead(best))) {
+      byName.set(name, best)
+      // Numbers are often equal by chance, so one that was read once serves one key.
+      if (typeof value === 'number' && best.spare === 1) byValue.delete(print)
+    }
+    return ifEqual(byName.get(name), value)
   }
 
   /** A clone is known by being equal. A spread with changes is known by a member, if most others agree too. */
   function containerSource(value: Container): Found {
     for (const slot of areHashed ? [] : containers.values()) {
-      // One member is little evidence, unless its name is the same too or there is no better.
-      const tooFew = slot.isGone && (isForeign || isObject(slot.value)) ? 0 : 1
-      if (!slot.isUnread && sizeOf(slot.value) > tooFew) offer(byValue, fingerprint(slot.value), slot)
+      // One member is little evidence, unless it was read, or has the same name too, or there is no better.
+      const isTelling = counts.has(slot.value) || (slot.isGone && (isForeign || isObject(slot.value)))
+      if (!slot.isUnread && Number(slot.size) > (isTelling ? 0 : 1))
+        offer(byValue, fingerprint(slot.value), slot)
     }
     areHashed = true
     const equal = ifEqual(byValue.get(fingerprint(value)), value)
@@ -109,7 +115,8 @@ export function lineageOf<Text extends Outline>(
       const slot = isContainer(member) ? containers.get(origins.get(member)) : scalarSource(member, key)
       const old = slot?.parent?.value as Container
       if (slot?.key !== key || !(slot.spare || isContainer(member)) || !areAlike(old, value)) continue
-      return keysOf(value).filter((name) => same(old[name], value[name])).length * 2 >= sizeOf(old)
+      return keysOf(value).filter((name) => same(old[name], value[name])).length * 2 >=
+        Number(slot.parent?.size)
         ? slot.parent
         : undefined
     }

@@ -1,5 +1,5 @@
 // Finding one's way by lines, in a text whose comments begin with `#`.
-import { matchEnd } from './match.js'
+import { matchAt, matchEnd } from './match.js'
 
 const REST_OF_LINE = /[^\r\n]*(?:\r\n?|\n|$)/y
 const COMMENT_OR_SPACE = /[ \t\r\n]+|#[^\r\n]*/y
@@ -44,3 +44,7 @@ export function skipSpace(text: string, offset: number): number {
     at = next
   }
 }
+
+/** The comment that follows `offset` on its line, with the space before it. */
+export const commentAfter = (text: string, offset: number): string =>
+  matchAt(/[ \t]*#[^\r\n]*/y, text, offset)

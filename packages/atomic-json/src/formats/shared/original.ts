@@ -1,7 +1,7 @@
 // A document as its text has it, and the copy that a callback is given.
 //
 // Some scalars are odd: their text tells the file's real reader more than their value tells us, as `!secret pw`,
-// `0644` or `1.0` do. A copy of one must have that text, and a new value that happens to equal it must not.
+// `0644` or `1.0` do, or it has a comment. A copy must have that text, and a value that only equals it must not.
 // Nothing in the result shows which is which, so we note whether the callback read it.
 import { type Container, isContainer } from '../../document/tree.js'
 import { type Key, keysOf, mapMembers, type Origins, plainCopy } from './values.js'

@@ -4,7 +4,7 @@ import type { Comparer } from './compare.js'
 export const UNPAIRED = -1
 
 /** One `true` is as good as another, so it is no evidence. */
-const canName = (value: unknown): boolean => typeof value !== 'boolean' && value !== null
+export const canName = (value: unknown): boolean => typeof value !== 'boolean' && value !== null
 
 /**
  * For each new item, the index of the old item whose text it takes over, or `UNPAIRED`. Any pairing gives
@@ -50,7 +50,7 @@ export function pairItems(old: unknown[], next: unknown[], comparer: Comparer, i
 
   function byEquality([olds, nexts] = free()): void {
     const waiting = new Map<unknown, number[]>()
-    for (const from of olds.reverse().filter((from) => canName(old[from]))) {
+    for (const from of olds.reverse().filter((from) => !inList || canName(old[from]))) {
       const print = fingerprint(old[from])
       if (!waiting.get(print)?.push(from)) waiting.set(print, [from])
     }

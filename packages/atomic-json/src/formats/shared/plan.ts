@@ -2,7 +2,7 @@
 
 import { type Container, isContainer } from '../../document/tree.js'
 import type { Lineage } from './lineage.js'
-import { pairItems, UNPAIRED } from './pair-items.js'
+import { canName, pairItems, UNPAIRED } from './pair-items.js'
 import type { Splice } from './splice.js'
 import type { Key } from './values.js'
 
@@ -35,13 +35,18 @@ export function planItems(
 
 /** For each key that `old` has and `next` has under another name, that name. */
 export function renamesIn(old: Container, next: Container, lineage: Lineage): Map<Key, string> {
-  const gone = Object.keys(old).filter((key) => !Object.hasOwn(next, key) && lineage.readsOf(old, key) !== 0)
+  const mayBeRenamed = (key: string): unknown => lineage.readsOf(old, key) ?? canName(old[key])
+  const gone = Object.keys(old).filter((key) => !Object.hasOwn(next, key) && mayBeRenamed(key))
   const added = Object.keys(next).filter((key) => !Object.hasOwn(old, key))
   const [olds, values] = [gone.map((key) => old[key]), added.map((key) => next[key])]
-  const pairs = pairItems(olds, values, lineage, false)
-  return new Map(
-    added.flatMap((key, to) => (pairs[to] === UNPAIRED ? [] : [[gone[pairs[to] as number] as Key, key]])),
-  )
+  const renames = new Map<Key, string>()
+  for (const [to, from] of pairItems(olds, values, lineage, false).entries()) {
+    const [was, key] = [gone[from], added[to] as string]
+    if (was !== undefined) renames.set(was, key)
+    // Asking uses up its read, so that an equal number elsewhere is not taken for a copy.
+    if (was !== undefined && lineage.readsOf(old, was)) lineage.sourceOf(next[key], key)
+  }
+  return renames
 }
 
 export function keptIn(plan: Plan): Kept[] {

@@ -8,17 +8,17 @@ import { editBlocks, removeBlock } from '../shared/blocks.js'
 import { editBrackets, hashManner } from '../shared/brackets.js'
 import { lineStart, nextLine } from '../shared/lines.js'
 import { keepsOrder, type Plan, planItems, renamesIn, splicesIn } from '../shared/plan.js'
-import { insertion, type Span, type Splice, spliceLines } from '../shared/splice.js'
+import { insertion, type Splice, spliceLines } from '../shared/splice.js'
 import type { Source } from '../shared/text-format.js'
-import { editError, type Key, type Place, sameValue, sizeOf, valueError } from '../shared/values.js'
+import { areAlike, editError, type Key, type Place, sameValue, sizeOf, valueError } from '../shared/values.js'
 import {
-  type Assignment,
-  assignmentsOf,
   type Definition,
-  itemsOf,
+  type Inline,
+  membersOf,
   type Section,
   type Table,
   type TomlText,
+  valueSpan,
 } from './outline.js'
 import { type From, hasHeaders, Writer } from './write.js'
 
@@ -31,6 +31,8 @@ export function editDocument(source: Source<TomlText>, next: unknown): Splice[] 
 /** The sections of a table that have another table's before them, its first apart. */
 const strays = ({ sections }: Table): Section[] =>
   sections.filter(({ previous }, index) => index > 0 && previous !== sections[index - 1])
+
+const endOf = ({ sections }: Table): number => (sections.at(-1) as Section).end
 
 class Editor {
   readonly #write: Writer
@@ -46,7 +48,11 @@ class Editor {
 
   #inlineText(from: From, value: unknown, place: Place): string | undefined {
     if (from?.node.kind !== 'inline') return undefined
-    return spliceLines(this.source.text, this.#value(from.node, from.value, value, place), from.node)
+    return spliceLines(
+      this.source.text,
+      this.#value(from.node, from.value, value, place),
+      valueSpan(from.node),
+    )
   }
 
   #sectionsText(from: From, value: unknown, place: Place): string | undefined {
@@ -63,7 +69,7 @@ class Editor {
     for (const [index, own] of sections.entries())
       if (others.has(own))
         splices.push({ start: (sections[index - 1] as Section).end, end: own.above, text: eol })
-    return spliceLines(text, splices, { start: first.above, end: (sections.at(-1) as Section).end })
+    return spliceLines(text, splices, { start: first.above, end: endOf(from.node) })
   }
 
   /** `hasMoved` says that `place` is not where the text has it. */
@@ -96,7 +102,7 @@ class Editor {
     const isSame = sameValue(old, next)
     if (isSame && !hasMoved) return []
     if (member.kind === 'inline') {
-      const { start, keyEnd, keys } = member.assignment as Assignment
+      const { start, keyEnd, keys } = member
       const named = place.slice(-keys.length)
       const splices = this.#value(member, old, next, place)
       if (named.every((key, index) => key === keys[index])) return splices
@@ -140,7 +146,8 @@ class Editor {
   #add(table: Table, keys: string[], next: Container, place: Place): Splice[] {
     const { text, eol } = this.source
     const { section, last, members } = table
-    const isInline = (member: Definition): boolean => member.kind === 'inline' && text[member.start] === '{'
+    const isInline = (member: Definition): boolean =>
+      member.kind === 'inline' && text[member.valueStart] === '{'
     const prefersInline = place.length > 0 && [...members.values()].some(isInline)
     const indent = last ? text.slice(lineStart(text, last.assignment.start), last.assignment.start) : ''
     const equals =
@@ -150,14 +157,14 @@ class Editor {
     const sections: string[] = []
     for (const key of keys) {
       const [value, here] = [next[key], [...place, key]]
-      const from = this.#write.sourceOf(value, here)
+      const from = this.source.lineage.sourceOf(value, key)
       const staysInline = (last && !section) || (prefersInline && !from)
       if (hasHeaders(value, from) && !staysInline) sections.push(this.#write.sections(value, here, from))
       else lines += indent + this.#write.line(value, here, from, (last?.depth ?? 0) + 1, equals)
     }
     const splices = lines === '' ? [] : [this.#addLines(table, lines, place)]
     if (sections.length === 0) return splices
-    const end = place.length === 0 ? text.length : (table.sections.at(-1) as Section).end
+    const end = place.length === 0 ? text.length : endOf(table)
     const isSetApart = lines === '' && (end === 0 || text.endsWith(eol + eol, end))
     return [...splices, insertion(end, (isSetApart ? '' : eol) + sections.join(eol))]
   }
@@ -174,77 +181,68 @@ class Editor {
   #tables(items: Table[], old: Container[], next: Container[], place: Place, hasMoved: boolean): Splice[] {
     const { text, eol, path, lineage } = this.source
     const edit = (from: number, to: number): Splice[] =>
-      this.table(
-        items[from] as Table,
-        old[from] as Container,
-        next[to] as Container,
-        [...place, to],
-        hasMoved,
-      )
+      this.#member(items[from] as Table, old[from], next[to], [...place, to], hasMoved) as Splice[]
     const create = (to: number): string =>
       this.#write.sections(next[to] as Container, [...place, to], lineage.sourceOf(next[to], to))
     const plan = planItems(old, next, lineage, edit, create)
     if (keepsOrder(plan, items.length)) return splicesIn(plan)
     if (items.some((item) => strays(item).length > 0))
       throw editError(path, place, 'other tables stand between the parts of one of its items')
-    const blocks = items.map(({ section, sections }) => ({
-      ...(section as Section),
-      end: (sections.at(-1) as Section).end,
-    }))
+    const blocks = items.map((item) => ({ ...(item.section as Section), end: endOf(item) }))
     return editBlocks(text, blocks, plan, eol)
   }
 
-  #value(span: Span, old: unknown, next: unknown, place: Place): Splice[] {
-    const { text, lineage } = this.source
-    const { start, end } = span
+  #value(node: Inline, old: unknown, next: unknown, place: Place): Splice[] {
+    const { text, eol, lineage } = this.source
     if (sameValue(old, next)) return []
-    const from = lineage.replacing(old, next, place.at(-1) as Key)
-    if (!from && Array.isArray(old) && Array.isArray(next)) {
-      const items = itemsOf(text, span)
-      const neighbour = items[0] ? text.charAt(items[0].start) : ''
-      const plan = planItems(
-        old,
-        next,
-        lineage,
-        (from, to) => this.#value(items[from] as Span, old[from], next[to], [...place, to]),
-        (to) => this.#write.inline(next[to], [...place, to], lineage.sourceOf(next[to], to), neighbour),
-      )
-      return editBrackets(text, span, items, plan, hashManner(this.source.eol))
-    }
-    if (!from && isObject(old) && isObject(next) && end - start > '{}'.length)
-      return this.#inlineTable(span, old, next, place)
-    return [{ start, end, text: this.#write.inline(next, place, from, text.slice(start, end)) }]
+    const span = valueSpan(node)
+    const [written, from] = [
+      text.slice(span.start, span.end),
+      lineage.replacing(old, next, place.at(-1) as Key),
+    ]
+    if (from || !areAlike(old, next) || written === '{}')
+      return [{ ...span, text: this.#write.inline(next, place, from, written) }]
+    const members = membersOf(text, node)
+    const plan = isObject(old)
+      ? this.#planTable(members, old, next as Container, place)
+      : this.#planArray(members, old as unknown[], next as unknown[], place)
+    return editBrackets(text, span, members, plan, hashManner(eol))
   }
 
-  #inlineTable(span: Span, old: Container, next: Container, place: Place): Splice[] {
-    const assignments = assignmentsOf(this.source.text, span)
+  #planArray(items: Inline[], old: unknown[], next: unknown[], place: Place): Plan {
+    const { text, lineage } = this.source
+    const neighbour = items[0] ? text.charAt(items[0].start) : ''
+    const edit = (from: number, to: number): Splice[] =>
+      this.#value(items[from] as Inline, old[from], next[to], [...place, to])
+    return planItems(old, next, lineage, edit, (to) =>
+      this.#write.member([], next[to], [...place, to], undefined, neighbour),
+    )
+  }
+
+  #planTable(assignments: Inline[], old: Container, next: Container, place: Place): Plan {
+    const renames = renamesIn(old, next, this.source.lineage)
     const plan: Plan = []
     /** For each key path that is kept, whether it is assigned or only the beginning of dotted keys. */
     const kept = new Map<string, 'assigned' | 'dotted'>()
-    for (const [from, { keys, valueStart, end }] of assignments.entries()) {
+    for (const [from, member] of assignments.entries()) {
+      const keys = member.keys.map((key, index) => (index === 0 ? (renames.get(key) ?? key) : key))
       const value = valueAt(next, keys)
       if (value === undefined) continue
       for (const index of keys.keys())
         kept.set(JSON.stringify(keys.slice(0, index + 1)), index < keys.length - 1 ? 'dotted' : 'assigned')
-      const splices = this.#value({ start: valueStart, end }, valueAt(old, keys), value, [...place, ...keys])
-      plan.push({ from, splices })
+      const splices = this.#member(member, valueAt(old, member.keys), value, [...place, ...keys], true)
+      plan.push({ from, splices: splices as Splice[] })
     }
     const addMissing = (mapping: Container, prefix: string[]): void => {
       for (const [key, value] of Object.entries(mapping)) {
-        const [keys, here] = [
-          [...prefix, key],
-          [...place, ...prefix, key],
-        ]
+        const keys = [...prefix, key]
         const form = kept.get(JSON.stringify(keys))
         if (form === 'dotted') addMissing(value as Container, keys)
-        if (form) continue
-        plan.push(
-          `${this.#write.keys(keys, here)} = ${this.#write.inline(value, here, this.#write.sourceOf(value, here))}`,
-        )
+        if (!form) plan.push(this.#write.member(keys, value, [...place, ...keys]))
       }
     }
     addMissing(next, [])
-    return editBrackets(this.source.text, span, assignments, plan, hashManner(this.source.eol))
+    return plan
   }
 }
 

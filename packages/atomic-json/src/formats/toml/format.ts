@@ -6,7 +6,7 @@ import type { Language } from '../shared/editing.js'
 import { nextLine } from '../shared/lines.js'
 import { splicing, textFormat } from '../shared/text-format.js'
 import { editDocument } from './edit.js'
-import { outline, STRING, type TomlText } from './outline.js'
+import { outline, type TomlText, tokenEnd } from './outline.js'
 
 const TOML: Language<TomlText> = {
   name: 'TOML',
@@ -34,14 +34,12 @@ const MOST_TABLES = 1_000_000
 
 /** A dot or a brace can make a table, which takes the parser a hundred times the memory of its text. */
 function limitTables(text: string, path: string): void {
-  const bare = text.replace(new RegExp(`#[^\n]*|${STRING.source}`, 'gs'), '_')
-  let tables = 0
-  for (const [token] of bare.matchAll(/[\w. \t-]+[=\]]?|\{/g)) {
-    const made = /[=\]]/.test(token.slice(-1))
-      ? token.split('.', MAX_DEPTH + 1).length - 1
-      : Number(token === '{')
-    if (made === MAX_DEPTH) throw depthError(path)
-    tables += made
+  const marks = /["'#{.=\],\n]/g
+  for (let [tables, dots] = [0, 0]; marks.test(text); marks.lastIndex = tokenEnd(text, marks.lastIndex - 1)) {
+    const mark = text.charAt(marks.lastIndex - 1)
+    tables += mark === '{' ? 1 : '=]'.includes(mark) ? dots : 0
+    dots = mark === '.' ? dots + 1 : `"'`.includes(mark) ? dots : 0
+    if (dots === MAX_DEPTH) throw depthError(path)
     if (tables <= MOST_TABLES) continue
     const message = `${path} has more than ${MOST_TABLES} inline tables and dots in keys. Split it.`
     throw new JsonError('EJSONLIMIT', path, message)

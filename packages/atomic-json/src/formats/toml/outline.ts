@@ -1,25 +1,27 @@
 // Where each key and table is in a TOML text. The text is known to be valid, so nothing is checked here.
 import { parse } from 'smol-toml'
 import type { Block } from '../shared/blocks.js'
-import { commentsAbove, isCommentLine, lineStart, nextLine, skipSpace } from '../shared/lines.js'
+import {
+  commentAfter,
+  commentsAbove,
+  isCommentLine,
+  lineStart,
+  nextLine,
+  skipSpace,
+} from '../shared/lines.js'
 import { matchAt, matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
 import { endLine, type Lines } from '../shared/text-format.js'
 import type { Key } from '../shared/values.js'
 
-/** A value that is written on the spot: after `=`, or as an item between brackets. */
+/** `key = value`, on lines of its own or in an inline table. Or an array's item, which has no keys. */
 export interface Inline extends Span {
   kind: 'inline'
-  assignment?: Assignment
-  /** Found when they are first asked for. */
-  members?: Map<Key, Definition>
-}
-
-/** `key = value`, on lines of its own or in an inline table. */
-export interface Assignment extends Span {
   keys: string[]
   keyEnd: number
   valueStart: number
+  /** Found when they are first asked for. */
+  members?: Map<Key, Definition>
 }
 
 /** A header and what follows it, up to the comments that belong to the next. */
@@ -35,7 +37,7 @@ export interface Table {
   members: Map<Key, Definition>
   section?: Section
   /** Its last assignment, and with how many keys that one names this table: none, unless it is dotted. */
-  last?: { assignment: Assignment; depth: number }
+  last?: { assignment: Inline; depth: number }
   /** The sections with a header that it or anything in it has. */
   sections: Section[]
 }
@@ -43,44 +45,34 @@ export interface Table {
 export type Definition = Table | { kind: 'tables'; items: Table[] } | Inline
 export type TomlText = Lines<Definition>
 
-/** One that is not closed runs to the end, so that no text is scanned twice. */
-export const STRING =
-  /"""[^"\\]*(?:(?:\\.?|"(?!""))[^"\\]*)*"{0,5}|'''.*?(?:'{3,5}|$)|"[^"\\]*(?:\\.[^"\\]*)*"?|'[^']*'?/sy
+/** By a string's opening quotes, its closing ones and the escapes that may come before those. */
+const STOPS: Record<string, RegExp> = { '"': /\\.|"/gs, '"""': /\\.|"{3,5}/gs, "'": /'/g, "'''": /'{3,5}/g }
 /** A date and a time may have a space between them. */
 const BARE_VALUE = /[^\s,\]}#]+(?: \d\d:[^\s,\]}#]+)?/y
 const BARE_KEY = /[\w-]+/y
 const NO_BRACKET_OR_STRING = /[^[\]{}"'#]+/y
 
+export const valueSpan = ({ valueStart, end }: Inline): Span => ({ start: valueStart, end })
+
 /** A whole float, an integer's base, a date and a string's lines are all more than their values tell. */
 export function outline(saved: string, value: unknown): TomlText {
   const text = endLine(saved)
   const oddText = (node: Definition, scalar: unknown): string | undefined => {
-    if (node.kind !== 'inline') return undefined
-    const spelling = text.slice(node.start, node.end)
-    return (typeof scalar === 'string' ? spelling.includes('\n') : spelling !== String(scalar))
-      ? spelling
-      : undefined
+    const { valueStart, end } = node as Inline
+    const spelling = text.slice(valueStart, end)
+    const isOdd = typeof scalar === 'string' ? spelling.includes('\n') : spelling !== String(scalar)
+    return isOdd || commentAfter(text, end) ? spelling : undefined
   }
-  return {
-    text,
-    saved,
-    value,
-    root: rootOf(text),
-    memberOf: (node, key) => memberOf(text, node, key),
-    oddText,
+  const memberOf = (node: Definition, key: Key): Definition => {
+    if (node.kind === 'tables') return node.items[key as number] as Table
+    if (node.kind === 'inline' && !node.members) {
+      const table = newTable()
+      for (const member of membersOf(text, node)) define(table, member)
+      node.members = table.members
+    }
+    return node.members?.get(key) as Definition
   }
-}
-
-function memberOf(text: string, node: Definition, key: Key): Definition {
-  if (node.kind === 'tables') return node.items[key as number] as Table
-  if (node.kind === 'inline' && !node.members) {
-    const table = newTable()
-    if (text[node.start] === '{')
-      for (const assignment of assignmentsOf(text, node)) define(table, assignment)
-    else table.members = new Map(itemsOf(text, node).entries())
-    node.members = table.members
-  }
-  return node.members?.get(key) as Definition
+  return { text, saved, value, root: rootOf(text), memberOf, oddText }
 }
 
 function rootOf(text: string): Table {
@@ -90,7 +82,7 @@ function rootOf(text: string): Table {
   root.section = section
   for (let at = skipSpace(text, 0); at < text.length; at = skipSpace(text, section.end)) {
     if (text[at] !== '[') {
-      const assignment = assignmentAt(text, at)
+      const assignment = inlineAt(text, at, true)
       define(table, assignment)
       section.end = nextLine(text, assignment.end)
       continue
@@ -140,19 +132,13 @@ function open(root: Table, keys: string[], header: 'table' | 'item'): Table[] {
   return tables
 }
 
-function define(home: Table, assignment: Assignment): void {
+function define(home: Table, assignment: Inline): void {
   let table = home
-  for (const [index, key] of assignment.keys.entries()) {
-    table.last = { assignment, depth: index }
-    if (index < assignment.keys.length - 1) table = tableIn(table, key)
-    else
-      table.members.set(key, {
-        kind: 'inline',
-        start: assignment.valueStart,
-        end: assignment.end,
-        assignment,
-      })
+  for (const [depth, key] of assignment.keys.entries()) {
+    table.last = { assignment, depth }
+    if (depth < assignment.keys.length - 1) table = tableIn(table, key)
   }
+  table.members.set(assignment.keys.at(-1) ?? table.members.size, assignment)
 }
 
 function keyAt(text: string, start: number): { keys: string[]; keyEnd: number } {
@@ -160,7 +146,7 @@ function keyAt(text: string, start: number): { keys: string[]; keyEnd: number } 
   for (let at = start; ; at++) {
     at = skipSpace(text, at)
     const bare = matchAt(BARE_KEY, text, at)
-    const spelling = bare || matchAt(STRING, text, at)
+    const spelling = bare || text.slice(at, tokenEnd(text, at))
     keys.push(bare || (parse(`key = ${spelling}`).key as string))
     const keyEnd = at + spelling.length
     at = skipSpace(text, keyEnd)
@@ -168,10 +154,20 @@ function keyAt(text: string, start: number): { keys: string[]; keyEnd: number } 
   }
 }
 
-function assignmentAt(text: string, start: number): Assignment {
-  const { keys, keyEnd } = keyAt(text, start)
-  const valueStart = skipSpace(text, skipSpace(text, keyEnd) + 1)
-  return { start, end: valueEnd(text, valueStart), keys, keyEnd, valueStart }
+function inlineAt(text: string, start: number, hasKey: boolean): Inline {
+  const { keys, keyEnd } = hasKey ? keyAt(text, start) : { keys: [], keyEnd: start }
+  const valueStart = hasKey ? skipSpace(text, skipSpace(text, keyEnd) + 1) : start
+  return { kind: 'inline', start, end: valueEnd(text, valueStart), keys, keyEnd, valueStart }
+}
+
+/** The end of the string or comment at `start`, or else of that one character. */
+export function tokenEnd(text: string, start: number): number {
+  const opener = matchAt(/"""|'''|["']/y, text, start)
+  const stop = STOPS[opener]
+  if (!stop) return text[start] === '#' ? nextLine(text, start) : start + 1
+  stop.lastIndex = start + opener.length
+  while (stop.exec(text)?.[0][0] === '\\');
+  return stop.lastIndex || text.length
 }
 
 function valueEnd(text: string, start: number): number {
@@ -181,30 +177,19 @@ function valueEnd(text: string, start: number): number {
     const char = text[at]
     if (char === '[' || char === '{') depth++
     if (char === ']' || char === '}') depth--
-    at = char === '#' ? nextLine(text, at) : Math.max(at + 1, matchEnd(STRING, text, at))
+    at = tokenEnd(text, at)
     if (depth === 0) return at
   }
 }
 
-function membersOf<Member extends Span>(
-  text: string,
-  list: Span,
-  memberAt: (start: number) => Member,
-): Member[] {
-  const members: Member[] = []
-  for (let at = skipSpace(text, list.start + 1); at < list.end - 1; ) {
-    const member = memberAt(at)
+/** The items of an array, or the assignments of an inline table. */
+export function membersOf(text: string, { valueStart, end }: Inline): Inline[] {
+  const members: Inline[] = []
+  for (let at = skipSpace(text, valueStart + 1); at < end - 1; ) {
+    const member = inlineAt(text, at, text[valueStart] === '{')
     members.push(member)
     at = skipSpace(text, member.end)
     if (text[at] === ',') at = skipSpace(text, at + 1)
   }
   return members
-}
-
-export function itemsOf(text: string, array: Span): Inline[] {
-  return membersOf(text, array, (start) => ({ kind: 'inline', start, end: valueEnd(text, start) }))
-}
-
-export function assignmentsOf(text: string, inlineTable: Span): Assignment[] {
-  return membersOf(text, inlineTable, (start) => assignmentAt(text, start))
 }

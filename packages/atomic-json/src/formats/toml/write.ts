@@ -1,11 +1,11 @@
 // The text of new TOML values. It is all TOML 1.0, which every reader takes.
-import { type Container, isDate, isObject, Numeral } from '../../document/tree.js'
+import { type Container, isContainer, isDate, isObject, Numeral } from '../../document/tree.js'
 import type { Slot } from '../shared/lineage.js'
-import { matchAt } from '../shared/match.js'
+import { commentAfter } from '../shared/lines.js'
 import { spellNumber } from '../shared/numbers.js'
 import type { Source } from '../shared/text-format.js'
 import { type Key, keysOf, type Place, valueError } from '../shared/values.js'
-import type { Inline, TomlText } from './outline.js'
+import type { TomlText } from './outline.js'
 
 export type From = Slot<TomlText> | undefined
 
@@ -15,7 +15,6 @@ export interface Carrier {
   sections(from: From, value: unknown, place: Place): string | undefined
 }
 
-const TRAILING_COMMENT = /[ \t]*#[^\r\n]*/y
 const FITS_LITERAL = /^[^'\p{Cc}\p{Cs}]*$/u
 const FITS_LONG_LITERAL = /^(?!.*''')[\t\n\P{Cc}]*$/su
 
@@ -35,8 +34,15 @@ export class Writer {
     return keys.map((key) => (/^[\w-]+$/.test(`${key}`) ? key : this.#basicString(`${key}`, place))).join('.')
   }
 
-  sourceOf(value: unknown, place: Place, holder?: From): From {
-    return this.source.lineage.sourceOf(value, place.at(-1) as Key, holder)
+  /** A new member between brackets, after its `keys` if it has any. `holder` is the source of what is around it. */
+  member(keys: Place, value: unknown, place: Place, holder?: From, like = ''): string {
+    const text = this.inline(
+      value,
+      place,
+      this.source.lineage.sourceOf(value, place.at(-1) as Key, holder),
+      like,
+    )
+    return keys.length > 0 ? `${this.keys(keys, place)} = ${text}` : text
   }
 
   /** A value as it was written at `from`, or else on one line, or in the manner of the text that it replaces. */
@@ -46,34 +52,31 @@ export class Writer {
     if (typeof value === 'string') return this.#string(value, place, replaced)
     if (typeof value === 'boolean') return String(value)
     if (isDate(value)) return inKindOf(replaced, value.toISOString()).replace('.000', '')
-    const member = ([key, item]: [Key, unknown]): string => {
-      const here = [...place, key]
-      const text = this.inline(item, here, this.sourceOf(item, here, from))
-      return typeof key === 'string' ? `${this.keys([key], here)} = ${text}` : text
-    }
-    if (Array.isArray(value)) return `[${Array.from(value.entries(), member).join(', ')}]`
-    if (isObject(value)) return `{ ${Object.entries(value).map(member).join(', ')} }`.replace(/^\{ {2}/, '{')
-    return this.#number(value, place, replaced)
+    if (!isContainer(value)) return this.#number(value, place, replaced)
+    const members = keysOf(value).map((key) =>
+      this.member(typeof key === 'string' ? [key] : [], value[key], [...place, key], from),
+    )
+    return Array.isArray(value)
+      ? `[${members.join(', ')}]`
+      : members.length > 0
+        ? `{ ${members.join(', ')} }`
+        : '{}'
   }
 
   /** An assignment to the last `depth` keys of `place`. The comment beside a value that has moved goes along. */
   line(value: unknown, place: Place, from: From, depth = 1, equals = ' = '): string {
-    const hasMoved = from?.node.kind === 'inline' && from.isGone && typeof value !== 'boolean'
-    const comment = hasMoved ? matchAt(TRAILING_COMMENT, from.outline.text, (from.node as Inline).end) : ''
-    return (
-      this.keys(place.slice(-depth), place) +
-      equals +
-      this.inline(value, place, from) +
-      comment +
-      this.source.eol
-    )
+    const comment =
+      from?.node.kind === 'inline' && from.isGone ? commentAfter(from.outline.text, from.node.end) : ''
+    const name = this.keys(place.slice(-depth), place)
+    return name + equals + this.inline(value, place, from) + comment + this.source.eol
   }
 
   header(place: Place): string {
-    const names = place.filter((key) => typeof key === 'string')
-    return typeof place.at(-1) === 'number'
-      ? `[[${this.keys(names, place)}]]`
-      : `[${this.keys(names, place)}]`
+    const name = this.keys(
+      place.filter((key) => typeof key === 'string'),
+      place,
+    )
+    return typeof place.at(-1) === 'number' ? `[[${name}]]` : `[${name}]`
   }
 
   /** A table or an array of tables, with a blank line between one section and the next. */
@@ -85,10 +88,13 @@ export class Writer {
     const below: string[] = []
     for (const key of keysOf(value as Container)) {
       const [member, here] = [(value as Container)[key], [...place, key]]
-      const source = this.sourceOf(member, here, from)
+      const source = this.source.lineage.sourceOf(member, key, from)
       if (Array.isArray(value) || hasHeaders(member, source))
         below.push(this.sections(member as Container, here, source))
-      else lines.push(this.line(member, here, source))
+      else
+        lines.push(
+          this.line(member, here, source && { ...source, isGone: source.isGone || source.parent === from }),
+        )
     }
     const isImplied = lines.length === 0 && below.length > 0 && typeof place.at(-1) === 'string'
     return (isImplied ? below : [this.header(place) + eol + lines.join(''), ...below]).join(eol)
@@ -127,5 +133,6 @@ export class Writer {
 /** To a typed reader a day and a time without a zone are types of their own, so each stays one if it can. */
 function inKindOf(replaced: string, iso: string): string {
   if (/^\d{4}-\d\d-\d\d$/.test(replaced)) return iso.replace('T00:00:00.000Z', '')
+  if (replaced[2] === ':') return iso.replace(/^0000-01-01T(.*)Z/, '$1')
   return /^\d{4}-\d\d-\d\d[T ][\d:.]+$/i.test(replaced) ? iso.replace('Z', '') : iso
 }

@@ -4,7 +4,7 @@ import type { Lineage } from '../shared/lineage.js'
 import { pairItems } from '../shared/pair-items.js'
 import { renamesIn } from '../shared/plan.js'
 import { areAlike, type Key, mapMembers, sameValue } from '../shared/values.js'
-import { isMerge, memberOf, mergedBy, type Node, type YamlText } from './outline.js'
+import { isMerge, memberOf, mergedBy, type Node, resolved, type YamlText } from './outline.js'
 
 /** The anchors that a document has defined so far, in the order of its new text, with their new values. */
 export class Anchors {
@@ -23,10 +23,18 @@ export class Anchors {
 }
 
 /** What the merge keys of a mapping give it, or `undefined` if one has lost its anchor. */
-export function inherited(node: Node, valueFor: (anchored: Node) => unknown): Container | undefined {
-  const sources = node.entries.filter(isMerge).flatMap(mergedBy)
-  const values = sources.map(({ target, mapping }) => (target ? valueFor(target) : mapping))
+export function inherited(node: Node, valueFor: (source: Node) => unknown): Container | undefined {
+  const values = node.entries.filter(isMerge).flatMap(mergedBy).map(valueFor)
   return values.every(isObject) ? Object.fromEntries(values.reverse().flatMap(Object.entries)) : undefined
+}
+
+/** The new value of a mapping that is written right after a `<<` of `node`. Its keys are edited where they are. */
+export function mergedValue(node: Node, source: Node, next: Container): Container {
+  const isItsOwn = (key: string): boolean => memberOf(node, key) === memberOf(source, key)
+  const members = Object.entries(source.mapping ?? {}).filter(
+    ([key]) => !isItsOwn(key) || Object.hasOwn(next, key),
+  )
+  return Object.fromEntries(members.map(([key, value]) => [key, isItsOwn(key) ? next[key] : value]))
 }
 
 /** `next`, in which each alias and merged key that the callback left alone has its anchor's new value. */
@@ -52,12 +60,15 @@ export function follow({ root, value }: YamlText, next: unknown, lineage: Lineag
     for (const [index, entry] of node.entries.entries()) {
       const was = entry.key ?? index
       const key = Array.isArray(old) ? keys.get(was) : (keys.get(was) ?? was)
+      if (isMerge(entry) && entry.value.mapping)
+        visit(entry.value, entry.value.mapping, mergedValue(node, entry.value, now))
       if (key === undefined || isMerge(entry)) continue
       own.add(key)
       if (Object.hasOwn(now, key)) made[key] = visit(memberOf(node, was), old[was], now[key])
     }
-    const before = inherited(node, (anchored) => anchored.mapping) ?? {}
-    const after = inherited(node, (anchored) => changed.get(anchored) ?? anchored.mapping) ?? before
+    const before = inherited(node, (source) => resolved(source).mapping) ?? {}
+    const after =
+      inherited(node, (source) => changed.get(resolved(source)) ?? resolved(source).mapping) ?? before
     for (const key of Object.keys({ ...before, ...after })) {
       if (own.has(key) || sameValue(before[key], after[key]) || !sameValue(before[key], now[key])) continue
       if (Object.hasOwn(after, key)) put(made, key, copy(after[key]))

@@ -4,21 +4,26 @@
 import { type Container, isContainer } from '../../document/tree.js'
 import { editBrackets, hashManner } from '../shared/brackets.js'
 import type { Slot } from '../shared/lineage.js'
-import { nextLine } from '../shared/lines.js'
-import { matchAt, matchEnd } from '../shared/match.js'
+import { commentAfter, nextLine } from '../shared/lines.js'
+import { matchEnd } from '../shared/match.js'
 import { type Plan, planItems, renamesIn } from '../shared/plan.js'
 import { insertion, type Span, type Splice, spliceLines } from '../shared/splice.js'
 import type { Source } from '../shared/text-format.js'
 import { areAlike, type Key, sameValue, sizeOf } from '../shared/values.js'
-import { Anchors, inherited } from './anchors.js'
+import { Anchors, inherited, mergedValue } from './anchors.js'
 import { blocksOf, editEntries, linesEnd, roomAt } from './blocks.js'
 import { editLongString } from './long-strings.js'
 import { columnOf, type Entry, isMerge, memberOf, type Node, type YamlText } from './outline.js'
 import { fitsTag } from './schema.js'
 import { indented, type Piece, type Room, Writer } from './write.js'
 
-const COMMENT = /[ \t]+#[^\r\n]*/y
 const REST_OF_LINE = /[^\r\n]*/y
+/** The kinds of node whose text can stand in each room. */
+const FITS = {
+  flow: 'alias scalar flow',
+  quoted: 'alias scalar flow block',
+  literal: 'alias scalar flow block long',
+}
 
 export class Editor {
   readonly #write: Writer
@@ -92,15 +97,11 @@ export class Editor {
     const [{ text }, { eol }] = [this.#outline, this.source]
     if (node.target) return this.#anchors.holds(node, next) ? [] : undefined
     if (!(node.isLinked && node.entries.length > 0) && sameValue(old, next)) return []
-    if (
-      typeof old === 'string' &&
-      typeof next === 'string' &&
-      room !== 'flow' &&
-      /\n/.test(this.#slice(node))
-    ) {
+    const areStrings = typeof old === 'string' && typeof next === 'string'
+    if (areStrings && room !== 'flow' && this.#slice(node).includes('\n')) {
       // A single line that has nothing to do with a script is no edit of it.
       const isEdit = !old.includes('\n') || next.includes('\n') || next.startsWith(old.slice(0, 8))
-      return isEdit ? editLongString(text, eol, node, old, next) : undefined
+      return isEdit ? editLongString(text, node, old, next) : undefined
     }
     if (!areAlike(old, next)) return undefined
     const plan = (): Plan => this.#plan(node, old as Container, next as Container)
@@ -137,33 +138,29 @@ export class Editor {
       const key = renames.get(was) ?? was
       if (isMerge(entry)) {
         // It cannot stay if it would bring in a key that is not wanted.
-        const given = inherited(node, (anchored) => this.#anchors.values.get(anchored))
+        const written = value.mapping && mergedValue(node, value, next)
+        const given = inherited(
+          node,
+          (source) =>
+            (source === value && written) || source.mapping || this.#anchors.values.get(source.target),
+        )
         if (!given || Object.keys(given).some((name) => !Object.hasOwn(next, name))) continue
         merged = given
-        plan.push({
-          from,
-          splices: (value.mapping && this.#inside(value, value.mapping, value.mapping, room)) || [],
-        })
+        plan.push({ from, splices: written ? this.#entry(entry, value.mapping, written, '<<', isBlock) : [] })
       } else if (Object.hasOwn(next, key)) {
         own.add(key)
         const named = this.#inside(name, was, key, 'flow')
         if (!named) this.#anchor(name, key)
-        const renamed = named ?? [
-          { start: name.start, end: name.end, text: this.#write.key(key, room, this.#slice(name)) },
-        ]
-        plan.push({ from, splices: [...renamed, ...this.#entry(entry, old[was], next[key], key, isBlock)] })
+        const splices = named ?? [{ ...name, text: this.#write.key(key, room, this.#slice(name)) }]
+        plan.push({ from, splices: splices.concat(this.#entry(entry, old[was], next[key], key, isBlock)) })
       }
     }
     for (const key of Object.keys(next)) {
       if (own.has(key) || (Object.hasOwn(merged, key) && sameValue(merged[key], next[key]))) continue
       // A key that came from a merge starts from the text that it had there.
       const isEdit = Object.hasOwn(old, key) && !lineage.replacing(old[key], next[key], key)
-      plan.push(
-        create(
-          key,
-          isEdit ? { outline: this.#outline, node: memberOf(node, key), value: old[key] } : undefined,
-        ),
-      )
+      const from = isEdit ? { outline: this.#outline, node: memberOf(node, key), value: old[key] } : undefined
+      plan.push(create(key, from))
     }
     return plan
   }
@@ -195,7 +192,7 @@ export class Editor {
         { start: indicator as number, end: node.head, text: after('') },
         ...editEntries(text, this.source.eol, node, []),
       ]
-    const comment = matchAt(COMMENT, text, node.head) || (piece.comment ?? '')
+    const comment = commentAfter(text, node.head) || (piece.comment ?? '')
     return [{ start: indicator as number, end: matchEnd(REST_OF_LINE, text, node.end), text: after(comment) }]
   }
 
@@ -225,21 +222,13 @@ export class Editor {
   #ownText({ node, value: old, key, isGone }: Slot<YamlText>, value: unknown, room: Room): Piece | undefined {
     const { text } = this.#outline
     const { kind } = node
-    const breaksFlow =
-      kind === 'block' || (kind === 'scalar' && /^$|^(?!["']).*[,[\]{}?]/s.test(this.#slice(node)))
-    if (
-      kind === 'pair' ||
-      kind === 'stream' ||
-      (kind === 'long' && room !== 'literal') ||
-      (room === 'flow' && breaksFlow)
-    )
-      return undefined
+    const breaksFlow = kind === 'scalar' && /^$|^(?!["']).*[,[\]{}?]/s.test(this.#slice(node))
+    if (!FITS[room].includes(kind) || (room === 'flow' && breaksFlow)) return undefined
     const splices = this.#content(node, old, value, room)
     if (!splices) return undefined
     const hasComment =
-      room !== 'flow' &&
-      (kind === 'block' || (isGone && key !== undefined && kind !== 'long' && typeof value !== 'boolean'))
-    const comment = hasComment ? matchAt(COMMENT, text, node.head) : ''
+      room !== 'flow' && (kind === 'block' || (isGone && key !== undefined && kind !== 'long'))
+    const comment = hasComment ? commentAfter(text, node.head) : ''
     const properties = this.#properties(node, old, value)
     const unindented = (span: Span, column: number): string =>
       spliceLines(text, splices, span).replace(new RegExp(`(?:\\r\\n?|\\n) {0,${column}}`, 'g'), '\n')
@@ -252,11 +241,8 @@ export class Editor {
     const blocks = blocksOf(text, node)
     const column = columnOf(text, node.start)
     const below = node.head === node.start ? (blocks[0]?.above as number) : nextLine(text, node.head)
-    const lines = unindented(
-      { start: Math.min(below, node.start), end: blocks.at(-1)?.end as number },
-      column,
-    )
-    const body = lines.replace(new RegExp(`^ {0,${column}}|\\n$`, 'g'), '')
+    const span = { start: Math.min(below, node.start), end: blocks.at(-1)?.end as number }
+    const body = unindented(span, column).replace(new RegExp(`^ {0,${column}}|\\n$`, 'g'), '')
     return { body, form: node.mapping ? 'mapping' : 'list', properties, comment }
   }
 }

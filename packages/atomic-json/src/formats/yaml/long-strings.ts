@@ -1,6 +1,6 @@
 // Edits a string of several lines where it stands, so that it keeps its style, its indent and its folds.
 import { load } from 'js-yaml'
-import { nextLine } from '../shared/lines.js'
+import { lineEndingOf, nextLine } from '../shared/lines.js'
 import { matchAt } from '../shared/match.js'
 import type { Splice } from '../shared/splice.js'
 import type { Node } from './outline.js'
@@ -11,13 +11,8 @@ const BLANK_LINES = /(?:\r?\n *(?=\r?\n))*/y
 const BLANK_AND_COMMENT_LINES = /(?:\r?\n[ \t]*(?:#.*)?(?=\r?\n))*/y
 
 /** The splices that make `node` hold `next`, or `undefined` if its style cannot. */
-export function editLongString(
-  text: string,
-  eol: string,
-  node: Node,
-  old: string,
-  next: string,
-): Splice[] | undefined {
+export function editLongString(text: string, node: Node, old: string, next: string): Splice[] | undefined {
+  const eol = lineEndingOf(text)
   const [was, wanted] = [endingOf(old), endingOf(next)]
   const isLong = node.kind === 'long'
   const quote = /^["']?/.exec(text.charAt(node.start))?.[0] as string
@@ -47,11 +42,8 @@ export function editLongString(
     const edited =
       rewrite(body.split(GAP), core(old, was).split(GAP), core(next, wanted).split(GAP), gap) + tail
     const sample = `${' '.repeat(node.column)}k: ${header}${quote}${edited}${quote}${below}${eol}`
-    if (readsAs(sample, next))
-      return [
-        { start: node.start, end: node.start + (isLong ? node.head - node.start : 0), text: header },
-        { start, end, text: edited },
-      ]
+    const head = { start: node.start, end: isLong ? node.head : node.start, text: header }
+    if (readsAs(sample, next)) return [head, { start, end, text: edited }]
   }
   return undefined
 }

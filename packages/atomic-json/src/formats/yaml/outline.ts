@@ -13,7 +13,7 @@ import {
   YAMLException,
 } from 'js-yaml'
 import type { Container } from '../../document/tree.js'
-import { lineStart, nextLine, skipSpace } from '../shared/lines.js'
+import { commentAfter, lineStart, nextLine, skipSpace } from '../shared/lines.js'
 import { matchEnd } from '../shared/match.js'
 import type { Span } from '../shared/splice.js'
 import type { Lines } from '../shared/text-format.js'
@@ -31,6 +31,8 @@ export interface Node extends Span {
   entries: Entry[]
   anchor?: Span
   tag?: Span
+  /** Whether it is a member of a collection that has a tag. */
+  isInTag?: boolean
   /** Whether it is or holds an anchor or an alias. */
   isLinked?: boolean
   /** What an alias stands for. */
@@ -90,9 +92,9 @@ function membersOf(node: Node): Map<Key | undefined, Node> {
 
 /** A tag, a number's spelling, a block's folds and a `yes` without quotes are all more than the values tell. */
 export function oddText(text: string, holder: Node, value: unknown): string | undefined {
-  const { start, end, tag, kind } = resolved(holder)
+  const { start, end, tag, kind, isInTag } = resolved(holder)
   const spelling = text.slice(start, end)
-  if (tag || kind === 'long') return spelling
+  if (tag || isInTag || kind === 'long' || commentAfter(text, holder.end)) return spelling
   if (typeof value === 'string')
     return spelling === value && typeToOthers(value) !== 'str' ? spelling : undefined
   return typeof value === 'boolean' || value === null || spelling === String(value) ? undefined : spelling
@@ -151,6 +153,7 @@ class Walk {
     const node =
       event.type === EVENT_ID.SCALAR ? this.#scalar(event, column) : this.#collection(event, column)
     if (event.tagEnd >= 0) node.tag = { start: event.tagStart, end: event.tagEnd }
+    for (const { value } of node.tag ? node.entries : []) value.isInTag = true
     if (!anchor) return node
     if (event.type === EVENT_ID.SCALAR) this.#keys.set(node, this.#keyOf(event))
     this.#anchors.set(name, node)

@@ -31,10 +31,7 @@ export function readingSchema(mappings: Container[] = []): library.Schema {
 /** Go's and Ruby's readers are looser than YAML 1.1: `2024-1-2`, `0X1F`, `1_0e3`, `1,000`, `nUll`, `:symbol`. */
 const LOOSE: [type: string, pattern: RegExp][] = [
   ['timestamp', /^\d{4}-\d\d?-\d\d?(?:[t\s]+\d\d?:\d.*)?$/i],
-  [
-    'int',
-    /^[-+]?(?:0_*[box][\da-f_]+|(?:\d[\d_,]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:e[-+]?[\d_]+)?|\d[\d_]*(?::[0-5]?\d)+)$/i,
-  ],
+  ['int', /^[-+]?(?:0[box][\da-f]+|(?:\d[\d,]*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|\d+(?::[0-5]?\d)+)$/i],
   ['bool', /^(?:yes|no|on|off|true|false)$/i],
   ['other', /^(?:null|[-+]?\.inf|\.nan|:.+|=)$/i],
 ]
@@ -42,7 +39,8 @@ const LOOSE: [type: string, pattern: RegExp][] = [
 /** What some common reader takes this text for, if it has no quotes: `str`, `bool`, `timestamp` and so on. */
 export function typeToOthers(text: string): string {
   const type = library.YAML11_SCHEMA.checkImplicitScalarTag(text).tagName.replace(/.*:/, '')
-  return type === 'str' ? (LOOSE.find(([, pattern]) => pattern.test(text))?.[0] ?? type) : type
+  const bare = /^[-+.\d]/.test(text) ? text.replaceAll('_', '') : text
+  return type === 'str' ? (LOOSE.find(([, pattern]) => pattern.test(bare))?.[0] ?? type) : type
 }
 
 /** Whether others take both for a date, or both for a boolean, where we read strings. So `no` may follow `yes`. */
