@@ -4,7 +4,8 @@ import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { acquire } from '@x/lock'
 import { advisory } from '@x/lock/advisory'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
+import { main } from '../packages/atomic-json/dist/cli.js'
 import manifest from '../packages/atomic-json/package.json' with { type: 'json' }
 import { actors } from './support/actor.js'
 import { namespaces, posix, program, testWith } from './support/needs.js'
@@ -12,7 +13,7 @@ import { fileWith, scratch } from './support/scratch.js'
 
 const bin = fileURLToPath(new URL('../packages/atomic-json/bin/atomic-json.js', import.meta.url))
 
-const cli = (args, input = '') =>
+const spawned = (args, input = '') =>
   new Promise((resolve) => {
     const child = execFile(process.execPath, [bin, ...args], (_, stdout, stderr) =>
       resolve({ status: child.exitCode, stdout, stderr }),
@@ -20,12 +21,27 @@ const cli = (args, input = '') =>
     child.stdin.on('error', () => {}).end(input)
   })
 
+/** A command that needs no process of its own runs in this one, at a hundredth of the cost. */
+async function cli(args, input?) {
+  if (input !== undefined || args.includes('-')) return spawned(args, input)
+  const spies = [process.stdout, process.stderr].map((stream) =>
+    vi.spyOn(stream, 'write').mockImplementation((_, written) => written?.() ?? true),
+  )
+  const status = await main(args)
+  const [stdout, stderr] = spies.map(({ mock }) => mock.calls.map(([text]) => text).join(''))
+  vi.restoreAllMocks()
+  return { status, stdout, stderr }
+}
+
 const done = (stdout = '') => ({ status: 0, stdout, stderr: '' })
 
 test('two concurrent sets on a missing file keep both keys, 3 times', async () => {
   for (let trial = 0; trial < 3; trial++) {
     const path = join(scratch(), 'config', 'env.json')
-    const results = await Promise.all([cli(['set', path, 'env.A', '1']), cli(['set', path, 'env.B', '2'])])
+    const results = await Promise.all([
+      spawned(['set', path, 'env.A', '1']),
+      spawned(['set', path, 'env.B', '2']),
+    ])
     expect(results).toEqual([done(), done()])
     expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ env: { A: '1', B: '2' } })
     expect(readdirSync(dirname(path))).toEqual(['env.json'])
@@ -54,7 +70,7 @@ test('control: two that read, patch and rename lose a key, and both succeed', as
 
 test('concurrent incr commands each print a number of their own', async () => {
   const path = fileWith()
-  const results = await Promise.all(Array.from({ length: 8 }, () => cli(['incr', path, 'n'])))
+  const results = await Promise.all(Array.from({ length: 8 }, () => spawned(['incr', path, 'n'])))
   expect(results.map(({ stdout }) => stdout).sort()).toEqual([1, 2, 3, 4, 5, 6, 7, 8].map((n) => `${n}\n`))
 })
 
@@ -118,7 +134,7 @@ test.each([
   [['set', 'a', '-'], 65, 'Standard input is empty'],
   [['set', 'a', '-'], 65, 'not UTF-8', Buffer.from([0xe9])],
   [['merge', ' '], 65, 'PATCH is not valid JSON'],
-])('%j exits %i and changes nothing', async ([command, ...rest], status, message, input = '') => {
+])('%j exits %i and changes nothing', async ([command, ...rest], status, message, input?) => {
   const path = fileWith('{"a":"hunter2"}')
   const result = await cli([command, path, ...rest], input)
   expect(result).toEqual({ status, stdout: '', stderr: expect.stringContaining(message) })
@@ -132,7 +148,7 @@ test('a file that is corrupt, missing, no file or busy has its own status', asyn
   expect(await cli(['get', path])).toMatchObject({ status: 66 })
   expect(await cli(['get', dirname(path)])).toMatchObject({ status: 74 })
   const lock = await acquire(path, { label: 'migration' })
-  const busy = await cli(['set', path, 'a', 'b', '--timeout', '20'])
+  const busy = await spawned(['set', path, 'a', 'b', '--timeout', '20'])
   await lock.release()
   expect(busy).toMatchObject({ status: 75, stderr: expect.stringContaining('migration') })
   expect(existsSync(path)).toBe(false)
@@ -216,7 +232,7 @@ test.each([
 test('--lock-path and --backend choose the lock that the command waits for', async () => {
   const path = fileWith('{}')
   const lockPath = join(scratch(), 'elsewhere.lock')
-  const set = async (...flags) => (await cli(['set', path, 'a', '1', '--timeout', '0', ...flags])).status
+  const set = async (...flags) => (await spawned(['set', path, 'a', '1', '--timeout', '0', ...flags])).status
   for (const [options, ...flags] of [
     [{ lockPath }, '--lock-path', lockPath],
     [{ backend: advisory() }, '--backend', 'advisory'],

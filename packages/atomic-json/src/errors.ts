@@ -21,6 +21,7 @@ export interface SchemaIssue {
 interface Details {
   line?: number
   column?: number
+  documents?: number
   issues?: readonly SchemaIssue[]
   cause?: unknown
 }
@@ -32,6 +33,8 @@ export class JsonError extends AtomicError<JsonErrorCode> {
   /** For `EJSONPARSE`: where the fault is, counted from 1. */
   declare readonly line?: number
   declare readonly column?: number
+  /** For `EJSONPARSE` on a sound YAML file: how many documents it has, where one was expected. */
+  declare readonly documents?: number
   /** For `EJSONSCHEMA`: the schema's own report. It may quote values, so logging the error leaves it out. */
   declare readonly issues?: readonly SchemaIssue[]
 

@@ -64,7 +64,7 @@ export function* open(
     stored = draft.source
   } catch (error) {
     const mayReset = settings.ifCorrupt === 'reset' && /^(EJSONPARSE|ENOENT)$/.test(`${codeOf(error)}`)
-    if (!mayReset || !bytes) throw yield* mentionBackup(error, settings, sync)
+    if (!mayReset || !bytes || 'documents' in Object(error)) throw yield* mentionBackup(error, settings, sync)
     draft = yield* reset(error as Error, bytes, settings, sync, !asStored)
   }
   const exists = draft.doc !== undefined

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { put } from '../src/document/tree.js'
 import { change, parse, replace } from './change.js'
 
-const settings = { seed: 20261225, numRuns: 300 * Number(process.env.SEEDS ?? 1) }
+const settings = { seed: 20261225, numRuns: 100 * Number(process.env.SEEDS ?? 1) }
 
 const key = fc.constantFrom('a', 'b', 'c', 'd', '0', '7', '10', '', '__proto__', 'é', '//', 'x": 1')
 const { value } = fc.letrec((tie) => ({

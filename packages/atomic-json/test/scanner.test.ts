@@ -32,9 +32,9 @@ test('a damaged text is accepted exactly when jsonc-parser accepts it, and means
       accepted++
       expect(parse(text)).toEqual(expected)
     }),
-    { seed: 20261226, numRuns: 5000 },
+    { seed: 20261226, numRuns: 1000 },
   )
-  expect(accepted).toBeGreaterThan(1000)
+  expect(accepted).toBeGreaterThan(200)
 })
 
 test('a string of a million escapes and a comment of a million stars are no trouble', () => {

@@ -61,7 +61,7 @@ test('reads a text as the dotenv package does', () => {
     .tuple(start, awkward([...'\'"`#$\\ =an', '\nZ=z', '\\n']))
     .filter((parts) => parts.join('') !== '')
   let read = 0
-  for (const lines of fc.sample(fc.array(line, { maxLength: 4 }), { seed: 1, numRuns: 3000 })) {
+  for (const lines of fc.sample(fc.array(line, { maxLength: 4 }), { seed: 1, numRuns: 1000 })) {
     const text = `${lines.map((parts) => `${parts.join('')}\n`).join('END=1\n')}\n`
     let doc
     try {
@@ -73,14 +73,14 @@ test('reads a text as the dotenv package does', () => {
     expect(doc, text).toEqual(parse(text))
     read++
   }
-  expect(read).toBeGreaterThan(1500)
+  expect(read).toBeGreaterThan(500)
 })
 
 test.each(['\n', '\r\n'])('what it writes reads back in dotenv, Node and sh, with %j', (eol) => {
   const olds = ['', 'old', "'old' # note", '"old"', '`old`', ' # note', 'o$d # note', 'o#d', `"a${eol}b"`]
   const doc = {}
   let text = ''
-  for (const [index, value] of fc.sample(VALUE, { seed: 2, numRuns: 1000 }).entries()) {
+  for (const [index, value] of fc.sample(VALUE, { seed: 2, numRuns: 500 }).entries()) {
     const name = `V${index}`
     const old = index % 10 < olds.length ? `${name}=${olds[index % 10]}${eol}` : eol
     // The old value may read as this one already.

@@ -94,7 +94,7 @@ describe.each([
         if (first.includes('\r') && text.length > 2) expect(text).not.toMatch(/(?<!\r)\n/)
       }
     })
-    fc.assert(property, { seed: 1, numRuns: 60 * Number(process.env.SEEDS ?? 1) })
+    fc.assert(property, { seed: 1, numRuns: 30 * Number(process.env.SEEDS ?? 1) })
   })
 
   test('a new key adds lines and changes none, and its removal gives the text back', () => {

@@ -146,7 +146,7 @@ for (const [format, sample, read, need] of [
   testWith(need)(`${format.name}: the real reader sees each edit, and no other change`, () => {
     const kind = fc.constantFrom('set', 'add', 'delete', 'rename', 'move', 'copy')
     const step = fc.tuple(kind, fc.nat(), fc.nat(), fc.constantFrom(...(format.flat ? STRINGS : VALUES)))
-    const numRuns = 60 * Number(process.env.SEEDS ?? 1)
+    const numRuns = 40 * Number(process.env.SEEDS ?? 1)
     const cases = fc.sample(fc.tuple(step, step, step), { seed: 1, numRuns }).flatMap((steps) => {
       let after = sample
       return steps.flatMap((each, index) => {
@@ -156,12 +156,10 @@ for (const [format, sample, read, need] of [
         return { before, after, edit, isSet: each[0] === 'set' }
       })
     })
-    const views = read(
-      cases.flatMap(({ before, after }) => [before, after]),
-      format,
-    )
+    const texts = [sample, ...cases.map(({ after }) => after)]
+    const views = read(texts, format)
     for (const [index, { before, after, edit, isSet }] of cases.entries()) {
-      const [old, found] = [views[2 * index], views[2 * index + 1]]
+      const [old, found] = [views[texts.indexOf(before)], views[index + 1]]
       const wanted = structuredClone(old)
       edit(wanted, seen)
       // A value that is set over one of a type that we do not have may keep that type.

@@ -44,3 +44,8 @@ test('mutate gives the document in which aliases have followed their anchor', as
   const file = jsonFile(fileWith('a: &a 1\nb: *a\n'), { format: yaml() })
   expect(await file.mutate((doc) => ({ ...doc, a: 2 }))).toEqual({ a: 2, b: 2 })
 })
+
+test('a YAML file of several documents is not corrupt, and is never reset', async () => {
+  const file = jsonFile(fileWith('a: 1\n---\nb: 2\n'), { format: yaml(), ifCorrupt: 'reset', initial: {} })
+  await expect(file.mutate(() => {})).rejects.toMatchObject({ code: 'EJSONPARSE', documents: 2 })
+})

@@ -21,7 +21,10 @@ export function yaml(options?: { documents?: boolean | undefined }): Format {
   function documentIn(values: unknown[], path: string): unknown {
     if (isStream || values.length <= 1) return isStream ? values : values[0]
     const advice = 'Pass `yaml({ documents: true })` for an array of them, or --document N to the command.'
-    throw new JsonError('EJSONPARSE', path, `${path} holds ${values.length} YAML documents. ${advice}`)
+    const documents = values.length
+    throw new JsonError('EJSONPARSE', path, `${path} holds ${documents} YAML documents. ${advice}`, {
+      documents,
+    })
   }
 
   function outline(saved: string, { path }: { path: string }): YamlText {
