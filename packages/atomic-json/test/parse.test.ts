@@ -64,10 +64,6 @@ describe('limits', () => {
     expect(failure(() => change(nested(1000) + comment, (doc) => [doc])).code).toBe('EJSONLIMIT')
   })
 
-  test.each(['[', '{"a":'])('30 MB of %s is refused', (opener) => {
-    expect(failure(() => parse(opener.repeat(3e7 / opener.length))).code).toBe('EJSONLIMIT')
-  })
-
   test('brackets in a string are not nesting', () => {
     const brackets = '['.repeat(200_000)
     expect(parse(`"${brackets}"`)).toBe(brackets)

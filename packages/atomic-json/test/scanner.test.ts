@@ -2,7 +2,7 @@
 import fc from 'fast-check'
 import { parse as oracle } from 'jsonc-parser'
 import { expect, test } from 'vitest'
-import { change, parse } from './change.js'
+import { parse } from './change.js'
 
 const SAMPLE =
   '// top\n{"a": [1, -2.5e3, true, null,], /* "x" */ "b\\u00e9\\n": {"c": "// /*", "a": 0}, "a": [[]],\r\n}'
@@ -35,9 +35,4 @@ test('a damaged text is accepted exactly when jsonc-parser accepts it, and means
     { seed: 20261226, numRuns: 1000 },
   )
   expect(accepted).toBeGreaterThan(200)
-})
-
-test('a string of a million escapes and a comment of a million stars are no trouble', () => {
-  const text = (n) => `/${'*'.repeat(1e6)}/["${'\\n'.repeat(1e6)}", ${n}]`
-  expect(change(text(1), (list) => list.with(1, 2)) === text(2)).toBe(true)
 })

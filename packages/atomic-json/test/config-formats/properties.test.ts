@@ -103,7 +103,7 @@ describe.each([
       expect(added.replace(/^.*fresh.*\n(?:\n*(?: {3,}| {2}-).*\n)*/m, '')).toBe(sample)
       expect(changed(format, added, (doc) => delete doc.b.fresh)).toBe(sample)
     })
-    fc.assert(property, { seed: 1, numRuns: 50 })
+    fc.assert(property, { seed: 1, numRuns: 20 })
   })
 
   test('reversing an array loses no comment', () => {

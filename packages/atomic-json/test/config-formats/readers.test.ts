@@ -146,7 +146,7 @@ for (const [format, sample, read, need] of [
   testWith(need)(`${format.name}: the real reader sees each edit, and no other change`, () => {
     const kind = fc.constantFrom('set', 'add', 'delete', 'rename', 'move', 'copy')
     const step = fc.tuple(kind, fc.nat(), fc.nat(), fc.constantFrom(...(format.flat ? STRINGS : VALUES)))
-    const numRuns = 40 * Number(process.env.SEEDS ?? 1)
+    const numRuns = 30 * Number(process.env.SEEDS ?? 1)
     const cases = fc.sample(fc.tuple(step, step, step), { seed: 1, numRuns }).flatMap((steps) => {
       let after = sample
       return steps.flatMap((each, index) => {

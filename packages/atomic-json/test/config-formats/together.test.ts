@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs'
-import { jsonFile, transaction } from '@x/atomic-json'
+import { jsonFile, mutate, transaction } from '@x/atomic-json'
 import { dotenv } from '@x/atomic-json/dotenv'
 import { toml } from '@x/atomic-json/toml'
 import { yaml } from '@x/atomic-json/yaml'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { fileWith } from '../../../../test/support/scratch.js'
 
 const textOf = ({ path }) => readFileSync(path, 'utf8')
@@ -48,4 +48,33 @@ test('mutate gives the document in which aliases have followed their anchor', as
 test('a YAML file of several documents is not corrupt, and is never reset', async () => {
   const file = jsonFile(fileWith('a: 1\n---\nb: 2\n'), { format: yaml(), ifCorrupt: 'reset', initial: {} })
   await expect(file.mutate(() => {})).rejects.toMatchObject({ code: 'EJSONPARSE', documents: 2 })
+})
+
+describe.each([
+  ['TOML', toml(), 'a = "1"\n'],
+  ['YAML', yaml(), 'a: "1"\n'],
+  ['dotenv', dotenv(), 'a="1"\n'],
+])('%s', (_, format, line) => {
+  const change = (path) => mutate(path, (doc) => ({ ...doc, a: '2' }), { format, fsync: false })
+
+  test.each([
+    ['NUL bytes', '\0'.repeat(20)],
+    ['UTF-16 without a byte order mark', Buffer.from(line, 'utf16le')],
+    ['merge conflict', `${line.replace('a', 'b')}<<<<<<< HEAD\n${line}=======\n${line}>>>>>>> main\n`],
+    ['legacy encoding', Buffer.from(`# é\n${line}`, 'latin1')],
+  ])('the error names %s, and the file is left alone', async (cause, content) => {
+    const path = fileWith(content)
+    await expect(change(path)).rejects.toMatchObject({
+      code: 'EJSONPARSE',
+      message: expect.stringContaining(cause),
+    })
+    expect(readFileSync(path)).toEqual(Buffer.from(content))
+  })
+
+  test.each(['utf8', 'utf16le'])('%s with a byte order mark and CRLF is kept', async (encoding) => {
+    const saved = (text) => Buffer.from(`\ufeff# é\n${text}`.replaceAll('\n', '\r\n'), encoding)
+    const path = fileWith(saved(line))
+    await change(path)
+    expect(readFileSync(path)).toEqual(saved(line.replace('1', '2')))
+  })
 })

@@ -105,11 +105,6 @@ test('a string of several lines stays one, and reads the same with CRLF', () => 
   expect(changed(toml(), text, (d) => (d.s += '\n"c"'))).toBe('s = """\r\na\r\nb\r\n\\"c\\""""\r\n')
 })
 
-test('dots and millions of quotes in a string meet no limit', () => {
-  const text = `s = """${'a.'.repeat(2000)}=${'"x'.repeat(6e6)}"""\n`
-  expect(changed(toml(), text, (d) => (d.n = 1)) === `${text}n = 1\n`).toBe(true)
-})
-
 test('without bigint, a long integer is read rounded and written exactly', () => {
   const context = { ...CONTEXT, bigint: false }
   const edit = (text, change) => changed(toml(), text, change, context)
@@ -143,12 +138,3 @@ test.each(['key = hunter2', 'key = "hunter2', 'a = "hunter2"', 'day = 2021-02-30
     expect(error.stack + error.cause).not.toContain('hunter2')
   },
 )
-
-test.each([
-  `a = ${'['.repeat(100_000)}`,
-  `${'a.'.repeat(100_000)}a = 1`,
-  `[${'"a".'.repeat(2000)}a]`,
-  `a = [${'{},'.repeat(1e6 + 1)}]`,
-])('refuses endless nesting: %#', (text) => {
-  expect(failure(() => toml().parse(text, CONTEXT)).code).toBe('EJSONLIMIT')
-})

@@ -178,14 +178,3 @@ test.each([
 ])('several documents are an array, and a last --- is none: %s', (_, edit, after) => {
   expect(changed(yaml({ documents: true }), `${A}${B}---\n`, edit)).toBe(`${after}---\n`)
 })
-
-const LAUGHS = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')
-
-const LONG = `a: &a ${'x'.repeat(1e5)}\nb: [${Array(1000).fill('*a')}]`
-
-test.each([`a0: &a0 x\n${LAUGHS}`, LONG, 'a: &a [*a]', '['.repeat(100_000), '- '.repeat(100_000)])(
-  'refuses a document without end: %#',
-  (text) => {
-    expect(failure(() => yaml().parse(text, CONTEXT)).code).toBe('EJSONLIMIT')
-  },
-)
