@@ -1,37 +1,24 @@
 // Builds the package in the current directory: each file that its package.json names in dist/, from the
 // file of that name in src/, as an ES module (.js) or as CommonJS (.cjs), with declarations.
+//
+// A package carries what it uses of the others, built from their source, so that its tarball installs alone.
 import { execSync } from 'node:child_process'
 import { existsSync, readFileSync, rmSync } from 'node:fs'
-import { isAbsolute, resolve } from 'node:path'
+import { isAbsolute } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { rolldown } from 'rolldown'
-import { finishDeclarations } from './declarations.js'
-import { INTERNAL, oneInternalFile } from './internal.js'
+import { finishDeclarations, sourceOf } from './declarations.js'
 import { pureConstants } from './pure.js'
 
 const text = readFileSync('package.json', 'utf8')
 const manifest = JSON.parse(text)
 
-/** The core is private. It is built into @x/lock, whose internal.js gives it to the others. */
-const shipsCore = manifest.name === '@x/lock'
-const LOWEST = '@x/lock/internal'
-
-/** A package with no dependencies can be installed alone, so it carries what it uses of the others. */
-const standsAlone = !manifest.private && !manifest.dependencies && !shipsCore
-
-/** @param {string} specifier */
-const isInlined = (specifier) => standsAlone && specifier.startsWith('@x/')
-
-/** @type {import('rolldown').Plugin} */
+/** The benchmarks are private, and use the packages as they are shipped. @type {import('rolldown').Plugin} */
 const layers = {
   name: 'layers',
   resolveId(id, importer) {
-    if (!importer || id.startsWith('.') || isAbsolute(id) || (shipsCore && id === '@x/core')) return
-    const shipped = id === '@x/core' || (id === '@x/lock' && !manifest.private) ? LOWEST : id
-    return isInlined(id) ? this.resolve(shipped, importer) : { id: shipped, external: true }
-  },
-  transform(code, id) {
-    if (!shipsCore || id !== resolve(INTERNAL)) return
-    return `${code}\nexport * from './index.js'\nexport * from '@x/core'\n`
+    if (!importer || id.startsWith('.') || isAbsolute(id)) return
+    return id.startsWith('@x/') && !manifest.private ? this.resolve(sourceOf(id)) : { id, external: true }
   },
 }
 
@@ -51,9 +38,10 @@ async function bundle(input, extension) {
     input,
     // For 'node', every ES module would import node:module, whether or not it needs it.
     platform: extension === 'js' ? 'neutral' : 'node',
+    tsconfig: fileURLToPath(new URL('../tsconfig.base.json', import.meta.url)),
     transform: { target: 'node20.19' },
     moduleTypes: { '.sh': 'text', '.bash': 'text', '.zsh': 'text', '.c': 'text' },
-    plugins: [layers, oneInternalFile, pureConstants],
+    plugins: [layers, pureConstants],
   })
   const { output } = await build.write({
     dir: 'dist',
@@ -68,13 +56,13 @@ async function bundle(input, extension) {
 }
 
 /**
- * Without an internal.js, index.js is built alone, which keeps it to one file. Gives the names of the
- * entries that `require` sees as a function.
+ * Every file that a new process loads delays it, so index.js is built alone, which keeps it to one. Gives the
+ * names of the entries that `require` sees as a function.
  * @param {string[]} entries @param {'js' | 'cjs'} extension
  */
 async function bundleAll(entries, extension) {
-  const together = entries.filter((entry) => entry !== 'src/index.ts' || entries.includes(INTERNAL))
-  const alone = entries.filter((entry) => !together.includes(entry))
+  const alone = entries.filter((entry) => entry === 'src/index.ts')
+  const together = entries.filter((entry) => entry !== 'src/index.ts')
   return [...(await bundle(alone, extension)), ...(await bundle(together, extension))]
 }
 
@@ -83,4 +71,5 @@ rmSync('dist', { recursive: true, force: true })
 await bundleAll([...entriesFor('js'), ...(existsSync('src/cli.ts') ? ['src/cli.ts'] : [])], 'js')
 const functions = await bundleAll(entriesFor('cjs'), 'cjs')
 execSync('tsc', { stdio: 'inherit' })
-finishDeclarations({ shipsCore, isInlined, functions })
+if (!manifest.private)
+  finishDeclarations(entriesFor('cjs'), { hasImport: entriesFor('js').length > 0, functions })

@@ -1,22 +1,13 @@
-// Builds @x/atomic, which is the four packages in one tarball. Each is copied to dist/, and reaches the others
-// by a relative path, so that no package manager has an @x name to look up.
+// Builds @x/atomic, which is the four packages in one tarball. Each is copied to dist/.
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative } from 'node:path'
+import { join } from 'node:path'
 
 /** @param {string} dir */
 const manifestOf = (dir) => JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
 
-const SPECIFIER = /(?<=(?:from |import |import\(|require\()['"])@x\/([\w-]+)(?:\/([\w-]+))?(?=['"])/g
-
-/** @param {string} path */
+/** Not every tool reads the "imports" of a nested package.json. @param {string} path */
 function makeRelative(path) {
-  const extension = /\.c[jt]s$/.test(path) ? 'cjs' : 'js'
-  const text = readFileSync(path, 'utf8').replace(SPECIFIER, (_, name, entry = 'index') => {
-    const target = relative(dirname(path), join('dist', name, 'dist', `${entry}.${extension}`))
-    return target.replaceAll('\\', '/').replace(/^(?!\.)/, './')
-  })
-  // Not every tool reads the "imports" of a nested package.json.
-  writeFileSync(path, text.replace(/"#(testing-\w+)"/g, '"./$1.js"'))
+  writeFileSync(path, readFileSync(path, 'utf8').replace(/"#(testing-[\w-]+)"/g, '"./$1.js"'))
 }
 
 export function buildRoot() {

@@ -1,7 +1,15 @@
-// Turns what tsc wrote in dist/ into the declarations that are shipped, for `import` and for `require`.
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { basename, join, parse, resolve } from 'node:path'
+// Turns what tsc wrote in dist/all/ into the declarations that are shipped, for `import` and for `require`.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join, posix, resolve } from 'node:path'
+
+/** `@x/lock` is `lock/src/index`, and `@x/lock/internal` is `lock/src/internal`. @param {string} specifier */
+function moduleOf(specifier) {
+  const [, name, entry = 'index'] = specifier.split('/')
+  return `${name}/src/${entry}`
+}
+
+/** From a package's directory. @param {string} specifier */
+export const sourceOf = (specifier) => resolve('..', `${moduleOf(specifier)}.ts`)
 
 /**
  * A module with a default export is, to `require`, that export itself, with the module's types on it.
@@ -25,31 +33,28 @@ function writeAsFunction(path, text) {
   writeFileSync(path, lines.join('\n'))
 }
 
-/** @param {{ shipsCore: boolean, isInlined: (specifier: string) => boolean, functions: string[] }} build */
-export function finishDeclarations({ shipsCore, isInlined, functions }) {
-  if (shipsCore) {
-    cpSync('../core/dist', 'dist/core', { recursive: true })
-    writeFileSync('dist/core.d.ts', "export * from './core/index.js';\n")
+/**
+ * Ships each entry's declarations, and under dist/types/ those that they lead to, of whichever package.
+ * @param {string[]} entries @param {{ hasImport: boolean, functions: string[] }} build
+ */
+export function finishDeclarations(entries, { hasImport, functions }) {
+  const own = basename(resolve())
+  const names = new Map(entries.map((entry) => [`${own}/${entry.slice(0, -3)}`, basename(entry, '.ts')]))
+  /** @param {string} module */
+  const placeOf = (module) => names.get(module) ?? `types/${module.replace('/src/', '/')}`
+  const pending = new Set(names.keys())
+  for (const module of pending) {
+    const source = readFileSync(`dist/all/${module}.d.ts`, 'utf8')
+    const text = source.replace(/(?<=(?:from |import\()['"])(@x\/|\.)[^'"]+/g, (specifier, start) => {
+      const to = start === '.' ? posix.join(module, '..', specifier).slice(0, -3) : moduleOf(specifier)
+      pending.add(to)
+      return `${posix.relative(posix.dirname(placeOf(module)), placeOf(to)).replace(/^(?!\.)/, './')}.js`
+    })
+    const path = join('dist', placeOf(module))
+    mkdirSync(dirname(path), { recursive: true })
+    if (hasImport) writeFileSync(`${path}.d.ts`, text)
+    const write = functions.includes(placeOf(module)) ? writeAsFunction : writeFileSync
+    write(`${path}.d.cts`, text.replace(/((['"])\.[^'"]*)\.js\2/g, '$1.cjs$2'))
   }
-
-  /** Users will not have a package that is inlined, so its declarations come along. @param {string} specifier */
-  function shipped(specifier) {
-    if (specifier === '@x/core') return '@x/lock/core'
-    if (!isInlined(specifier)) return specifier
-    const source = createRequire(resolve('package.json')).resolve(specifier)
-    const name = `inlined-${parse(source).name}`
-    cpSync(source.replace(/c?js$/, 'd.ts'), `dist/${name}.d.cts`)
-    return `./${name}.js`
-  }
-
-  const hasImport = readdirSync('dist').some((name) => name.endsWith('.js'))
-  for (const name of readdirSync('dist', { recursive: true, encoding: 'utf8' })) {
-    if (!name.endsWith('.d.ts')) continue
-    const path = join('dist', name)
-    const text = readFileSync(path, 'utf8').replace(/(?<=(?:from |import\()['"])@x\/[^'"]+/g, shipped)
-    if (hasImport) writeFileSync(path, text)
-    else rmSync(path)
-    const write = functions.includes(name.slice(0, -'.d.ts'.length)) ? writeAsFunction : writeFileSync
-    write(path.replace(/ts$/, 'cts'), text.replace(/((['"])\.[^'"]*)\.js\2/g, '$1.cjs$2'))
-  }
+  rmSync('dist/all', { recursive: true })
 }

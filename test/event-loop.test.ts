@@ -25,7 +25,7 @@ async function blockingOperations(x, target, network, method = 'mutate') {
     [{}, { mode: 'shared' }, { permits: 1 }, {}].map((options) => x.lock.withLock(target, () => {}, options)),
   )
   await x.lock.inspect(target)
-  await x.file.transformFile(target, () => null)
+  await x.file.transformFile(target, (_, context) => context.remove())
   return [...blocking]
 }
 

@@ -71,8 +71,8 @@ for (const kind of ['plain', 'locked']) {
     for (const [name, write] of Object.entries(ours)) {
       const { dir, file, writer } = await halfWritten(kind)
       await writer.kill()
-      expect([fs.readdirSync(join(dir, '.file.stage')).length, fs.readFileSync(file, 'utf8')]).toEqual([
-        1,
+      expect([fs.readdirSync(join(dir, '.file.stage')).sort(), fs.readFileSync(file, 'utf8')]).toEqual([
+        ['.gitignore', expect.stringMatching(/^(write|fence)/)],
         'old',
       ])
       await write(file, [Buffer.from('new')])

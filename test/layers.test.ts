@@ -33,8 +33,8 @@ test.each(readdirSync('packages'))('%s imports only from the layers below it', (
 
 test.each([
   ['atomic-json/src/formats', /^(node:fs|@x\/lock|@x\/atomic-file)/],
-  ['atomic-file/src/commit', /^atomic-file\/src\/(queue|chain|log|releases)\//],
-  ['atomic-file/src/chain', /^atomic-file\/src\/(queue|log|releases)\//],
+  ['atomic-file/src/commit', /^atomic-file\/src\/(queue|group|log|releases)\//],
+  ['atomic-file/src/group', /^atomic-file\/src\/(queue|log|releases)\//],
 ])('%s does not reach for %s', (directory, forbidden) => {
   expect(importsUnder(`packages/${directory}`).filter((to) => forbidden.test(to))).toEqual([])
 })

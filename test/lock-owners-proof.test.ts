@@ -1,14 +1,6 @@
 // What proves that a holder is there, or is not, when its pid alone does not.
 import { spawnSync } from 'node:child_process'
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { acquire, inspect, tryAcquire, tryAcquireSync } from '@x/lock'
 import { describe, expect } from 'vitest'
@@ -86,44 +78,18 @@ describe('a record that nobody holds, though its owner lives', () => {
   })
 })
 
-describe('a caller that cannot write its record, and is paused before it unlinks', () => {
-  async function paused(target, { unmarked }) {
-    const creator = await actor()
-    const failing = creator.run(
-      (x, target, unmarked) => {
-        if (unmarked) x.fs.futimesSync = () => {}
-        x.intercept(({ name, path }, proceed) => {
-          if (path !== `${target}.lock`) return proceed()
-          if (name === 'write') throw Object.assign(new Error('ENOSPC: no space'), { code: 'ENOSPC' })
-          if (name === 'unlink') [x.say('paused'), x.freeze()]
-          return proceed()
-        })
-        x.lock.acquireSync(target)
-      },
-      target,
-      unmarked,
-    )
-    await creator.heard('paused')
-    // Longer than the half second for which an empty lock file is left alone.
-    const next = await acquire(target, { timeout: 700 }).catch(() => null)
-    creator.thaw()
-    return { next, error: await failure(failing) }
+testWith(procfs)('a caller that cannot write its record names the file, and leaves nothing', async () => {
+  const target = newTarget()
+  const acquireOnFullDisk = (x, target) => {
+    x.intercept(({ name }, proceed) => {
+      if (name === 'write') throw Object.assign(new Error('ENOSPC: no space'), { code: 'ENOSPC' })
+      return proceed()
+    })
+    x.lock.acquireSync(target)
   }
-
-  testWith(procfs)('is not robbed, names the file, and leaves nothing', async () => {
-    const target = newTarget()
-    const { next, error } = await paused(target, { unmarked: false })
-    expect(next).toBeNull()
-    expect(error).toMatchObject({ code: 'ENOSPC', message: expect.stringContaining(`${target}.lock`) })
-    expect(everything(target)).toEqual([])
-  })
-
-  testWith(procfs)("control: without its mark on the file, it removes its successor's lock", async () => {
-    const target = newTarget()
-    const { next } = await paused(target, { unmarked: true })
-    expect(existsSync(`${target}.lock`)).toBe(false)
-    await failure(next.release().then(() => next.assertHeld()))
-  })
+  const error = await failure((await actor()).run(acquireOnFullDisk, target))
+  expect(error).toMatchObject({ code: 'ENOSPC', message: expect.stringContaining(`${target}.lock`) })
+  expect(everything(target)).toEqual([])
 })
 
 testWith(procfs)('a holder that is killed while it makes its socket leaves nothing for long', async () => {

@@ -132,7 +132,7 @@ describe('a lock deleted under a running transaction', () => {
           }
           return proceed()
         })
-        x.file.transformFileSync(path, () => next)
+        x.file.transformFileSync(path, (_, context) => next ?? context.remove())
       },
       path,
       next,

@@ -47,12 +47,12 @@ const MODELS = {
       NO_REMOVAL_SWEEP: 'current',
     },
   },
-  chain: {
+  group: {
     sound: ['', 'OUTSIDER'],
     weakened: {
       DRAFT_ANY_LENGTH: 'file',
-      SEAL_ANY_LENGTH: 'file',
-      'OUTSIDER GUEST_GOES_ON': 'file',
+      GIVE_UP_ALONE: 'able',
+      'OUTSIDER NO_LOOK_BEFORE_THE_SWEEP': 'innocent',
       'OUTSIDER NO_LOOK_AT_THE_BASE': 'file',
       'OUTSIDER ALWAYS_CERTAIN': 'refused',
     },

@@ -3,8 +3,11 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { transformSync } from 'esbuild'
 import { expect, test } from 'vitest'
+import { darwin } from '../packages/core/src/platform/darwin.js'
+import { linux } from '../packages/core/src/platform/linux.js'
+import { posix } from '../packages/core/src/platform/posix.js'
+import { windows } from '../packages/core/src/platform/windows.js'
 import { BRANCHES } from './platforms/branches.js'
-import { actor } from './support/actor.js'
 
 const packages = join(import.meta.dirname, '../packages')
 const NAMING =
@@ -43,13 +46,10 @@ test.each([
   "read('/proc/locks')",
 ])('control: %s is found', (source) => expect(namesIn(source)).not.toBeNull())
 
-test.each(Object.keys(BRANCHES))('each branch of %s names a test that fails without it', async (system) => {
-  const differences = (x, system) => {
-    const { platform, usePlatform } = x.require('@x/lock/core')
-    const [own, plain] = [system, 'unknown'].map((name) => usePlatform(name) ?? platform())
-    return Object.keys(own).filter((member) => member !== 'name' && own[member] !== plain[member])
-  }
-  expect(Object.keys(BRANCHES[system]).sort()).toEqual(
-    (await (await actor()).run(differences, system)).sort(),
-  )
-})
+test.each(Object.entries({ linux, darwin, win32: windows }))(
+  'each branch of %s names a test that fails without it',
+  (system, own) => {
+    const members = Object.keys(own).filter((member) => member !== 'name' && own[member] !== posix[member])
+    expect(Object.keys(BRANCHES[system]).sort()).toEqual(members.sort())
+  },
+)

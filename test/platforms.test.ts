@@ -2,7 +2,7 @@
 // code meets what the system's source says, and not that the system behaves so. Windows is in platforms/.
 import { readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { diskType } from '@x/lock/core'
+import { diskType } from '@x/core'
 import { describe, expect } from 'vitest'
 import { macosEnv } from './platforms/macos.js'
 import { actor, actors, failure } from './support/actor.js'
@@ -14,7 +14,7 @@ const age = (target) => {
   for (const name of readdirSync(dirname(target), { recursive: true }))
     utimesSync(join(dirname(target), name), 1, 1)
 }
-const use = (x, name, changes) => x.require('@x/lock/core').usePlatform(name, changes)
+const use = (x, name, changes) => x.usePlatform(name, changes)
 
 async function add(x, target) {
   for (let i = 0; i < 30; i++) await x.json.mutate(target, (data) => void data.n++, { initial: { n: 0 } })
@@ -34,22 +34,19 @@ describe('macOS, simulated', () => {
   check('no update is lost, and nothing is left', async () => expectNoLoss(await macs(3)))
 
   for (const mode of ['exclusive', 'shared']) {
-    check(
-      `a paused ${mode} holder is kept and a killed one replaced, with a new host name and no ps`,
-      async () => {
-        const target = newTarget()
-        const [holder, next] = await macs(2)
-        await next.run(renameHost)
-        await holder.run(hold, target, { mode, lease: 1e9 })
-        await holder.stop()
-        age(target)
-        expect(await next.run(tryHold, target)).toBe(false)
-        for (const name of readdirSync(dirname(target), { recursive: true }))
-          utimesSync(join(dirname(target), name), new Date(), new Date())
-        await holder.kill()
-        expect(await next.run(tryHold, target)).toBe(true)
-      },
-    )
+    check(`a paused ${mode} holder is kept and a killed one replaced, with a new host name`, async () => {
+      const target = newTarget()
+      const [holder, next] = await macs(2)
+      await next.run(renameHost)
+      await holder.run(hold, target, { mode, lease: 1e9 })
+      await holder.stop()
+      age(target)
+      expect(await next.run(tryHold, target)).toBe(false)
+      for (const name of readdirSync(dirname(target), { recursive: true }))
+        utimesSync(join(dirname(target), name), new Date(), new Date())
+      await holder.kill()
+      expect(await next.run(tryHold, target)).toBe(true)
+    })
   }
 
   check('a killed waiter holds nobody up', async () => {
@@ -84,32 +81,6 @@ describe('macOS, simulated', () => {
       expect(await rival.run(tryHold, target)).toBe(false)
     }
   })
-
-  testWith(
-    procfs,
-    program('gcc'),
-    program('ps', 'procps'),
-  )(
-    'ps vouches for a paused holder that took no lock, but not for a reused pid; without ps it is robbed',
-    async () => {
-      const [target, other] = [newTarget(), newTarget()]
-      const [[holder, next], [sandboxed]] = await Promise.all([
-        macs(2, { LD_PRELOAD: '', ALLOW_PS: '1' }),
-        macs(1),
-      ])
-      await holder.run(hold, target)
-      await holder.stop()
-      age(target)
-      expect(await next.run(tryHold, target)).toBe(false)
-
-      const record = JSON.parse(readFileSync(`${target}.lock`, 'utf8'))
-      const owner = record.owner.replace(/\d+$/, String(Date.now() - 3_600_000))
-      writeFileSync(`${other}.lock`, `${JSON.stringify({ ...record, owner })}\n`, { mode: 0o444 })
-      age(other)
-      expect(await next.run(tryHold, other)).toBe(true)
-      expect(await sandboxed.run(tryHold, target)).toBe(true)
-    },
-  )
 
   check('two spellings of a name are one lock, within a thread too', async () => {
     const directory = scratch()

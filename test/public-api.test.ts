@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 
 const manifest = (dir) => JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
-const isPublic = ([subpath]) => !/^\.\/(package\.json|internal|core)/.test(subpath)
+const isPublic = ([subpath]) => subpath !== './package.json'
 
 const entries = ['atomic-file', 'atomic-json', 'lock', 'shell-atomic'].flatMap((name) =>
   Object.entries(manifest(`packages/${name}`).exports)

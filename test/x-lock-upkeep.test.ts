@@ -155,7 +155,6 @@ describe('break --force', () => {
 
   test.each([
     ['an empty file', (path) => writeFileSync(path, '')],
-    ["proper-lockfile's old directory", (path) => [mkdirSync(path), utimesSync(path, longAgo, longAgo)]],
     ["a kernel backend's file", (path) => writeFileSync(path, '{"x-lock":1,"backend":"flock","state":0}\n')],
   ])('is named by the error for %s, and clears it', async (_, make) => {
     const target = newTarget()

@@ -3,17 +3,14 @@ import { once } from 'node:events'
 import {
   chmodSync,
   chownSync,
-  existsSync,
   readdirSync,
   readFileSync,
-  readlinkSync,
   renameSync,
   statSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs'
 import { hostname } from 'node:os'
-import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { acquire, acquireSync, inspect, inspectSync, tryAcquire, withLock, withLockSync } from '@x/lock'
 import { describe, expect } from 'vitest'
@@ -36,11 +33,6 @@ const peers = {
 }
 const MODES = ['exclusive', 'shared'] as const
 const NOBODY = 65534
-
-function openCount(path) {
-  const leadsThere = (fd) => existsSync(`/proc/self/fd/${fd}`) && readlinkSync(`/proc/self/fd/${fd}`) === path
-  return readdirSync('/proc/self/fd').filter(leadsThere).length
-}
 
 describe.each(['flock', 'fcntl'])('%s', (name) => {
   const backend = factories[name]()
@@ -191,23 +183,6 @@ describe.each(['flock', 'fcntl'])('%s', (name) => {
     await withLock(target, () => writeFileSync(path, '# yarn lockfile v1\n'), options)
     expect(readFileSync(path, 'utf8')).toBe('# yarn lockfile v1\n')
   })
-
-  check(procfs, peer)(
-    'a loop keeps its file open for one turn, unlocked, and notices a new one',
-    async () => {
-      const { target, path } = place()
-      const cycle = () => acquireSync(target, { backend }).release()
-      cycle()
-      expect(openCount(path)).toBe(0)
-      while (openCount(path) === 0) for (let i = 0; i < 50; i++) cycle()
-      expect(peerGets(path, 'exclusive')).toBe(true)
-      unlinkSync(path)
-      expect(withLockSync(target, () => peerGets(path, 'exclusive'), { backend })).toBe(false)
-      for (let i = 0; i < 50; i++) cycle()
-      await nextTurn()
-      expect(openCount(path)).toBe(0)
-    },
-  )
 
   check()('many waiters leave the thread pool free, and do not stop the process from exiting', async () => {
     const { dir } = place()

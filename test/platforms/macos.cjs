@@ -1,10 +1,9 @@
 // Preloaded, with macos.c, to make Linux answer as the sources of XNU and libuv say that macOS does.
-const childProcess = require('node:child_process')
 const fs = require('node:fs')
 const { tmpdir } = require('node:os')
 const { basename, dirname, join } = require('node:path')
 
-require('@x/lock/core').usePlatform('darwin')
+require('../fixtures/registry.cjs').usePlatform('darwin')
 require('./without.cjs')
 
 // Names ignore case and Unicode form, and new ones are stored decomposed, as on HFS+.
@@ -65,10 +64,5 @@ fs.watch = (path, ...rest) => {
     event === 'change' && args[1] === basename(path) ? false : emit.call(watcher, event, ...args)
   return watcher
 }
-
-// The sandbox that coding agents use refuses ps, which is setuid.
-const { spawnSync } = childProcess
-childProcess.spawnSync = (command, ...rest) =>
-  spawnSync(command === '/bin/ps' && !process.env.ALLOW_PS ? '/nonexistent' : command, ...rest)
 
 require('node:module').syncBuiltinESMExports()

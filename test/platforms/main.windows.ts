@@ -13,7 +13,7 @@ import { hold, newTarget, release, tryHold } from '../support/locking.js'
 import { scratch } from '../support/scratch.js'
 
 const left = (target) => readdirSync(dirname(target))
-const use = (x, changes) => x.require('@x/lock/core').usePlatform('win32', changes)
+const use = (x, changes) => x.usePlatform('win32', changes)
 const increment = (x, target) => x.json.mutate(target, (data) => void data.n++, { initial: { n: 0 } })
 
 async function freeze(each) {
@@ -239,8 +239,7 @@ describe('a sweep that crosses a rename', () => {
   })
 
   test('control: a plain unlink deletes the file that was acknowledged', async () => {
-    const plainly = (x) =>
-      x.require('@x/lock/core').usePlatform('win32', { evict: (io, path) => io.unlink(path) })
+    const plainly = (x) => x.usePlatform('win32', { evict: (io, path) => io.unlink(path) })
     expect(await crossed(plainly)).toEqual({ isAcknowledged: true, text: false })
   })
 })
@@ -266,7 +265,7 @@ describe('a scanner that is in the way of every first try', () => {
 
   test('control: fails the call if no error is taken to pass', async () => {
     const writer = await actor()
-    await writer.run((x) => x.require('@x/lock/core').usePlatform('win32', { isPassing: () => false }))
+    await writer.run((x) => x.usePlatform('win32', { isPassing: () => false }))
     await writer.run(scan, 'EBUSY')
     expect(await failure(writer.run(increment, newTarget()))).toMatchObject({ code: 'EBUSY' })
   })

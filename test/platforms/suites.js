@@ -87,7 +87,13 @@ export const UNLIKE = {
       'from another namespace goes by its lease',
     ],
     'it simulates another system': ['on Windows'],
-    'only Linux flushes a whole disk at once': ['takes one flush of the disk'],
+    'the mode does not show an ACL there': [
+      'an ACL is ',
+      'an ACL that',
+      'an ACL of the',
+      'an ACL still',
+      'an ACL costs',
+    ],
   },
   simulatedMacos: {
     "GNU's cp -p, unlike macOS's, copies no extended attributes": ['keeps an ACL and extended attributes'],

@@ -81,7 +81,7 @@ describe.each(Object.entries(FILE_SYSTEMS))(
         )
         x.cut(`release ${n}`)
       }
-      await x.file.transformFile(`${dir}/new/parents/plain`, () => null)
+      await x.file.transformFile(`${dir}/new/parents/plain`, (_, context) => context.remove())
       x.cut('plain gone')
     }
     const readEveryKind = async (x, dir) => {

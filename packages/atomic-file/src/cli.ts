@@ -1,5 +1,6 @@
-import { cp, realpath } from 'node:fs/promises'
+import { cp, lstat, readFile, realpath } from 'node:fs/promises'
 import { codeOf } from '@x/core'
+import { LONGEST_RECORD, RECORD_MAGIC } from '@x/lock/internal'
 import manifest from '../package.json' with { type: 'json' }
 import { HELP, type Invocation, parseArguments } from './cli/arguments.js'
 import { CommandFailure, runCommand } from './cli/command.js'
@@ -12,13 +13,25 @@ import {
   rollbackDirectory,
 } from './releases/index.js'
 
+/** What a lock or a write that is under way keeps in the source is no part of a release, nor is any socket. */
+async function isContent(path: string): Promise<boolean> {
+  const stats = await lstat(path).catch(() => undefined)
+  if (!stats || stats.isSocket()) return false
+  if (stats.isDirectory()) return !/\.lock(\.owner)?\.d$|[\\/]\.[^\\/]+\.stage$/.test(path)
+  if (!stats.isFile() || !/\.lock(\.owner)?$/.test(path) || stats.size > LONGEST_RECORD) return true
+  return readFile(path, 'latin1').then(
+    (text) => !text.startsWith(RECORD_MAGIC),
+    () => false,
+  )
+}
+
 /** Each gives the lines to print. */
 const ACTIONS: Record<Invocation['action'], (invocation: Invocation) => Promise<string[]>> = {
   async publish({ root, from, command, keep, label }) {
     const source = from && (await realpath(from))
     const build = async (directory: string): Promise<void> => {
       // A relative link must go on leading into the release, and not back to the source.
-      if (source) await cp(source, directory, { recursive: true, verbatimSymlinks: true })
+      if (source) await cp(source, directory, { recursive: true, verbatimSymlinks: true, filter: isContent })
       if (command.length > 0) await runCommand(command, directory)
     }
     return [(await publishDirectory(root, build, { keep, label })).path]

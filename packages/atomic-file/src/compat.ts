@@ -1,8 +1,8 @@
 // write-file-atomic's interface, on our writer. It reads arguments as loosely as that package does.
-import { absolute, aFunction, badArgument, check, euid, runAsync, runSync, type Steps } from '@x/core'
+import { absolute, aFunction, badArgument, check, runAsync, runSync, type Steps } from '@x/core'
 import { bytesOf } from './content.js'
 import { COMMIT_RULES, type CommitSettings } from './options.js'
-import { writeContent } from './queue/requests.js'
+import { writePlainly } from './queue/write.js'
 
 export interface Options {
   /** By default the file keeps its owner; with `false` it becomes ours. A refusal is an error only for root. */
@@ -81,7 +81,7 @@ function* writing(
     inPlace: options.inPlace === true,
     keepMode: options.mode !== false,
     keepOwner: chown !== false,
-    chownIfPermitted: euid() !== 0,
+    isLenient: true,
     createParents: false,
   }
   if (tmpfileCreated) {
@@ -91,7 +91,7 @@ function* writing(
       return blocking ? undefined : returned
     }
   }
-  yield* writeContent(path, bytesFrom(data, String(options.encoding), path), settings, blocking)
+  yield* writePlainly(path, bytesFrom(data, String(options.encoding), path), settings, blocking)
 }
 
 /** Anything but bytes is turned into a string, and an encoding that Node does not know means UTF-8. */

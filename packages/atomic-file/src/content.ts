@@ -1,13 +1,11 @@
-import { badArgument, isObject, isPromise, quietly, type Steps, settle, yieldToEventLoop } from '@x/core'
-import { throwIfAborted, untilAborted } from './queue/signals.js'
+import { badArgument, dueTurn, isObject, isPromise, quietly, type Steps, settle } from '@x/core'
+import type { Content } from './commit/change.js'
+import { untilAborted } from './signals.js'
 
 export type Chunk = string | ArrayBufferView
 export type DataSync = Chunk | Iterable<Chunk>
 /** A readable stream, of Node or of the web, is an async iterable. */
 export type Data = DataSync | AsyncIterable<Chunk>
-
-/** New content for a file: its bytes, or steps that hand them over piece by piece. */
-export type Content = Buffer | ((append: (bytes: Uint8Array) => Steps<void>) => Steps<void>)
 
 export function isChunk(data: unknown): data is Chunk {
   return typeof data === 'string' || ArrayBuffer.isView(data)
@@ -24,12 +22,12 @@ export function kindOf(value: unknown): string {
 }
 
 export function contentOf(
-  data: Data,
+  data: Exclude<Data, string>,
   { encoding, signal }: { encoding?: BufferEncoding | undefined; signal?: AbortSignal | undefined },
   sync: boolean,
   path: string,
 ): Content {
-  if (isChunk(data)) return bytesOf(data, encoding)
+  if (ArrayBuffer.isView(data)) return bytesOf(data)
   const source = (isObject(data) || Array.isArray(data) ? data : {}) as Partial<
     Iterable<unknown> & AsyncIterable<unknown>
   >
@@ -47,7 +45,7 @@ export function contentOf(
     }
     for (let next = yield* pull(); !next.done; next = yield* pull()) {
       try {
-        throwIfAborted(signal)
+        signal?.throwIfAborted()
         if (!isChunk(next.value)) {
           throw badArgument(
             `Each piece of data must be a string or a typed array; got ${kindOf(next.value)}`,
@@ -55,7 +53,7 @@ export function contentOf(
           )
         }
         yield* append(bytesOf(next.value, encoding))
-        if (!sync) yield* yieldToEventLoop()
+        if (!sync) yield* settle(dueTurn())
       } catch (error) {
         yield* quietly(stop(iterator))
         throw error

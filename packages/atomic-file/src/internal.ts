@@ -1,9 +1,11 @@
-// What @x/atomic-json builds on. It is not public: that package depends on an exact version of this one.
+// What @x/atomic-json builds on. That package is built with its own copy, so this is not shipped.
+export { KEEP, REMOVE } from './commit/change.js'
 export { FileError, type FileErrorCode } from './commit/errors.js'
-export { backupPathOf } from './commit/target.js'
+export { Target } from './commit/target.js'
 export { readVersion } from './commit/version.js'
 export { appendRecord } from './log/append.js'
 export { aFileLock, COMMIT_RULES, type CommitOptions, type CommitSettings, type FileLock } from './options.js'
-export type { Edit, EditContext } from './queue/edit.js'
-export type { FileRequest } from './queue/job.js'
-export { editFile, editFiles, removeFile, writeContent } from './queue/requests.js'
+export type { FileRequest } from './queue/call.js'
+export type { Edit, EditContext, Edited } from './queue/edit.js'
+export { editFile, editFiles, removeFile } from './queue/requests.js'
+export { writePlainly } from './queue/write.js'

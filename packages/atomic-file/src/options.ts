@@ -1,4 +1,4 @@
-import { aBoolean, anInteger, aSignal, isObject, type Rule } from '@x/core'
+import { aBoolean, aSignal, isInteger, isObject, type Rule } from '@x/core'
 import type { Lock, LockOptions, LockSync } from '@x/lock'
 
 /** How to take the file's lock (`true` for the defaults), or an exclusive lock that the caller already holds. */
@@ -42,10 +42,10 @@ export interface CommitSettings extends CommitOptions {
   keepMode?: boolean
   /** With `false`, a file that is replaced becomes ours. */
   keepOwner?: boolean
-  /** A `chown` that is not permitted is skipped, and is no error. */
-  chownIfPermitted?: boolean
+  /** As in write-file-atomic, a `chown` or a directory's flush that is not permitted is skipped. */
+  isLenient?: boolean
   /** Called with a file's size before it is read; throws to refuse it. */
-  checkSize?: (size: number, path: string) => void
+  checkSize?: ((size: number, path: string) => void) | undefined
   /** Whether the caller would take these bytes for no file at all. */
   isBlank?: (bytes: Buffer) => boolean
   /** Called, and awaited, once a plain write's temporary file exists. */
@@ -54,19 +54,14 @@ export interface CommitSettings extends CommitOptions {
   openEnded?: boolean
 }
 
-const [, isId] = anInteger(-1, 2 ** 32 - 1)
-
-const aBooleanOr = (word: string): Rule => [
-  `true, false or "${word}"`,
-  (value) => typeof value === 'boolean' || value === word,
-]
+const isId = (value: unknown): boolean => isInteger(value, -1, 2 ** 32 - 1)
 
 export const COMMIT_RULES: Record<keyof CommitOptions, Rule> = {
-  mode: ['permission bits, such as 0o600', anInteger(0, 0o177777)[1]],
+  mode: ['permission bits, such as 0o600', (value) => isInteger(value, 0, 0o177777)],
   chown: ['{ uid, gid }, both integers', (value) => isObject(value) && isId(value.uid) && isId(value.gid)],
-  fsync: aBooleanOr('file'),
+  fsync: ['true, false or "file"', (value) => typeof value === 'boolean' || value === 'file'],
   inPlace: aBoolean,
-  preserve: aBooleanOr('try'),
+  preserve: ['true, false or "try"', (value) => typeof value === 'boolean' || value === 'try'],
   strict: aBoolean,
   signal: aSignal,
 }

@@ -19,7 +19,7 @@ export function encodeExactly(text: string, encoding: BufferEncoding, path: stri
 }
 
 function isWhole(text: string, bytes: Buffer, encoding: BufferEncoding): boolean {
-  if (/^utf-?8$/i.test(encoding)) return !/\p{Surrogate}/u.test(text)
+  if (/^utf-?8$/i.test(encoding)) return text.isWellFormed()
   if (/^hex$/i.test(encoding)) return bytes.length * 2 === text.length
   if (!/^base64/i.test(encoding)) return bytes.toString(encoding) === text
   const digits = text.replace(/\s/g, '').replace(/={1,2}$/, '')

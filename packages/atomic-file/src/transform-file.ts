@@ -11,6 +11,7 @@ import {
   runSync,
   type Steps,
 } from '@x/core'
+import { KEEP, REMOVE } from './commit/change.js'
 import { bytesOf, type Chunk, isChunk, kindOf } from './content.js'
 import { aFileLock, anEncoding, COMMIT_RULES, type CommitOptions, type FileLock } from './options.js'
 import type { Edit, EditContext } from './queue/edit.js'
@@ -65,12 +66,6 @@ export function transformFile<Encoding extends BufferEncoding | null = 'utf8'>(
   transform: Transform<Encoding, Awaitable<Next>>,
   options?: TransformOptions<Encoding>,
 ): Promise<TransformResult>
-/** @deprecated Returning `null` deletes the file, and a failed match is `null` too. Return `context.remove()`. */
-export function transformFile<Encoding extends BufferEncoding | null = 'utf8'>(
-  path: PathLike,
-  transform: Transform<Encoding, Awaitable<Next | null>>,
-  options?: TransformOptions<Encoding>,
-): Promise<TransformResult>
 export function transformFile(
   path: PathLike,
   transform: Callback,
@@ -82,12 +77,6 @@ export function transformFile(
 export function transformFileSync<Encoding extends BufferEncoding | null = 'utf8'>(
   path: PathLike,
   transform: Transform<Encoding, Next>,
-  options?: TransformOptions<Encoding>,
-): TransformResult
-/** @deprecated Returning `null` deletes the file, and a failed match is `null` too. Return `context.remove()`. */
-export function transformFileSync<Encoding extends BufferEncoding | null = 'utf8'>(
-  path: PathLike,
-  transform: Transform<Encoding, Next | null>,
   options?: TransformOptions<Encoding>,
 ): TransformResult
 export function transformFileSync(path: PathLike, transform: Callback, options?: Options): TransformResult {
@@ -135,10 +124,10 @@ function* editing(
   const current =
     before && (encoding ? decodeExactly(before, encoding, path) : Buffer.from(new Uint8Array(before).buffer))
   const next = yield* call.await(transform(current as never, context), 'The callback', path)
-  if (next === null || next === REMOVAL || (next === undefined && isRemoving)) {
-    return [[before && null], { changed: before !== undefined }]
+  if (next === REMOVAL || (next === undefined && isRemoving)) {
+    return { changes: [before ? REMOVE : KEEP], result: { changed: before !== undefined } }
   }
-  if (next === undefined) return [[undefined], { changed: false }]
+  if (next === undefined) return { changes: [KEEP], result: { changed: false } }
   if (isRemoving)
     throw badReturn('The callback called remove() and also returned a value. Do one or the other.', path)
   if (!isChunk(next)) {
@@ -150,5 +139,5 @@ function* editing(
   // A copy again, since the caller may use its buffer for the next call before this one is written.
   const bytes =
     typeof next === 'string' ? encodeExactly(next, encoding ?? 'utf8', path) : Buffer.from(bytesOf(next))
-  return [[bytes], { changed: !before?.equals(bytes) }]
+  return { changes: [bytes], result: { changed: !before?.equals(bytes) } }
 }

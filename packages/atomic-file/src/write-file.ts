@@ -1,16 +1,8 @@
-import {
-  absolute,
-  checkOptions,
-  isObject,
-  type PathLike,
-  type Rule,
-  runAsync,
-  runSync,
-  type Steps,
-} from '@x/core'
+import { absolute, checkOptions, type PathLike, type Rule, runAsync, runSync, type Steps } from '@x/core'
 import { contentOf, type Data, type DataSync } from './content.js'
 import { aFileLock, anEncoding, COMMIT_RULES, type CommitOptions, type FileLock } from './options.js'
-import { writeContent } from './queue/requests.js'
+import { writeLocked } from './queue/transact.js'
+import { writePlainly } from './queue/write.js'
 
 export interface WriteOptions extends CommitOptions {
   /** How strings are encoded; 'utf8' by default. */
@@ -34,7 +26,7 @@ export async function writeFile(
   data: Data,
   options?: WriteOptions | BufferEncoding,
 ): Promise<void> {
-  const stream: Source = isObject(data) ? (data as Source) : {}
+  const stream: Source = Object(data)
   // A stream can fail before its turn comes. It still throws that error when it is read.
   if (typeof stream.destroy === 'function') stream.on?.('error', () => {})
   try {
@@ -66,6 +58,9 @@ function* writing(
 ): Steps<void> {
   const file = absolute(path)
   const options = typeof given === 'string' ? { encoding: given } : given
-  checkOptions(options, WRITE_RULES, file)
-  yield* writeContent(file, contentOf(data, options ?? {}, sync, file), { ...options }, sync)
+  if (options !== undefined) checkOptions(options, WRITE_RULES, file)
+  const settings: WriteOptions = { ...options }
+  const content =
+    typeof data === 'string' ? Buffer.from(data, settings.encoding) : contentOf(data, settings, sync, file)
+  yield* (settings.lock ? writeLocked : writePlainly)(file, content, settings, sync)
 }

@@ -2,17 +2,19 @@ import type { Writable } from 'node:stream'
 import {
   AtomicError,
   absolute,
-  anInteger,
+  aCount,
   checkOptions,
+  dueTurn,
   isObject,
   type PathLike,
   type Rule,
   runAsync,
   type Steps,
-  yieldToEventLoop,
+  settle,
 } from '@x/core'
 import { markCommitted } from './commit/errors.js'
-import { writeContent } from './queue/requests.js'
+import { writeLocked } from './queue/transact.js'
+import { writePlainly } from './queue/write.js'
 import { WRITE_RULES, type WriteOptions } from './write-file.js'
 
 export interface WriteStreamOptions extends WriteOptions {
@@ -22,7 +24,7 @@ export interface WriteStreamOptions extends WriteOptions {
 
 const RULES: Record<keyof WriteStreamOptions, Rule> = {
   ...WRITE_RULES,
-  highWaterMark: anInteger(0),
+  highWaterMark: aCount,
 }
 
 /**
@@ -38,7 +40,7 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
   const destroyed = new AbortController()
 
   const written = runAsync(
-    writeContent(
+    (settings.lock ? writeLocked : writePlainly)(
       file,
       (append) => feed.drain(append, destroyed.signal),
       { ...settings, openEnded: true, signal: destroyed.signal },
@@ -99,7 +101,7 @@ class Feed {
       if (next === 'end') return
       if (next) {
         yield* append(next.bytes)
-        yield* yieldToEventLoop()
+        yield* settle(dueTurn())
         this.next = undefined
         next.done()
       } else {

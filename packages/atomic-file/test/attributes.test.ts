@@ -69,7 +69,7 @@ describe.each(writers)('%s', (_, write) => {
     const seen = new Set()
     const look = () => {
       const stage = join(dir, '.file.stage')
-      const { uid, gid, mode } = fs.statSync(join(stage, names(stage)[0]))
+      const { uid, gid, mode } = fs.statSync(join(stage, names(stage).at(-1)))
       seen.add(`${uid}:${gid} ${(mode & 0o777).toString(8)}`)
     }
     for (const operation of ['write', 'fchown', 'fchmod', 'rename']) intercept(operation, look)

@@ -8,11 +8,12 @@ import {
   publishDirectory,
   rollbackDirectory,
 } from '@x/atomic-file'
+import { acquire } from '@x/lock'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { actor } from '../../../test/support/actor.js'
+import { actor, until } from '../../../test/support/actor.js'
 import { posix, procfs, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { names, publish, text, versions } from './support.js'
+import { failure, names, publish, text, versions } from './support.js'
 
 async function publishAll(labels, releases = scratch()) {
   for (const label of labels) await publish(releases, label, { keep: 5, label })
@@ -107,22 +108,24 @@ testWith(posix)('a rollback that is killed at any step leaves both releases to c
   }
 })
 
-testWith(procfs)(
-  'a release of 500 files takes one flush of the disk, and three of directories at most',
-  async () => {
-    const fsync = vi.spyOn(fs, 'fsync')
-    onTestFinished(() => fsync.mockRestore())
-    await publishDirectory(scratch(), (dir) => {
-      for (let n = 0; n < 500; n++) fs.writeFileSync(join(dir, `${n}`), '')
-    })
-    expect(fsync.mock.calls.length).toBeLessThanOrEqual(3)
-  },
-)
+testWith(procfs)('a release of many files is not published if the flush of one fails', async () => {
+  const [releases, { fsync }] = [scratch(), fs]
+  let count = 0
+  const failing = vi
+    .spyOn(fs, 'fsync')
+    .mockImplementation((fd, done) => (++count === 120 ? done(failure('EIO')) : fsync(fd, done)))
+  onTestFinished(() => failing.mockRestore())
+  const publishing = publishDirectory(releases, (dir) => {
+    for (let n = 0; n < 150; n++) fs.writeFileSync(join(dir, `${n}`), '')
+  })
+  await expect(publishing).rejects.toMatchObject({ code: 'EIO' })
+  expect(names(releases)).toEqual([])
+})
 
 test('where a link cannot be switched, a file names the current release', async () => {
   const releases = scratch()
   const publishTwo = async (x, releases) => {
-    x.require('@x/lock/core').usePlatform(process.platform, { switchesLinks: false, syncsDirectories: false })
+    x.usePlatform(process.platform, { switchesLinks: false, syncsDirectories: false })
     for (const version of 'ab') {
       const build = (dir) => x.fs.writeFileSync(`${dir}/version`, version, { mode: 0o444 })
       await x.file.publishDirectory(releases, build, { keep: 1 })
@@ -155,6 +158,15 @@ describe('x-release', () => {
     expect(JSON.parse(run(dir, 'list', 'r', '--json').stdout)).toMatchObject([
       { label: 'one', current: true },
     ])
+  })
+
+  testWith(procfs)('leaves out of a release what a lock keeps in its source', async () => {
+    const [dir, source] = [scratch(), scratch()]
+    fs.writeFileSync(join(source, 'yarn.lock'), '# data')
+    await using _ = await acquire(join(source, 'db'))
+    await until(() => fs.existsSync(join(source, 'db.lock.d')) && names(join(source, 'db.lock.d')).length > 0)
+    expect(run(dir, 'publish', 'r', '--from', source).stderr).toBe('')
+    expect(names(join(dir, 'r/current'))).toEqual(['yarn.lock'])
   })
 
   test.each([

@@ -157,10 +157,10 @@ describe('preserve', () => {
     expect(JSON.parse(text(file))).toEqual({ n: 3 })
   })
 
-  check('control: without it the group gains what the ACL gave one user', async () => {
+  check('control: without it the extended attributes are lost', async () => {
     const file = shared()
     await writeFile(file, 'new')
-    expect(attributes(file)).toContain('group::rw-')
+    expect(attributes(file)).not.toContain('user.note')
   })
 
   testWith(posix)('does not let the tool undo the fence', async () => {

@@ -5,7 +5,7 @@ import { acquire, inspectSync } from '@x/lock'
 import { describe, expect, test } from 'vitest'
 import { posix, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { gate, modeOf, names, oldFile, text } from './support.js'
+import { modeOf, names, oldFile, text } from './support.js'
 
 /** A backend without files, which grants every request and records it. */
 function laxBackend() {
@@ -59,17 +59,17 @@ describe.each([
     expect(names(dir)).toEqual(['file'])
   })
 
-  test('deletes for null, which changes nothing the second time', async () => {
+  test('refuses null, which is what a failed match gives', async () => {
     const { dir, file } = oldFile()
-    expect(await transform(file, () => null)).toEqual({ changed: true })
-    expect(await transform(file, () => null)).toEqual({ changed: false })
-    expect(names(dir)).toEqual([])
+    const failed = transform(file, (text) => text.match(/^v=/m) && 'v=2')
+    await expect(failed).rejects.toMatchObject({ code: 'ERR_INVALID_RETURN_VALUE' })
+    expect([names(dir), text(file)]).toEqual([['file'], 'old'])
   })
 
   testWith(posix)("deletes a symlink's file, and leaves the link", async () => {
     const { dir } = oldFile()
     fs.symlinkSync('file', join(dir, 'link'))
-    await transform(join(dir, 'link'), () => null)
+    await transform(join(dir, 'link'), (_, context) => context.remove())
     expect(names(dir)).toEqual(['link'])
   })
 
@@ -216,18 +216,13 @@ test('async callbacks run one at a time and in order, also under one borrowed lo
   expect(text(file)).toBe('abcdef')
 })
 
-test.each([['stale'], [null]])('an overtaken transaction cannot commit %o', async (next) => {
+test.each(['a write', 'a removal'])('an overtaken transaction cannot commit %s', async (change) => {
   const { dir, file } = oldFile()
-  const lock = { backend: laxBackend().backend, name: 'settings' }
-  const [reading, resume] = [gate(), gate()]
-  const pause = () => {
-    reading.open()
-    return resume.opened
+  const lock = () => ({ backend: laxBackend().backend, name: 'settings' })
+  const overtaken = (_, context) => {
+    transformFileSync(file, () => 'quick', { lock: lock() })
+    return change === 'a write' ? 'stale' : context.remove()
   }
-  const slow = transformFile(file, pause, { lock })
-  await reading.opened
-  await transformFile(file, () => 'quick', { lock })
-  resume.open(next)
-  await expect(slow).rejects.toMatchObject({ code: 'ELOCKLOST' })
+  await expect(transformFile(file, overtaken, { lock: lock() })).rejects.toMatchObject({ code: 'ELOCKLOST' })
   expect([names(dir), text(file)]).toEqual([['file'], 'quick'])
 })

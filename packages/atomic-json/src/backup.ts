@@ -1,5 +1,5 @@
 // @x/atomic-file copies each committed version beside the file. This tells of that copy, and brings it back.
-import { backupPathOf, type Edit, editFile, readVersion } from '@x/atomic-file/internal'
+import { type Edit, editFile, readVersion, Target } from '@x/atomic-file/internal'
 import { codeOf, locate, quietly, type Steps } from '@x/core'
 import { fileOf } from './commit.js'
 import { documentOf, sourceOf } from './document/source.js'
@@ -8,9 +8,8 @@ import { type Settings, sizeCheck } from './options.js'
 
 /** The path of the file's backup, if it has one. A link there is none: it could lead to any secret. */
 export function* findBackup(file: string, sync: boolean): Steps<string | undefined> {
-  const { io, path } = yield* locate(file, sync)
-  const backup = backupPathOf(path)
-  return (yield* io.lstat(backup))?.isFile() ? backup : undefined
+  const { io, backupPath } = new Target(yield* locate(file, sync), {})
+  return (yield* io.lstat(backupPath))?.isFile() ? backupPath : undefined
 }
 
 const adviceFor = (backup: string): string =>
@@ -40,7 +39,7 @@ export function restore(settings: Settings, sync: boolean): Steps<void> {
 
 function* restoring(settings: Settings, sync: boolean): ReturnType<Edit<void>> {
   const bytes = yield* readBackup(settings, sync)
-  if (bytes) return [[bytes], undefined]
+  if (bytes) return { changes: [bytes], result: undefined }
   const message = `${settings.path} has no backup. One is kept from the first change that is made with the option "backup".`
   throw new JsonError('ENOENT', settings.path, message)
 }

@@ -1,5 +1,5 @@
 // Between bytes, which @x/atomic-file commits, and the drafts that changes work on.
-import type { FileRequest } from '@x/atomic-file/internal'
+import { type FileRequest, KEEP } from '@x/atomic-file/internal'
 import { Draft } from './document/draft.js'
 import { encode } from './document/encoding.js'
 import { type Source, sourceOf } from './document/source.js'
@@ -21,8 +21,8 @@ export function draftOf(bytes: Bytes | undefined, settings: Settings): Draft {
 }
 
 /** What to do to a file that holds `stored`, for it to hold `next`. */
-export function changeOf(stored: Source | undefined, next: Source): Buffer | undefined {
-  if (next.text === stored?.text) return undefined
+export function changeOf(stored: Source | undefined, next: Source): Buffer | typeof KEEP {
+  if (next.text === stored?.text) return KEEP
   const bytes: Bytes = encode(next.text, next.encoding)
   bytes[SOURCE] = next
   return bytes

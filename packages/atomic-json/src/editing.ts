@@ -1,5 +1,5 @@
 // What a change does to its files' bytes. When and how those are committed is up to @x/atomic-file.
-import type { Edit, EditContext } from '@x/atomic-file/internal'
+import { type Edit, type EditContext, type KEEP, REMOVE } from '@x/atomic-file/internal'
 import { badArgument } from '@x/core'
 import { changeOf } from './commit.js'
 import { withDefaults } from './document/defaults.js'
@@ -56,7 +56,7 @@ export function* editing(
     'The callback',
     settings.path,
   )
-  if (isRemoved) return [[null], form === 'mutate' ? undefined : result]
+  if (isRemoved) return { changes: [REMOVE], result: form === 'mutate' ? undefined : result }
 
   if (form === 'write') docs[0] = result
   else if (form === 'mutate' && result !== undefined && result !== first.doc) {
@@ -66,7 +66,7 @@ export function* editing(
     docs[0] = result
   }
   const nexts: Next[] = []
-  const changes: (Buffer | undefined)[] = []
+  const changes: (Buffer | typeof KEEP)[] = []
   for (const file of files) {
     const next = render(file, docs[nexts.length], texts, form === 'mutate' || form === 'write')
     nexts.push(next)
@@ -75,5 +75,5 @@ export function* editing(
   for (const [index, file] of files.entries()) {
     if (file.settings.schema) yield* validate(file, nexts[index]?.value, call.sync)
   }
-  return [changes, form === 'mutate' ? nexts[0]?.value : result]
+  return { changes, result: form === 'mutate' ? nexts[0]?.value : result }
 }

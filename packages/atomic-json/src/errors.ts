@@ -28,7 +28,9 @@ interface Details {
 
 /** A refusal that left the file as it was. Its message may name a key, but never quotes a value. */
 export class JsonError extends AtomicError<JsonErrorCode> {
-  protected static override readonly kind = 'JsonError'
+  protected static override get kind(): string {
+    return 'JsonError'
+  }
   override readonly name = 'JsonError'
   /** For `EJSONPARSE`: where the fault is, counted from 1. */
   declare readonly line?: number

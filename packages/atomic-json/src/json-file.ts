@@ -43,7 +43,7 @@ export interface JsonFile<Doc = Untyped, Output = Doc> {
 }
 
 /** The options of each handle, for `transaction` in this or another copy of the package. */
-export const optionsOfFiles = (): WeakMap<object, JsonOptions> => shared('json-files', () => new WeakMap())
+export const optionsOfFiles = (): WeakMap<object, JsonOptions> => shared('json-files', new WeakMap())
 
 /** Binds a path to its options, and to the types of its schema. It does not touch the disk. */
 export function jsonFile<Initial, Defaults, _Output>(

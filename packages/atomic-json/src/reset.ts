@@ -1,5 +1,5 @@
 // Option `ifCorrupt: 'reset'`. It runs under the lock, and the change's own commit replaces the damaged file.
-import { readVersion, writeContent } from '@x/atomic-file/internal'
+import { readVersion, writePlainly } from '@x/atomic-file/internal'
 import { locate, type Steps, sidecar, sleep, tolerate } from '@x/core'
 import { readBackup } from './backup.js'
 import { draftOf } from './commit.js'
@@ -26,7 +26,7 @@ export function* reset(
   // The same damage gets the same name, so calls that fail after this do not pile up copies.
   const kept = sidecar(path, '', `.corrupt-${Math.floor(stats.ctimeMs)}-${stats.ino}`)
   // For its owner alone: the group's bits may be an ACL's mask.
-  yield* writeContent(kept, damaged, { mode: stats.mode & 0o600, chown: stats, chownIfPermitted: true }, sync)
+  yield* writePlainly(kept, damaged, { mode: stats.mode & 0o600, chown: stats, isLenient: true }, sync)
   settings.onCorrupt?.(kept, error)
   return draftOf(backup, settings)
 }

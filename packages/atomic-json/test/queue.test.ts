@@ -88,7 +88,7 @@ testWith(posix)('a slow callback is not written over a change made between fence
     fsync(fd, done)
   })
   const second = mutate(path, async (list) => push(await first)(list))
-  expect(await outcomes([first, second])).toEqual([[1], 'ELOCKLOST'])
+  expect(await outcomes([first, second])).toEqual([[1], 'EFILECHANGED'])
   expect(readSync(path)).toEqual([1, 'other'])
 })
 

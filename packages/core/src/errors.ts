@@ -10,7 +10,9 @@ const BRAND = Symbol.for('@x/error')
  */
 export class AtomicError<Code extends ErrorCode = ErrorCode> extends Error {
   /** Spelled out in each subclass, since a minifier renames classes. */
-  protected static readonly kind: string = 'AtomicError'
+  protected static get kind(): string {
+    return 'AtomicError'
+  }
 
   readonly code: Code
   /** The file or lock that it is about. */

@@ -1,16 +1,16 @@
 import { quietly, runSync, type Steps } from './steps.js'
 
-let pending: Set<() => Steps<unknown>> | undefined
+type Cleanup = () => Steps<unknown>
+
+let pending: Set<Cleanup> | undefined
 
 /** Runs blocking cleanup if this thread exits first, newest first. Gives the function that calls it off. */
-export function atExit(cleanup: () => Steps<unknown>): () => void {
+export function atExit(cleanup: Cleanup): () => void {
   if (!pending) {
-    const all = new Set<() => Steps<unknown>>()
-    pending = all
+    pending = new Set()
     process.on('exit', () => {
-      for (const each of [...all].reverse()) runSync(quietly(each()))
+      for (const each of [...(pending ?? [])].reverse()) runSync(quietly(each()))
     })
   }
-  pending.add(cleanup)
-  return () => pending?.delete(cleanup)
+  return pending.add(cleanup).delete.bind(pending, cleanup)
 }

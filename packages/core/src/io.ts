@@ -1,272 +1,199 @@
+// File operations as steps, one for each system call. A sync caller blocks on all of them. An async caller makes
+// the quick ones directly on a local disk, and sends everything else to the thread pool.
 import type { BigIntStats, Stats, StatsFs } from 'node:fs'
 import { adopt, codeOf, explain, named } from './errors.js'
 import { fs, READ_PLAINLY } from './fs.js'
 import { patiently } from './patiently.js'
 import { platform } from './platform/index.js'
 import { type Steps, tolerate } from './steps.js'
-import { wallClock } from './time.js'
 
 /** Up to this size, a read or write of the page cache is quicker than a trip through the thread pool. */
 export const INLINE_BYTES = 64 * 1024
 
-type Calls = Record<string, (...args: unknown[]) => unknown>
-
-const calls = fs as unknown as Calls
-/** A name that is built for every call would have to be hashed for every call. */
-const syncNames: Record<string, string> = {}
-
-function inPool(name: string, args: unknown[]): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    calls[name]?.(...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value)))
-  })
-}
+/** What a file system answers when we may not, or it cannot, change an owner or a mode. */
+export const NOT_PERMITTED = ['EPERM', 'EINVAL', 'ENOTSUP', 'ENOSYS', 'ERR_ACCESS_DENIED']
 
 /** NFS gives ESTALE for what another client has just removed, even while it is open here. */
 const GONE = ['ENOENT', 'ESTALE']
-const IF_PRESENT = { throwIfNoEntry: false }
-const EXACT = { throwIfNoEntry: false, bigint: true }
 
-/**
- * File operations as steps. A sync caller blocks on all of them. An async caller makes the quick ones
- * directly on a local disk, and sends everything else to the thread pool.
- */
-export class Io {
-  private readonly direct: boolean
+interface Manner {
+  /** The codes that are an answer and no failure. */
+  no?: string[] | 'any'
+  /** What the step then gives. With `false`, a success gives `true`. */
+  otherwise?: false | readonly never[]
+  /** The call's last argument. */
+  options?: object
+  /** It is made by path, and waits out another program that is in its way. */
+  isPatient?: boolean
+  /** It can take long even on a local disk. */
+  isSlow?: boolean
+}
 
-  constructor(
-    readonly sync: boolean,
-    readonly local: boolean,
-  ) {
-    this.direct = sync || local
-  }
+export interface Caller {
+  readonly sync: boolean
+  readonly local: boolean
+}
 
-  /** The same disk, for a caller that may differ. */
-  as(sync: boolean): Io {
-    return sync === this.sync ? this : new Io(sync, this.local)
-  }
+type Call<Result = unknown> = (...args: unknown[]) => Result
 
-  /** For operations that may take long even on a local disk. */
-  get slow(): Io {
-    return this.sync || !this.local ? this : POOLED
-  }
+const calls = fs as unknown as Record<string, Call>
 
-  /** Makes one call. If it fails with the code `answer` it gives false, and otherwise its result. */
-  private *once<T>(name: string, args: unknown[], answer?: string): Steps<T> {
+const { promisify } = process.getBuiltinModule('node:util')
+
+function step<Args extends unknown[], Result = void>(name: string, manner: Manner = {}) {
+  const { no, otherwise, options, isPatient, isSlow } = manner
+  const nameSync = `${name}Sync`
+  return function* (this: Caller, ...args: Args): Steps<Result> {
+    const all = options ? [...args, options] : args
     try {
-      syncNames[name] ??= `${name}Sync`
-      return (this.direct ? calls[syncNames[name]]?.(...args) : yield inPool(name, args)) as T
-    } catch (error) {
-      if (answer && codeOf(error) === answer) return false as T
-      throw adopt(named(error))
-    }
-  }
-
-  /** Makes a call by path, and waits out another program that is in its way. */
-  private call<T>(name: string, args: unknown[], answer?: string): Steps<T> {
-    if (platform().replacesOpenFiles) return this.once(name, args, answer)
-    return patiently(this.sync, () => this.once(name, args, answer))
-  }
-
-  /** False if the call fails with the code `answer`. */
-  private *unless(answer: string, name: string, args: unknown[]): Steps<boolean> {
-    return (yield* this.call(name, args, answer)) !== false
-  }
-
-  private *stat<T>(path: string, options: object): Steps<T | undefined> {
-    try {
-      return yield* this.once<T>('lstat', [path, options])
-    } catch (error) {
+      const isDirect = this.sync || (this.local && !isSlow)
+      const call = calls[isDirect ? nameSync : name] as Call
+      // Bound, so that `read` and `write` give their count alone.
+      const result = isDirect
+        ? call(...all)
+        : yield (promisify(call.bind(fs)) as Call<Promise<unknown>>)(...all)
+      return (otherwise === false || result) as Result
+    } catch (failure) {
+      const error = adopt(named(failure))
+      const isPassing = platform().isPassing(error)
       // A file that is still being deleted counts as gone.
-      const code = codeOf(error) ?? ''
-      if (GONE.includes(code) || (code === 'EPERM' && platform().isPassing(error))) return undefined
-      throw error
+      const code = isPassing && name === 'lstat' && codeOf(error) === 'EPERM' ? 'ENOENT' : codeOf(error)
+      if (no === 'any' || no?.includes(code ?? '')) return otherwise as Result
+      if (name === 'fsync' && code === 'ERR_ACCESS_DENIED')
+        explain(error, 'Pass "fsync: false", with which a power cut can lose the latest writes.')
+      if (!isPatient || !isPassing) throw error
+      const again = step<Args, Result>(name, { ...manner, isPatient: false })
+      return yield* patiently(this.sync, () => again.apply(this, args))
     }
-  }
-
-  open(path: string, flags: string | number, mode?: number): Steps<number> {
-    return this.call('open', [path, flags, mode])
-  }
-
-  /** For a caller to whom "in use" is an answer, and not something to wait out. */
-  openOnce(path: string, flags: number, mode?: number): Steps<number> {
-    return this.once('open', [path, flags, mode])
-  }
-
-  /** For a file with data that was not synced: a network disk reports a failed write here. */
-  closeWritten(fd: number): Steps<void> {
-    return this.once('close', [fd])
-  }
-
-  /** Never fails: the descriptor is gone either way, and data that matters was synced first. */
-  *close(fd: number): Steps<void> {
-    try {
-      yield* this.closeWritten(fd)
-    } catch {}
-  }
-
-  /** Reads until the buffer is full or the file ends, and gives the count. */
-  *read(fd: number, buffer: Uint8Array, position: number): Steps<number> {
-    const io = buffer.length > INLINE_BYTES ? this.slow : this
-    let done = 0
-    while (done < buffer.length) {
-      const count = yield* io.once<number>('read', [fd, buffer, done, buffer.length - done, position + done])
-      if (count === 0) break
-      done += count
-    }
-    return done
-  }
-
-  /** Writes every byte, however short each write turns out. `'end'` is for a file that was opened to append. */
-  *write(fd: number, bytes: Uint8Array, position: number | 'end'): Steps<void> {
-    const io = bytes.length > INLINE_BYTES ? this.slow : this
-    for (let done = 0; done < bytes.length; ) {
-      const length = Math.min(bytes.length - done, 2 ** 30)
-      const count = yield* io.once<number>('write', [
-        fd,
-        bytes,
-        done,
-        length,
-        position === 'end' ? null : position + done,
-      ])
-      if (count === 0)
-        throw adopt(Object.assign(new Error('EIO: the disk took no bytes, write'), { code: 'EIO' }))
-      done += count
-    }
-  }
-
-  /** The first `limit` bytes of one of our own small files, or `undefined` if it is gone. */
-  *readText(path: string, limit: number): Steps<string | undefined> {
-    const fd = yield* tolerate(this.open(path, READ_PLAINLY), ...GONE)
-    if (fd === undefined) return undefined
-    try {
-      const buffer = Buffer.allocUnsafe(limit)
-      const count = yield* tolerate(this.read(fd, buffer, 0), ...GONE)
-      return count === undefined ? undefined : buffer.toString('utf8', 0, count)
-    } finally {
-      yield* this.close(fd)
-    }
-  }
-
-  *fsync(fd: number): Steps<void> {
-    try {
-      yield* this.slow.once('fsync', [fd])
-    } catch (error) {
-      if (codeOf(error) !== 'ERR_ACCESS_DENIED') throw error
-      throw explain(error, 'Pass "fsync: false", with which a power cut can lose the latest writes.')
-    }
-  }
-
-  fstat(fd: number): Steps<Stats> {
-    return this.once('fstat', [fd])
-  }
-
-  /** `undefined` if nothing is there. */
-  lstat(path: string): Steps<Stats | undefined> {
-    return this.stat(path, IF_PRESENT)
-  }
-
-  /** For `sameFile`: inode numbers do not always fit a double. */
-  fstatExact(fd: number): Steps<BigIntStats> {
-    return this.once('fstat', [fd, EXACT])
-  }
-
-  lstatExact(path: string): Steps<BigIntStats | undefined> {
-    return this.stat(path, EXACT)
-  }
-
-  /** Whether `path` names that file. Keep the file open, or its number may be given to another. */
-  *sameFile(path: string, file: BigIntStats): Steps<boolean> {
-    const found = yield* this.lstatExact(path)
-    return found?.ino === file.ino && (found.dev === file.dev || !platform().hasStableDevices)
-  }
-
-  statfs(path: string): Steps<StatsFs> {
-    return this.once('statfs', [path])
-  }
-
-  *realpath(path: string): Steps<string> {
-    try {
-      return this.direct ? fs.realpathSync.native(path) : ((yield fs.promises.realpath(path)) as string)
-    } catch (error) {
-      // Windows cannot name a RAM disk's or an encrypted volume's files. Following each link still works.
-      if (codeOf(error) === 'EISDIR') return yield* this.once('realpath', [path])
-      throw adopt(error)
-    }
-  }
-
-  readlink(path: string): Steps<string> {
-    return this.once('readlink', [path])
-  }
-
-  link(existing: string, path: string): Steps<void> {
-    return this.once('link', [existing, path])
-  }
-
-  symlink(target: string, path: string, type?: 'dir' | 'junction'): Steps<void> {
-    return this.once('symlink', [target, path, type])
-  }
-
-  /** Empty if the directory is gone. */
-  *readdir(path: string): Steps<string[]> {
-    return (yield* tolerate(this.call<string[]>('readdir', [path]), ...GONE)) ?? []
-  }
-
-  /** False if something is already there. */
-  mkdir(path: string, mode: number): Steps<boolean> {
-    return this.unless('EEXIST', 'mkdir', [path, mode])
-  }
-
-  /** False if it was already gone. */
-  rmdir(path: string): Steps<boolean> {
-    return this.unless('ENOENT', 'rmdir', [path])
-  }
-
-  /** False if it was already gone. */
-  unlink(path: string): Steps<boolean> {
-    return this.unless('ENOENT', 'unlink', [path])
-  }
-
-  /**
-   * False if `from`, or the directory of `to`, is gone. A passing error is not waited out: `to` may
-   * change meanwhile, so the caller must look at it again.
-   */
-  *rename(from: string, to: string): Steps<boolean> {
-    return (yield* this.once('rename', [from, to], 'ENOENT')) !== false
-  }
-
-  /** Sets the times of `path` by this machine's clock. */
-  touch(path: string): Steps<void> {
-    const now = wallClock() / 1000
-    return this.once('lutimes', [path, now, now])
-  }
-
-  /** Both times are in seconds. */
-  futimes(fd: number, modified: number, accessed = modified): Steps<void> {
-    return this.once('futimes', [fd, accessed, modified])
-  }
-
-  ftruncate(fd: number, length: number): Steps<void> {
-    return this.once('ftruncate', [fd, length])
-  }
-
-  chmod(path: string, mode: number): Steps<void> {
-    return this.call('chmod', [path, mode])
-  }
-
-  fchmod(fd: number, mode: number): Steps<void> {
-    return this.once('fchmod', [fd, mode])
-  }
-
-  fchown(fd: number, uid: number, gid: number): Steps<void> {
-    return this.once('fchown', [fd, uid, gid])
-  }
-
-  lchown(path: string, uid: number, gid: number): Steps<void> {
-    return this.once('lchown', [path, uid, gid])
   }
 }
 
-const POOLED: Io = new Io(false, false)
+type Open = [path: string, flags: string | number, mode?: number]
+type Transfer = [fd: number, bytes: Uint8Array, offset: number, length: number, position: number | null]
+const REMOVAL: Manner = { no: ['ENOENT'], otherwise: false, isPatient: true }
 
-/** What a file system answers when we may not, or it cannot, change an owner or a mode. */
-export const NOT_PERMITTED = ['EPERM', 'EINVAL', 'ENOTSUP', 'ENOSYS', 'ERR_ACCESS_DENIED']
+const STEPS = {
+  open: step<Open, number>('open', { isPatient: true }),
+  /** For a caller to whom "in use" is an answer, and not something to wait out. */
+  openOnce: step<Open, number>('open'),
+  /** Never fails: the descriptor is gone either way, and data that matters was synced first. */
+  close: step<[fd: number]>('close', { no: 'any' }),
+  /** For a file with data that was not synced: a network disk reports a failed write here. */
+  closeWritten: step<[fd: number]>('close'),
+  readSome: step<Transfer, number>('read'),
+  writeSome: step<Transfer, number>('write'),
+  fsync: step<[fd: number]>('fsync', { isSlow: true }),
+  fstat: step<[fd: number], Stats>('fstat'),
+  /** `undefined` if nothing is there. */
+  lstat: step<[path: string], Stats | undefined>('lstat', { no: GONE, options: { throwIfNoEntry: false } }),
+  /** For `isSameFile`: inode numbers do not always fit a double. */
+  fstatExact: step<[fd: number], BigIntStats>('fstat', { options: { bigint: true } }),
+  lstatExact: step<[path: string], BigIntStats | undefined>('lstat', {
+    no: GONE,
+    options: { throwIfNoEntry: false, bigint: true },
+  }),
+  statfs: step<[path: string], StatsFs>('statfs'),
+  followLinks: step<[path: string], string>('realpath'),
+  readlink: step<[path: string], string>('readlink'),
+  link: step<[existing: string, path: string]>('link'),
+  symlink: step<[target: string, path: string, type?: 'dir' | 'junction']>('symlink'),
+  /** Empty if the directory is gone. */
+  readdir: step<[path: string], readonly string[]>('readdir', { no: GONE, otherwise: [], isPatient: true }),
+  /** False if something is already there. */
+  mkdir: step<[path: string, mode: number], boolean>('mkdir', { ...REMOVAL, no: ['EEXIST'] }),
+  /** False if it was already gone. */
+  rmdir: step<[path: string], boolean>('rmdir', REMOVAL),
+  /** False if it was already gone. */
+  unlink: step<[path: string], boolean>('unlink', REMOVAL),
+  /** False if `from` is gone. A passing error is not waited out, as the caller must look at `to` again. */
+  rename: step<[from: string, to: string], boolean>('rename', { ...REMOVAL, isPatient: false }),
+  /** Times are in seconds. */
+  lutimes: step<[path: string, accessed: number, modified: number]>('lutimes'),
+  futimes: step<[fd: number, accessed: number, modified: number]>('futimes'),
+  ftruncate: step<[fd: number, length: number]>('ftruncate'),
+  chmod: step<[path: string, mode: number]>('chmod', { isPatient: true }),
+  fchmod: step<[fd: number, mode: number]>('fchmod'),
+  fchown: step<[fd: number, uid: number, gid: number]>('fchown'),
+  lchown: step<[path: string, uid: number, gid: number]>('lchown'),
+}
+
+type SystemCalls = typeof STEPS
+
+export interface Io extends Caller, SystemCalls {
+  /** Reads until the buffer is full or the file ends, and gives the count. */
+  read(fd: number, buffer: Uint8Array, position: number): Steps<number>
+  /** Writes every byte, however short each write turns out. `'end'` is for a file that was opened to append. */
+  write(fd: number, bytes: Uint8Array, position: number | 'end'): Steps<void>
+  realpath(path: string): Steps<string>
+}
+
+const ALL: Io[] = []
+
+/** The steps for one kind of caller on one kind of disk. `local` false also suits work that takes long anywhere. */
+export function ioFor(sync: boolean, local: boolean): Io {
+  const kind = (sync ? 2 : 0) + (local ? 1 : 0)
+  ALL[kind] ??= { ...STEPS, read, write, realpath, sync, local }
+  return ALL[kind]
+}
+
+function* read(this: Io, fd: number, buffer: Uint8Array, position: number): Steps<number> {
+  const io = buffer.length > INLINE_BYTES ? ioFor(this.sync, false) : this
+  let done = 0
+  while (done < buffer.length) {
+    const count = yield* io.readSome(fd, buffer, done, buffer.length - done, position + done)
+    if (count === 0) break
+    done += count
+  }
+  return done
+}
+
+function* write(this: Io, fd: number, bytes: Uint8Array, position: number | 'end'): Steps<void> {
+  // The kernel holds back a writer that has dirtied many pages, even in small pieces.
+  const isSlow = bytes.length > INLINE_BYTES || Number(position) > 16 * INLINE_BYTES
+  const io = isSlow ? ioFor(this.sync, false) : this
+  for (let done = 0; done < bytes.length; ) {
+    const length = Math.min(bytes.length - done, 2 ** 30)
+    const count = yield* io.writeSome(fd, bytes, done, length, position === 'end' ? null : position + done)
+    if (count === 0) throw adopt(Object.assign(new Error('EIO: no byte was taken, write'), { code: 'EIO' }))
+    done += count
+  }
+}
+
+function* realpath(this: Io, path: string): Steps<string> {
+  try {
+    return this.sync || this.local
+      ? fs.realpathSync.native(path)
+      : ((yield fs.promises.realpath(path)) as string)
+  } catch (error) {
+    // Windows cannot name the files of a RAM disk or a WinFsp drive. Following each link still works.
+    if (codeOf(error) === 'EISDIR' || codeOf(error) === 'UNKNOWN') return yield* this.followLinks(path)
+    throw adopt(error)
+  }
+}
+
+/** Keep a file open while you compare it, or its number may be given to another. */
+export function isSameFile(found: BigIntStats | undefined, file: BigIntStats): boolean {
+  return found?.ino === file.ino && (found.dev === file.dev || !platform().hasStableDevices)
+}
+
+/** The first `limit` bytes of one of our own small files, or `undefined` if it is gone. */
+export function* readText(io: Io, path: string, limit: number): Steps<string | undefined> {
+  const fd = yield* tolerate(io.open(path, READ_PLAINLY), ...GONE)
+  if (fd === undefined) return undefined
+  try {
+    const buffer = Buffer.allocUnsafe(limit)
+    const count = yield* tolerate(io.read(fd, buffer, 0), ...GONE)
+    return count === undefined ? undefined : buffer.toString('utf8', 0, count)
+  } finally {
+    yield* io.close(fd)
+  }
+}
+
+/** Unlinks a file of our own. Others wait for as long as a living owner's stays, so one fault does not stop it. */
+export function* discard(io: Io, path: string): Steps<void> {
+  for (let tries = 0; tries < 2; tries++) {
+    try {
+      return void (yield* io.unlink(path))
+    } catch {}
+  }
+}

@@ -1,14 +1,12 @@
 import type { Stats } from 'node:fs'
-import { isLocal } from './disk.js'
 import { codeOf, systemError } from './errors.js'
-import { Io } from './io.js'
+import { type Io, ioFor, NOT_PERMITTED } from './io.js'
 import { against, inside, NAME_MAX, paths } from './paths.js'
 import { platform } from './platform/index.js'
-import { euid } from './probe.js'
-import { quietly, type Steps, tolerate } from './steps.js'
-import { giveToSudoUser } from './sudo.js'
-import { yieldToEventLoop } from './time.js'
-import { Turns } from './turns.js'
+import { euid, isGranted, isRefusal } from './probe.js'
+import { shared } from './registry.js'
+import { quietly, runAsync, type Steps, tolerate } from './steps.js'
+import { clock, dueTurn } from './time.js'
 
 /** Where a file really is, or would be. */
 export interface Place {
@@ -18,32 +16,69 @@ export interface Place {
   io: Io
   /** Whether its directory exists. */
   hasDirectory: boolean
+  /** The way to it led through a name for a file that is open, such as /dev/stdout. */
+  isDescriptor?: boolean | undefined
 }
 
-const MOST_LINKS = 40
 export const STICKY = 0o1000
-const locating = new Turns<string>()
+const MOST_LINKS = 40
+
+/** Mounts and links change, so whether a directory is local is asked again after this long. */
+const REMEMBER_MS = 2000
+const MOST_REMEMBERED = 1000
+const disks = new Map<string, { local: boolean; until: number }>()
+
+/** The latest search that is under way for each file name. */
+const searches = shared('searches', new Map<string, { key: string; found?: Promise<Place[]> }>())
+
+/** As `locateAll`, for one path. */
+export function* locate(path: string, sync: boolean, follow = true): Steps<Place> {
+  return (yield* locateAll([path], sync, follow))[0] as Place
+}
 
 /**
- * Resolves an absolute path through every symlink, dangling ones too, and creates nothing. With
- * `follow` false, a link in the last position is left. Async calls for one path end in call order.
+ * Resolves absolute paths through every symlink, dangling ones too, and creates nothing. With `follow` false, a
+ * link in the last position is left. Async calls for files of one name end in call order, and those that are
+ * made together for the same paths share one search.
  */
-export function* locate(path: string, sync: boolean, follow = true): Steps<Place> {
-  const pass = sync ? undefined : yield* locating.take(path)
+export function* locateAll(all: readonly string[], sync: boolean, follow = true): Steps<Place[]> {
+  if (sync) return yield* search(all, sync, follow)
+  const mine: { key: string; found?: Promise<Place[]> } = { key: `${follow}${all.join('\0')}` }
+  const names: string[] = []
+  const earlier = new Set<typeof mine | undefined>()
+  for (const path of all) earlier.add(searches.get(names[names.push(paths.basename(path)) - 1] as string))
+  const [last] = earlier
+  if (earlier.size === 1 && last?.key === mine.key) return (yield last.found as Promise<Place[]>) as Place[]
+  for (const name of names) searches.set(name, mine)
+  mine.found = runAsync(search(all, sync, follow, earlier))
   try {
-    if (!sync) yield* yieldToEventLoop()
-    const place = yield* resolve(path, sync, follow, { links: 0 })
-    // Bytes that are not UTF-8 come back as U+FFFD, which would name some other file.
-    if (place.path.includes('\uFFFD') && !path.includes('\uFFFD')) {
-      throw systemError(
-        'EILSEQ',
-        path,
-        'leads through a name that is not UTF-8. Rename that file or directory.',
-      )
-    }
-    return place
+    return (yield mine.found) as Place[]
   } finally {
-    pass?.()
+    for (const name of names) if (searches.get(name) === mine) searches.delete(name)
+  }
+}
+
+type Earlier = Iterable<{ found?: Promise<unknown> } | undefined>
+
+function* search(
+  all: readonly string[],
+  sync: boolean,
+  follow: boolean,
+  earlier: Earlier = [],
+): Steps<Place[]> {
+  if (!sync) yield dueTurn() ?? Promise.resolve()
+  const places: Place[] = []
+  try {
+    for (const path of all) {
+      const place = yield* resolve(path, sync, follow, { links: 0 })
+      // Bytes that are not UTF-8 come back as U+FFFD, which would name some other file.
+      if (place.path.includes('\uFFFD') && !path.includes('\uFFFD'))
+        throw systemError('EILSEQ', path, 'leads through a name that is not UTF-8. Rename that.')
+      places.push(place)
+    }
+    return places
+  } finally {
+    for (const each of earlier) if (each) yield Promise.allSettled([each.found])
   }
 }
 
@@ -57,7 +92,8 @@ function* resolve(path: string, sync: boolean, follow: boolean, seen: { links: n
   let io: Io
   let hasDirectory = true
   try {
-    io = new Io(sync, yield* isLocal(parent, sync))
+    const known = disks.get(parent)
+    io = ioFor(sync, known && clock() < known.until ? known.local : yield* isLocal(parent, sync))
     directory = yield* io.realpath(parent)
   } catch (error) {
     if (codeOf(error) !== 'ENOENT' || parent === path) throw error
@@ -68,21 +104,33 @@ function* resolve(path: string, sync: boolean, follow: boolean, seen: { links: n
 
   const real = inside(directory, name)
   const stats = follow ? yield* io.lstat(real) : undefined
+  const isDescriptor = platform().descriptors?.test(directory)
   if (!stats?.isSymbolicLink()) {
-    return { path: stats && platform().foldsNames ? yield* asStored(io, real) : real, io, hasDirectory }
+    const stored = stats && platform().foldsNames ? yield* asStored(io, real) : real
+    return { path: stored, io, hasDirectory, isDescriptor }
   }
-
   if (++seen.links > MOST_LINKS)
     throw systemError('ELOOP', path, 'leads through a loop of symlinks. Remove one of them.')
-  if (isPlanted(stats, yield* io.lstat(directory))) {
-    throw systemError(
-      'EACCES',
-      real,
-      "is another user's symlink in a sticky directory. Use a directory of your own.",
-    )
-  }
+  if (isPlanted(stats, yield* io.lstat(directory)))
+    throw systemError('EACCES', real, "is another user's symlink in a sticky directory. Use your own.")
   const link = yield* tolerate(io.readlink(real), 'ENOENT', 'EINVAL')
-  return yield* resolve(link === undefined ? real : against(directory, link), sync, true, seen)
+  const place = yield* resolve(link === undefined ? real : against(directory, link), sync, true, seen)
+  return isDescriptor ? { ...place, isDescriptor } : place
+}
+
+/** The question could hang on a network disk, so an async caller asks it in the thread pool. */
+function* isLocal(directory: string, sync: boolean): Steps<boolean> {
+  let local = false
+  try {
+    if (isGranted({ name: 'sys', kind: 'statfs' }))
+      local = yield* platform().isLocal(ioFor(sync, false), directory)
+  } catch (error) {
+    // Where the question may not be asked, what is safe on a network disk is safe on any.
+    if (!isRefusal(error) && !NOT_PERMITTED.includes(codeOf(error) ?? '')) throw error
+  }
+  if (disks.size >= MOST_REMEMBERED) disks.clear()
+  disks.set(directory, { local, until: clock() + REMEMBER_MS })
+  return local
 }
 
 /** The spelling that an existing file has on the disk, so that all of its spellings share one lock. */
@@ -96,17 +144,4 @@ function* asStored(io: Io, path: string): Steps<string> {
 export function isPlanted(entry: Stats, directory: Stats | undefined): boolean {
   if (!directory || !(directory.mode & STICKY)) return false
   return entry.uid !== directory.uid && entry.uid !== euid()
-}
-
-/** Creates a directory and its missing parents. Gives those that were missing, outermost first. */
-export function* makeDirectories(io: Io, directory: string, mode: number): Steps<string[]> {
-  let parents: string[] = []
-  let made = yield* tolerate(io.mkdir(directory, mode), 'ENOENT')
-  if (made === undefined) {
-    const parent = paths.dirname(directory)
-    if (parent !== directory) parents = yield* makeDirectories(io, parent, mode)
-    made = yield* io.mkdir(directory, mode)
-  }
-  if (made) yield* giveToSudoUser(io, directory)
-  return [...parents, directory]
 }

@@ -14,13 +14,16 @@ export const aSignal: Rule = [
 ]
 export const aPath: Rule = ['a non-empty path or a file: URL', (value) => aName[1](value) || isFileUrl(value)]
 
-export function anInteger(least: number, most = Number.MAX_SAFE_INTEGER): Rule {
-  const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`
-  return [
-    `an integer ${range}`,
-    (value) => Number.isInteger(value) && Number(value) >= least && Number(value) <= most,
-  ]
+export function isInteger(value: unknown, least: number, most = Number.MAX_SAFE_INTEGER): boolean {
+  return Number.isInteger(value) && Number(value) >= least && Number(value) <= most
 }
+
+export function anInteger(least: number, most?: number): Rule {
+  const range = most === undefined ? `of ${least} or more` : `from ${least} to ${most}`
+  return [`an integer ${range}`, (value) => isInteger(value, least, most)]
+}
+
+export const aCount: Rule = ['an integer of 0 or more', (value) => isInteger(value, 0)]
 
 /** By its shape, since a test runner or a `vm` context can have a `URL` class of its own. */
 export function isFileUrl(value: unknown): value is URL {

@@ -20,7 +20,8 @@ export function inside(directory: string, name: string): string {
 
 /** Checks a caller's path, and fixes its meaning against a later change of directory. */
 export function absolute(path: unknown, name = 'path'): string {
-  if (typeof path === 'string' && path !== '' && !path.includes('\0')) return against(process.cwd(), path)
+  if (typeof path === 'string' && path !== '' && !path.includes('\0'))
+    return path[0] === '/' && !platform().resolvesDotsBySpelling ? path : against(process.cwd(), path)
   if (isFileUrl(path)) {
     return absolute(process.getBuiltinModule('node:url').fileURLToPath(path.href), name)
   }

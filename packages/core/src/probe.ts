@@ -29,7 +29,11 @@ export function isGranted(permission: { name: string; kind?: string; variable?: 
 
 /** The effective user id; `undefined` where there is none, or we may not know it. */
 export function euid(): number | undefined {
-  return isGranted({ name: 'sys', kind: 'uid' }) ? probe(() => process.geteuid?.()) : undefined
+  try {
+    return isGranted({ name: 'sys', kind: 'uid' }) ? process.geteuid?.() : undefined
+  } catch {
+    return undefined
+  }
 }
 
 /** An environment variable; `undefined` if it is not set, or we may not read it. */

@@ -1,16 +1,13 @@
-// npm often installs two copies of a package, and a program can load both the ES and the CommonJS build.
+// Each package carries its own copy of the layers below it, and npm often installs two versions of one.
 
 /** The version changes only if copies could misread each other's entries. They then share nothing. */
-const KEY = Symbol.for('@x/registry/1')
+const KEY = Symbol.for('@x/registry/2')
 
-/**
- * State that all copies in this thread share, made by whichever asks first. Another copy's code will use
- * it, so a change to its shape needs a new `name`.
- */
-export function shared<State>(name: string, create: () => State): State {
-  const home = globalThis as { [KEY]?: Map<string, unknown> }
-  if (!home[KEY]) Object.defineProperty(home, KEY, { value: new Map() })
-  const registry = home[KEY] as Map<string, unknown>
-  if (!registry.has(name)) registry.set(name, create())
-  return registry.get(name) as State
+/** State that all copies in this thread share: `initial` if this copy is the first to ask. */
+export function shared<State>(name: string, initial: State): State {
+  const home = globalThis as { [KEY]?: Record<string, unknown> }
+  if (!home[KEY]) Object.defineProperty(home, KEY, { value: {} })
+  const registry = home[KEY] as Record<string, unknown>
+  registry[name] ??= initial
+  return registry[name] as State
 }

@@ -23,26 +23,27 @@ export function* settle<T>(value: Awaitable<T>): Steps<T> {
 /** Runs steps, and gives a promise only if they had to wait. */
 export function drive<T>(steps: Steps<T>): T | Promise<T> {
   const first = steps.next()
-  return first.done ? first.value : resume(steps, first.value)
+  return first.done ? first.value : runAsync(steps, first)
 }
 
-async function resume<T>(steps: Steps<T>, pending: PromiseLike<unknown>): Promise<T> {
-  for (;;) {
-    const next = await pending.then(
-      (value) => steps.next(value),
-      (error) => steps.throw(error),
-    )
-    if (next.done) return next.value
-    pending = next.value
-  }
-}
-
-/** Runs steps for an async caller. */
-export async function runAsync<T>(steps: Steps<T>): Promise<T> {
+/** Runs steps for an async caller, or from where `drive` has `begun` them. */
+export async function runAsync<T>(steps: Steps<T>, begun?: IteratorResult<unknown, T>): Promise<T> {
   try {
-    return await drive(steps)
+    let next = begun ?? steps.next()
+    while (!next.done) {
+      let resume: (value: unknown) => IteratorResult<unknown, T> = steps.next
+      let value: unknown
+      try {
+        value = await next.value
+      } catch (error) {
+        resume = steps.throw
+        value = error
+      }
+      next = resume.call(steps, value)
+    }
+    return next.value
   } catch (error) {
-    throw traceToCaller(error, runAsync)
+    throw begun ? error : traceToCaller(error, runAsync)
   }
 }
 
@@ -80,14 +81,5 @@ export function* quietly<T>(steps: Steps<T>): Steps<T | undefined> {
     return yield* steps
   } catch {
     return undefined
-  }
-}
-
-/** For cleanup that others depend on and that is safe to repeat: one passing fault does not stop it. */
-export function* retryOnce<T>(work: () => Steps<T>): Steps<T> {
-  try {
-    return yield* work()
-  } catch {
-    return yield* work()
   }
 }

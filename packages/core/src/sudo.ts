@@ -24,3 +24,19 @@ export function* giveToSudoUser(io: Io, path: string): Steps<void> {
   const owner = yield* sudoOwner(io, paths.dirname(path))
   if (owner) yield* tolerate(io.lchown(path, owner.uid, owner.gid), 'ENOENT', ...NOT_PERMITTED)
 }
+
+/** Creates a directory and its missing parents. Gives those that it made, outermost first. */
+export function* makeDirectories(io: Io, directory: string, mode: number): Steps<string[]> {
+  const parents: string[] = []
+  let made: boolean | undefined
+  // A call that wrote nothing removes the directories that it made, so a parent can go again.
+  for (let tries = 1; made === undefined; tries++) {
+    made = yield* tolerate(io.mkdir(directory, mode), tries < 10 ? 'ENOENT' : '')
+    const parent = paths.dirname(directory)
+    if (made === undefined && parent !== directory)
+      parents.push(...(yield* makeDirectories(io, parent, mode)))
+  }
+  if (!made) return parents
+  yield* giveToSudoUser(io, directory)
+  return [...parents, directory]
+}

@@ -1,4 +1,5 @@
 // Timers and a clock that go on working while a test has put fake ones in place.
+import { shared } from './registry.js'
 import type { Steps } from './steps.js'
 
 const builtin = process.getBuiltinModule('node:timers')
@@ -16,8 +17,9 @@ type Timers = Pick<typeof builtin, (typeof NAMES)[number]>
 
 /** node:test's fakes are bound functions, and those of Sinon, Jest and Vitest carry their clock. */
 function findReal(): Timers | undefined {
-  const faked = NAMES.some((name) => builtin[name].name.startsWith('bound ') || 'clock' in builtin[name])
-  return faked ? undefined : (Object.fromEntries(NAMES.map((name) => [name, builtin[name]])) as Timers)
+  for (const name of NAMES) if (builtin[name].name.startsWith('bound ') || 'clock' in builtin[name]) return
+  const { setTimeout, clearTimeout, setInterval, clearInterval, setImmediate, clearImmediate } = builtin
+  return { setTimeout, clearTimeout, setInterval, clearInterval, setImmediate, clearImmediate }
 }
 
 /** For when the fakes came first. No fake reaches a socket's idle timer, whose class can make more. */
@@ -40,12 +42,13 @@ function borrowReal(): Timers | undefined {
   return Object.fromEntries(made)
 }
 
-let real = findReal()
+/** A copy that is loaded after the fakes gets them from one that came before. */
+const found = shared('timers', { real: findReal() })
 
 /** The real timers, whatever a test has put in their place. */
 export function timers(): Timers {
-  real ??= findReal() ?? borrowReal()
-  return real ?? builtin
+  found.real ??= findReal() ?? borrowReal()
+  return found.real ?? builtin
 }
 
 /** Node fires a longer timer at once. */
@@ -56,12 +59,12 @@ export function clock(): number {
   return process.uptime() * 1000
 }
 
-const findRealNow = () => (/^function now\(\) \{\s+\[native/.test(String(Date.now)) ? Date.now : undefined)
-let realNow = /* @__PURE__ */ findRealNow()
+const NATIVE_NOW = /^function now\(\) \{\s+\[native/
+let realNow = NATIVE_NOW.test(String(Date.now)) ? Date.now : undefined
 
 /** `Date.now`, to compare with the times of files: the real one, if it has been in place since we were loaded. */
 export function wallClock(): number {
-  realNow ??= findRealNow()
+  if (!realNow && NATIVE_NOW.test(String(Date.now))) realNow = Date.now
   return (realNow ?? Date.now)()
 }
 
@@ -74,21 +77,20 @@ export function* sleep(ms: number, sync: boolean): Steps<void> {
 }
 
 const LONGEST_RUN_MS = 4
-let run: { since: number; over: Promise<void> } | undefined
+let runningSince = 0
+let turn: Promise<void> | undefined
 
-/** Gives the event loop a turn if calls that never had to wait have kept it from one for too long. */
-export function* yieldToEventLoop(): Steps<void> {
-  if (run) {
-    if (clock() - run.since > LONGEST_RUN_MS) yield run.over
-    return
-  }
+/** Once calls that never had to wait have run for a while: a turn of the event loop, for all of them to await. */
+export function dueTurn(): Promise<void> | undefined {
+  runningSince ||= clock()
   // A fake immediate may never come, and every later call would wait for it.
-  if (timers() !== real) return
-  const over = new Promise<void>((resolve) =>
+  if (clock() - runningSince <= LONGEST_RUN_MS || timers() !== found.real) return undefined
+  turn ??= new Promise((resolve) =>
     timers().setImmediate(() => {
-      run = undefined
+      turn = undefined
+      runningSince = 0
       resolve()
     }),
   )
-  run = { since: clock(), over }
+  return turn
 }

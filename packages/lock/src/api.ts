@@ -10,15 +10,14 @@ import {
   runAsync,
   runSync,
   type Steps,
-  settle,
+  Waiter,
 } from '@x/core'
-import { type Address, addressesOf, type LockTarget, listTargets } from './acquire/address.js'
-import { Handle, type Lock, type LockSync } from './acquire/handle.js'
-import { type InspectOptions, type LockOptions, type Settings, settingsFrom } from './acquire/options.js'
-import { enterScope, leaveScope } from './acquire/reentry.js'
-import { waitersOf } from './acquire/status.js'
-import { take, tryTake } from './acquire/take.js'
-import { Waiter } from './acquire/waiter.js'
+import { type Address, addressesOf, type LockTarget } from './acquire/address.js'
+import type { Handle, Lock, LockSync } from './acquire/handle.js'
+import { type InspectOptions, type LockOptions, settingsFrom } from './acquire/options.js'
+import type { Scope } from './acquire/reentry.js'
+import { asked, waitersOf } from './acquire/status.js'
+import { take } from './acquire/take.js'
 import type { Holder } from './backend.js'
 import { unsupported } from './errors.js'
 
@@ -56,7 +55,7 @@ export function tryAcquire(
 ): Promise<(Lock & HasToken) | null>
 export function tryAcquire(target: LockTarget, options?: TryLockOptions): Promise<Lock | null>
 export function tryAcquire(target: LockTarget, options?: TryLockOptions): Promise<unknown> {
-  return runAsync(trying(target, options, 'async'))
+  return runAsync(acquiring(target, options, 'async', true))
 }
 
 export function tryAcquireSync(
@@ -65,7 +64,7 @@ export function tryAcquireSync(
 ): (LockSync & HasToken) | null
 export function tryAcquireSync(target: LockTarget, options?: TryLockOptions): LockSync | null
 export function tryAcquireSync(target: LockTarget, options?: TryLockOptions): unknown {
-  return runSync(trying(target, options, 'sync'))
+  return runSync(acquiring(target, options, 'sync', true))
 }
 
 /** Holds the lock while `callback` runs, and gives its result; `ELOCKLOST` if the lock was lost meanwhile. */
@@ -106,25 +105,15 @@ export function inspectSync(target: PathLike, options?: InspectOptions): LockSta
 type Caller = 'sync' | 'async'
 type Callback<T> = (lock: never) => Awaitable<T>
 
-function* prepare(
+function* acquiring(
   target: LockTarget,
   options: LockOptions | undefined,
   caller: Caller,
-): Steps<[Address[], Settings]> {
-  const targets = listTargets(target)
-  const settings = settingsFrom(options, caller === 'sync', String(targets[0]))
-  return [yield* addressesOf(targets, settings), settings]
-}
-
-function* acquiring(target: LockTarget, options: LockOptions | undefined, caller: Caller): Steps<Handle> {
-  const [addresses, settings] = yield* prepare(target, options, caller)
-  return yield* take(addresses, settings)
-}
-
-function* trying(target: LockTarget, options: LockOptions | undefined, caller: Caller): Steps<Handle | null> {
-  const [addresses, settings] = yield* prepare(target, options, caller)
-  const result = yield* tryTake(addresses, { ...settings, timeout: 0 })
-  return result instanceof Handle ? result : null
+  isTry = false,
+): Steps<Handle | null> {
+  const settings = settingsFrom(options, caller === 'sync', String(target))
+  const waiter = new Waiter(settings.sync, isTry ? 0 : settings.timeout, [settings.signal])
+  return (yield* take(yield* addressesOf(target, settings), settings, waiter, isTry))?.leaveOpen() ?? null
 }
 
 function* holding<T>(
@@ -133,27 +122,30 @@ function* holding<T>(
   options: LockOptions | undefined,
   caller: Caller,
 ): Steps<T> {
-  check('callback', callback, aFunction, String(target))
-  const [addresses, settings] = yield* prepare(target, options, caller)
-  const { sync } = settings
-  const handle = yield* take(addresses, settings)
-  let result: T
+  const sync = caller === 'sync'
+  if (typeof callback !== 'function') check('callback', callback, aFunction, String(target))
+  const settings = settingsFrom(options, sync, String(target))
+  const waiter: Scope = new Waiter(sync, settings.timeout, [settings.signal])
+  const handle = yield* take(yield* addressesOf(target, settings), settings, waiter)
+  waiter.handle = handle
+  let result: Awaitable<T>
   try {
     // An async function calls back only after it has returned, whether or not it had to wait.
     if (!sync) yield Promise.resolve()
-    const call = (): Awaitable<T> => callback(handle as never)
-    const returned = handle.isReentrant ? enterScope(handle, settings, call) : call()
-    if (sync && isPromise(returned)) throw promiseRefused(returned, 'The callback', String(target))
-    result = yield* settle(returned)
+    // Nothing can wait for a sync callback, so only re-entry needs to know what runs inside it.
+    result =
+      sync && !handle.isReentrant ? callback(handle as never) : waiter.callBack(callback, handle as never)
+    if (sync && isPromise(result)) throw promiseRefused(result, 'The callback', String(target))
+    if (isPromise(result)) result = (yield result) as T
   } catch (error) {
-    yield* quietly(handle.letGo(sync))
+    waiter.endCallback()
+    yield* quietly(handle.end(sync))
     throw error
-  } finally {
-    if (handle.isReentrant) leaveScope()
   }
-  yield* handle.letGo(sync)
+  waiter.endCallback()
+  yield* handle.end(sync)
   if (handle.loss) throw handle.loss
-  return result
+  return result as T
 }
 
 function* inspecting(
@@ -161,15 +153,12 @@ function* inspecting(
   options: InspectOptions | undefined,
   caller: Caller,
 ): Steps<LockStatus> {
-  const [addresses, settings] = yield* prepare([target], options, caller)
+  const settings = settingsFrom(options, caller === 'sync', String(target))
   const { backend, sync } = settings
-  const { key, io } = addresses[0] as Address
-  if (!backend.inspect) throw unsupported(backend, key, 'inspect()')
-  const address = { key, sync, local: io?.local ?? false }
-  // The waiter's timer keeps the process alive, which a backend's own sockets must not.
-  const waiter = new Waiter(settings)
-  const holders = (yield* waiter.race(backend.inspect(address), Number.POSITIVE_INFINITY)) ?? []
-  const waiters =
-    (yield* waiter.race(drive(waitersOf(backend, address, holders)), Number.POSITIVE_INFINITY)) ?? []
+  const address = asked((yield* addressesOf([target], settings))[0] as Address, sync)
+  if (!backend.inspect) throw unsupported(backend, address.key, 'inspect()')
+  const waiter = new Waiter(sync, Number.POSITIVE_INFINITY)
+  const holders = (yield* waiter.race(backend.inspect(address), waiter.deadline)) ?? []
+  const waiters = (yield* waiter.race(drive(waitersOf(backend, address, holders)), waiter.deadline)) ?? []
   return { locked: holders.length > 0, holders, waiters }
 }

@@ -1,6 +1,4 @@
-import type { Awaitable, Entry, Owner } from '@x/core'
-import type { Relay } from './acquire/relay.js'
-import type { LockSide } from './side/lock-side.js'
+import type { Awaitable, Owner } from '@x/core'
 
 export type LockMode = 'exclusive' | 'shared'
 
@@ -37,7 +35,9 @@ export interface LockRequest extends LockAddress {
   /** Call this if a granted lock turns out to be gone. `reason` completes "The lock was lost: ...". */
   onLost(reason: string, cause?: unknown): void
   /** A failed attempt may name a file that the release will change or remove. The waiter then watches it. */
-  onBusy?(path: string): void
+  onBusy?(path: string, owner?: Owner): void
+  /** @internal A shared hold whose entry has a number keeps out everyone but the writers who give that number. */
+  readonly party?: number | undefined
 }
 
 /** A lock that a backend has granted. */
@@ -91,21 +91,4 @@ export interface Backend {
    * its lease. Says whether it removed any.
    */
   forceBreak?(address: LockAddress): Awaitable<boolean>
-}
-
-/** What the default backend and the queue tell each other, mostly to spare a look. */
-export interface HintedRequest extends LockRequest {
-  /** With the file's owner, whose death the waiter then watches for too. */
-  onBusy?(path: string, owner?: Owner): void
-  readonly queue?: QueueHints | undefined
-}
-
-export interface QueueHints {
-  readonly side: LockSide
-  readonly ticket: Entry | undefined
-  readonly relay: Relay | undefined
-  /** Whether the queue's last look showed any shared holder; `undefined` if it failed. */
-  readonly sawReaders: boolean | undefined
-  /** Set by a backend whose release removes the file that waiters watch, so that it needs no other signal. */
-  isReleaseSeen: boolean
 }

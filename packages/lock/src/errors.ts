@@ -5,7 +5,9 @@ export type LockErrorCode =
   'ELOCKTIMEOUT' | 'ELOCKLOST' | 'ELOCKBACKEND' | 'ELOCKFOREIGN' | 'ELOCKPERMITS' | 'EDEADLK'
 
 export class LockError extends AtomicError<LockErrorCode> {
-  protected static override readonly kind = 'LockError'
+  protected static override get kind(): string {
+    return 'LockError'
+  }
   override readonly name = 'LockError'
   /** Who was in the way, as far as the backend can tell. */
   readonly holders: Holder[]

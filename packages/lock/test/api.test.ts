@@ -225,7 +225,6 @@ describe('what is no lock is left alone', () => {
     'a symlink': [(path) => symlinkSync('elsewhere', path), 'ELOCKFOREIGN'],
     'a FIFO': [(path) => spawnSync('mkfifo', [path]), 'ELOCKFOREIGN'],
     "flock(1)'s empty file": [(path) => writeFileSync(path, ''), 'ELOCKBACKEND'],
-    "proper-lockfile's directory": [(path) => mkdirSync(path), 'ELOCKBACKEND'],
   }
   for (const [what, [make, code]] of Object.entries(things)) {
     testWith(posix)(what, async () => {

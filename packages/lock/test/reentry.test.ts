@@ -4,7 +4,6 @@ import { dirname } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { mutate } from '@x/atomic-json'
 import { acquire, acquireSync, inspect, LockError, tryAcquire, withLock, withLockSync } from '@x/lock'
-import { isLock } from '@x/lock/internal'
 import { describe, expect, test } from 'vitest'
 import { actor, failure } from '../../../test/support/actor.js'
 import { hold, newTarget } from '../../../test/support/locking.js'
@@ -163,7 +162,9 @@ describe('a second copy of the package', () => {
     expect(error).toBeInstanceOf(LockError)
     expect(error.code).toBe('EDEADLK')
     expect(error.stack).toContain('reentry.test.ts')
-    expect(await withLock(target, () => other.withLock(target, isLock, { timeout: 0 }), reentrant)).toBe(true)
+    expect(await withLock(target, () => other.withLock(target, () => true, { timeout: 0 }), reentrant)).toBe(
+      true,
+    )
   })
 
   test('shares its shared hold, past a waiting writer', async () => {

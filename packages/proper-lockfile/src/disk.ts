@@ -1,5 +1,5 @@
-import { codeOf, fs, type Io, locate, paths, type Steps, settle, tolerate } from '@x/core'
-import { type Disk, realDisk, type Seen } from '@x/lock/internal-advisory'
+import { codeOf, fs, type Io, ioFor, locate, paths, type Steps, settle, tolerate } from '@x/core'
+import { type Disk, realDisk, type Seen } from '@x/lock/internal'
 import type { UnlockOptions } from './options.js'
 
 type Calls = Record<string, unknown>
@@ -33,7 +33,7 @@ export function* canonical(file: string, options: UnlockOptions, sync: boolean):
 }
 
 /** The real disk that holds the lock at `path`. If there is none, `mkdir` says why, or works in memory. */
-export function* ioFor(path: string, calls: Calls | undefined, sync: boolean): Steps<Io | undefined> {
+export function* realIo(path: string, calls: Calls | undefined, sync: boolean): Steps<Io | undefined> {
   // Every wrapper of node:fs shares its constants. A file system in memory, such as memfs, has its own.
   if (calls?.constants !== undefined && calls.constants !== fs.constants) return undefined
   const place = yield* locate(path, sync, false)
@@ -42,11 +42,11 @@ export function* ioFor(path: string, calls: Calls | undefined, sync: boolean): S
 
 /** Reaches the lock directly, or through the calls that the user has brought. */
 export function diskOn(io: Io | undefined, calls: Calls | undefined, sync: boolean): Disk {
-  if (io && !calls) return realDisk(io.as(sync))
+  if (io && !calls) return realDisk(ioFor(sync, io.local))
   const used = calls ?? (fs as unknown as Calls)
   return {
     sync,
-    io: io?.as(sync),
+    io: io && ioFor(sync, io.local),
     make: (at) => succeeds(call(used, sync, 'mkdir', at), 'EEXIST'),
     look: (at) => look(used, sync, at),
     touch: (at) => call(used, sync, 'utimes', at, new Date(), new Date()),

@@ -1,7 +1,7 @@
 // The locks that this thread holds, by file, and proper-lockfile's three operations on them.
 import { adopt, atExit, type Io, paths, quietly, runAsync, runSync, type Steps, settle } from '@x/core'
-import { type HeldDirectory, holderOf, type Timing, takeDirectory } from '@x/lock/internal-advisory'
-import { canonical, diskOn, ioFor } from './disk.js'
+import { type HeldDirectory, holderOf, type Timing, takeDirectory } from '@x/lock/internal'
+import { canonical, diskOn, realIo } from './disk.js'
 import type { LockOptions } from './options.js'
 import { withRetries } from './retries.js'
 
@@ -49,7 +49,7 @@ export function* lock(name: string, given: LockOptions | undefined, sync: boolea
 function* attempt(file: string, path: string, options: LockOptions, sync: boolean): Steps<Held> {
   const timing = timingOf(options)
   locks[file]?.directory.loseIfStalled(timing.stale)
-  const io = yield* ioFor(path, options.fs, sync)
+  const io = yield* realIo(path, options.fs, sync)
   const disk = diskOn(io, options.fs, sync)
   const directory = yield* takeDirectory(disk, path, timing.stale)
   if (!directory) throw failure('ELOCKED', 'Lock file is already being held', { file })
@@ -104,6 +104,6 @@ export function* unlock(name: string, given: LockOptions | undefined, sync: bool
 export function* check(name: string, given: LockOptions | undefined, sync: boolean): Steps<boolean> {
   const options = withDefaults(given)
   const path = lockPath(yield* canonical(name, options, sync), options)
-  const disk = diskOn(yield* ioFor(path, options.fs, sync), options.fs, sync)
+  const disk = diskOn(yield* realIo(path, options.fs, sync), options.fs, sync)
   return (yield* holderOf(disk, path, timingOf(options).stale)) !== undefined
 }

@@ -133,3 +133,16 @@ test('a holder whose renewal hangs is told before its own process takes the lock
   )
   expect(events).toEqual(['ECOMPROMISED', 'held'])
 })
+
+testWith(procfs)('a directory in which a lock has been held for a while can be copied', async () => {
+  const { dir, file } = place()
+  const holdAndCopy = async (x, file, from, to) => {
+    const release = await x.require('@x/proper-lockfile').lock(file)
+    // A lock of the default backend that is taken later shows when a hold has lasted.
+    await x.lock.acquire(`${to}/later`)
+    while (!x.fs.existsSync(`${to}/later.lock.d`)) await new Promise(setImmediate)
+    await x.fs.promises.cp(from, `${to}/copy`, { recursive: true }).finally(release)
+    return x.fs.readdirSync(`${to}/copy`)
+  }
+  expect(await (await actor()).run(holdAndCopy, file, dir, scratch())).toContain('file')
+})

@@ -1,126 +1,140 @@
 // The fenced commit, for one file. Any lease can end under a paused writer, so it does not trust its lock:
 // each commit creates its staged file and then deletes everyone else's, and of two that overlap, at least one
 // has nothing left to rename.
-import { type Steps, settle } from '@x/core'
-import type { Content } from '../content.js'
-import { DirectorySync } from './directory.js'
-import { changedError, markCommitted } from './errors.js'
+import { codeOf, paths, platform, type Steps } from '@x/core'
+import { publishAcross } from './across.js'
+import { type Change, type Contents, KEEP, REMOVE } from './change.js'
+import { flushDirectory, startFlush } from './directory.js'
+import { changedError, overtakenError } from './errors.js'
 import { removeFenced } from './removal.js'
 import { StagedFile } from './staged-file.js'
 import { sweep } from './sweep.js'
 import type { Target } from './target.js'
-import { Version } from './version.js'
+import { readSettled, type Version } from './version.js'
 
-/** A file's next content; `null` deletes it, and `undefined` leaves it as it is. */
-export type Change = Content | null | undefined
-
-/** Whoever asks for a commit: it says what to write, and holds the lock. */
-export interface Writer {
-  /**
-   * - edit: the change depends on what the files hold.
-   * - guest: an edit without the lock. It gives way to any other transaction, rather than stop it.
-   * - replace: the change does not depend on them, but no other transaction may commit over it unseen.
-   * - plain: as replace, but it stops nobody and nobody stops it.
-   */
-  readonly kind: 'edit' | 'guest' | 'replace' | 'plain'
-  /** One change for each file, or `undefined` to call the commit off. Only an edit is given `versions`. */
-  decide(versions: readonly Pick<Version, 'bytes'>[]): Steps<readonly Change[] | undefined>
-  /** Throws to call the commit off at the last moment. */
-  check(): void
-  /** For one file: its next version is whole and synced. */
-  beforeRename?(staged: StagedFile): Steps<void>
-  /** The changes have been made, and the commit no longer needs the lock. */
-  landed(): Steps<void>
-  /** After `landed`: another writer is waiting for the lock. */
-  isFollowed(): boolean
+/** A change of one file or several. Its caller drives it, in this order, and always calls `close`. */
+export interface Commit {
+  /** What it read is other processes' draft, which may never land. */
+  readonly isTentative?: boolean
+  /** Afterwards no transaction that began earlier can change the files. */
+  begin(): Steps<void>
+  /** Left out by a caller whose change does not depend on what the files hold. */
+  read(): Steps<Contents>
+  /** One change for each file. `check` throws to call it off at the last moment. Afterwards it needs no lock. */
+  publish(changes: readonly Change[], check: () => void): Steps<void>
+  /** Afterwards the change is durable. */
+  finish(): Steps<void>
+  /** Never fails. */
+  close(): Steps<void>
 }
 
-export function* commitFile(target: Target, writer: Writer): Steps<void> {
-  // 1. Create a file with a unique name in the stage.
-  const staged = yield* StagedFile.create(
-    target,
-    target.stage.newEntry(writer.kind === 'plain' ? 'write' : 'fence'),
-  )
-  const directory = new DirectorySync(target)
-  let version: Version | undefined
-  let changed = false
-  try {
+/** Replaces one file. As a plain `write` it stops nobody, and nobody stops it. */
+export class Replacement {
+  /** The file as it was read, if it was. */
+  version: Version | undefined
+  protected staged: StagedFile | undefined
+  protected directory: number | undefined
+  protected flush: Promise<void> | undefined
+
+  constructor(
+    readonly target: Target,
+    private readonly kind: 'write' | 'fence',
+  ) {}
+
+  /** `mayStop` is asked between the sight of other entries and their removal, and throws to spare them. */
+  *begin(mayStop?: () => Steps<void>): Steps<void> {
+    const { target } = this
+    const { io, stage, settings } = target
+    // 1. Create a file with a unique name in the stage.
+    this.staged = new StagedFile(target, stage.newEntry(this.kind))
+    yield* this.staged.create()
     // 2. Delete every other transaction's file there.
-    yield* sweep(
-      target,
-      staged.entry,
-      writer.kind === 'plain' ? 'ignore' : writer.kind === 'guest' ? 'yield' : 'stop',
-    )
-    // 3. Read the file, and decide on the change. A directory that cannot be synced is found first.
-    yield* directory.open()
-    if (writer.kind === 'replace') yield* target.examine()
-    else if (writer.kind !== 'plain') version = yield* Version.settled(target)
-    const changes = yield* writer.decide(version ? [version] : [])
-    if (!changes) return
-    const [change] = changes
-    // 4. Write and sync the staged file.
-    if (change) yield* staged.fill(change)
-    // 5. Look at the file again, and rename the staged one over it.
-    changed = yield* apply(staged, change, version, writer)
-    // 6. Sync the directory. The lock need not wait for that, since the next transaction makes the same sync
-    // even if it changes nothing.
-    yield* directory.syncDuring(unlock(staged, version, writer))
-  } catch (error) {
-    throw changed ? markCommitted(error) : error
-  } finally {
-    yield* tidy(staged, version, writer)
-    yield* directory.close()
+    const names = yield* io.readdir(stage.path)
+    if (names.length > 1 || names[0] !== this.staged.entry.name) {
+      if (mayStop) yield* mayStop()
+      yield* sweep(target, this.staged.entry, names)
+    }
+    // A directory that cannot be flushed is found before anything has changed.
+    if (settings.fsync === false || settings.fsync === 'file' || !platform().syncsDirectories) return
+    try {
+      this.directory = yield* io.open(paths.dirname(target.path), 'r')
+    } catch (error) {
+      if (codeOf(error) !== 'EACCES' || !settings.isLenient) throw error
+    }
+  }
+
+  /** 4. Writes and flushes the staged file. 5. Renames it over the file, each try after a `lastLook`. */
+  *replace(
+    content: Exclude<Change, string>,
+    lastLook?: (staged: StagedFile) => Steps<void> | void,
+  ): Steps<void> {
+    const staged = this.staged as StagedFile
+    yield* staged.fill(content)
+    let isDone: boolean
+    try {
+      isDone = yield* staged.publish(lastLook)
+    } catch (error) {
+      if (codeOf(error) !== 'EXDEV') throw error
+      isDone = yield* publishAcross(this.target, staged.entry, lastLook)
+    }
+    if (!isDone) throw overtakenError(this.target.path, { isCertain: this.target.io.local })
+    this.flush = startFlush(this.target, this.directory)
+  }
+
+  /** 6. Flushes the directory. The lock need not wait: the next transaction does so too, even if it changes nothing. */
+  *finish(): Steps<void> {
+    // Held open until now, the replaced version has its blocks freed after the lock, and not under it.
+    if (this.version) yield* this.version.close()
+    if (this.staged) yield* this.staged.discard()
+    if (this.flush) yield this.flush
+    else if (this.directory !== undefined) yield* flushDirectory(this.target.io, this.directory)
+  }
+
+  *close(): Steps<void> {
+    if (this.version) yield* this.version.close()
+    if (this.staged) yield* this.staged.discard()
+    if (this.directory !== undefined) yield* this.target.io.close(this.directory)
+    this.directory = undefined
   }
 }
 
-/** Says whether the file changed. */
-function* apply(
-  staged: StagedFile,
-  change: Change,
-  version: Version | undefined,
-  writer: Writer,
-): Steps<boolean> {
-  const { target } = staged
-  if (change === undefined || (change === null && !target.prior)) {
-    writer.check()
-    yield* staged.withdraw()
-    if (change === null) yield* target.removeBackup()
-    return false
+/** A transaction on one file. */
+export class FileCommit extends Replacement implements Commit {
+  constructor(target: Target) {
+    super(target, 'fence')
   }
-  if (writer.beforeRename) yield* writer.beforeRename(staged)
-  const lastLook = (): Steps<void> => lookAgain(staged, version, writer)
-  yield* change ? staged.publish(lastLook) : removeFenced(staged, lastLook)
-  return true
-}
 
-/** The fence stops other transactions. An editor takes no part in that, and only this look sees its save. */
-function* lookAgain(staged: StagedFile, version: Version | undefined, writer: Writer): Steps<void> {
-  writer.check()
-  if (!version || (yield* version.isCurrent())) return
-  yield* staged.withdraw()
-  throw changedError(staged.target.path)
-}
+  /** 3. Reads the file, for the caller to decide on its change. */
+  *read(): Steps<Contents> {
+    this.version = yield* readSettled(this.target)
+    return [this.version.bytes]
+  }
 
-function* unlock(staged: StagedFile, version: Version | undefined, writer: Writer): Steps<void> {
-  yield* writer.landed()
-  yield* tidy(staged, version, writer)
-}
-
-function* tidy(staged: StagedFile, version: Version | undefined, writer: Writer): Steps<void> {
-  if (version) yield* version.close()
-  yield* staged.discard({ leaveStage: writer.isFollowed() })
-}
-
-/** A writer for a commit that is made on the way of another, under that one's lock. */
-export function writerOf(
-  kind: Writer['kind'],
-  decide: (version?: Version) => Change = () => undefined,
-): Writer {
-  return {
-    kind,
-    decide: ([version]: readonly Version[]) => settle([decide(version)]),
-    check: () => {},
-    landed: () => settle(undefined),
-    isFollowed: () => false,
+  /** `beforeRename` is given the next version once that is whole and flushed. */
+  *publish(
+    [change = KEEP]: readonly Change[],
+    check: () => void,
+    beforeRename?: (staged: StagedFile) => Steps<void>,
+  ): Steps<void> {
+    const { target, version } = this
+    const own = this.staged as StagedFile
+    // The fence stops other transactions. An editor takes no part in that, and only this look sees its save.
+    function* lastLook(staged: StagedFile): Steps<void> {
+      if (beforeRename) yield* beforeRename(staged)
+      if (version && !(yield* version.isCurrent())) {
+        yield* own.withdraw()
+        throw changedError(target.path)
+      }
+      check()
+    }
+    if (!version) yield* target.examine()
+    if (typeof change !== 'string') return yield* this.replace(change, lastLook)
+    if (change === REMOVE && target.prior) yield* removeFenced(own, lastLook)
+    else {
+      check()
+      yield* own.withdraw()
+      if (change === REMOVE) yield* target.removeBackup()
+    }
+    this.flush = startFlush(this.target, this.directory)
   }
 }

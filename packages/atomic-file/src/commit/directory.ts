@@ -1,70 +1,91 @@
-import { drive, type Io, makeDirectories, paths, platform, type Steps, tolerate } from '@x/core'
+import {
+  codeOf,
+  type Io,
+  makeDirectories,
+  paths,
+  platform,
+  quietly,
+  runAsync,
+  type Steps,
+  shared,
+} from '@x/core'
+import type { Target } from './target.js'
 
-/** What a file system that cannot sync a directory answers. */
-const CANNOT_SYNC = ['EINVAL', 'ENOTSUP', 'ENOSYS', 'EBADF', 'EISDIR']
+/** What a file system that cannot flush a directory answers. */
+const CANNOT_FLUSH = ['EINVAL', 'ENOTSUP', 'ENOSYS', 'EBADF', 'EISDIR']
 
-function* openToSync(io: Io, path: string): Steps<number | undefined> {
-  return platform().syncsDirectories ? yield* io.open(path, 'r') : undefined
+interface Flush {
+  hasBegun: boolean
+  done?: Promise<void>
 }
 
-export function* syncOpened(io: Io, fd: number | undefined): Steps<void> {
-  if (fd !== undefined) yield* tolerate(io.fsync(fd), ...CANNOT_SYNC)
+/** The latest flush of each directory that has one under way. */
+const flushes = new Map<string, Flush>()
+
+/** The directories that this thread has made for files, and in which it has yet to write one. */
+export const unused = shared('directories', new Set<string>())
+
+/** With `queued`, it waits for the flush before it. */
+export function* flushDirectory(
+  io: Io,
+  fd: number,
+  queued?: [string, Flush, Flush | undefined],
+): Steps<void> {
+  const [path = '', mine, earlier] = queued ?? []
+  try {
+    if (earlier) yield Promise.allSettled([earlier.done])
+    if (mine) mine.hasBegun = true
+    yield* io.fsync(fd)
+  } catch (error) {
+    if (!CANNOT_FLUSH.includes(codeOf(error) ?? '')) throw error
+  } finally {
+    if (mine && flushes.get(path) === mine) flushes.delete(path)
+  }
+}
+
+/** Only for an async caller, who keeps `fd` open until the end. A flush that has yet to begin serves all who ask. */
+export function startFlush({ io, stage }: Target, fd: number | undefined): Promise<void> | undefined {
+  if (fd === undefined || io.sync) return undefined
+  const path = stage.parent
+  const earlier = flushes.get(path)
+  if (earlier?.done && !earlier.hasBegun) return earlier.done
+  const mine: Flush = { hasBegun: false }
+  flushes.set(path, mine)
+  mine.done = runAsync(flushDirectory(io, fd, [path, mine, earlier]))
+  // Its callers come for the result a few steps later.
+  mine.done.catch(() => {})
+  return mine.done
 }
 
 /** Makes the directory's entries, as they are now, survive a power cut. */
 export function* syncDirectory(io: Io, path: string): Steps<void> {
-  const fd = yield* openToSync(io, path)
+  if (!platform().syncsDirectories) return
+  const fd = yield* io.open(path, 'r')
   try {
-    yield* syncOpened(io, fd)
+    yield* flushDirectory(io, fd)
   } finally {
-    if (fd !== undefined) yield* io.close(fd)
+    yield* io.close(fd)
   }
 }
 
 /** Creates a directory and its missing parents, durably: a file is no safer than the way that leads to it. */
-export function* createDirectory(io: Io, path: string, mode: number, durable: boolean): Steps<void> {
-  const made = yield* makeDirectories(io, path, mode)
-  if (durable) for (const directory of made) yield* syncDirectory(io, paths.dirname(directory))
+export function* createDirectory(
+  io: Io,
+  path: string,
+  mode: number,
+  durable: boolean,
+  made?: Set<string>,
+): Steps<void> {
+  const all = yield* makeDirectories(io, path, mode)
+  for (const directory of all) made?.add(directory)
+  if (durable) for (const directory of all) yield* syncDirectory(io, paths.dirname(directory))
 }
 
-/** Runs `meanwhile` while the disk works on `flush`. A sync caller cannot, and flushes afterwards. */
-export function* flushDuring(io: Io, flush: Steps<void>, meanwhile: Steps<void>): Steps<void> {
-  const started = io.sync ? undefined : (async () => drive(flush))()
-  started?.catch(() => {})
-  try {
-    yield* meanwhile
-  } finally {
-    if (started) yield started
-    else yield* flush
-  }
-}
-
-interface Synced {
-  io: Io
-  path: string
-  syncsDirectory: boolean
-}
-
-/** The sync of one file's directory, which is opened before the file changes. `close` is always called. */
-export class DirectorySync {
-  readonly #file: Synced
-  #fd: number | undefined
-
-  constructor(file: Synced) {
-    this.#file = file
-  }
-
-  *open(): Steps<void> {
-    const { io, path, syncsDirectory } = this.#file
-    if (syncsDirectory) this.#fd = yield* openToSync(io, paths.dirname(path))
-  }
-
-  syncDuring(meanwhile: Steps<void>): Steps<void> {
-    const { io } = this.#file
-    return this.#fd === undefined ? meanwhile : flushDuring(io, syncOpened(io, this.#fd), meanwhile)
-  }
-
-  *close(): Steps<void> {
-    if (this.#fd !== undefined) yield* this.#file.io.close(this.#fd)
+/** After a call on a file: takes away the directories that were made for it, unless it is there. */
+export function* removeUnused(io: Io, file: string): Steps<void> {
+  const isThere = yield* quietly(io.lstat(file))
+  for (let path = paths.dirname(file); unused.has(path); path = paths.dirname(path)) {
+    if (!isThere && (yield* quietly(io.rmdir(path))) === undefined) return
+    unused.delete(path)
   }
 }

@@ -4,7 +4,9 @@ import { LockError } from '@x/lock'
 export type FileErrorCode = 'EFILECHANGED' | 'ETRANSACTION'
 
 export class FileError extends AtomicError<FileErrorCode> {
-  protected static override readonly kind = 'FileError'
+  protected static override get kind(): string {
+    return 'FileError'
+  }
 }
 
 export function changedError(path: string): FileError {

@@ -1,4 +1,4 @@
-import { fs, READ_PLAINLY, type Steps } from '@x/core'
+import { fs, ioFor, READ_PLAINLY, type Steps } from '@x/core'
 import { applyAttributes } from './attributes.js'
 import { markCommitted } from './errors.js'
 import type { Target } from './target.js'
@@ -24,9 +24,9 @@ export function* overwrite(target: Target, staged: string, lastLook: () => Steps
         yield* io.write(to, piece.subarray(0, count), size)
         size += count
       }
-      yield* io.slow.ftruncate(to, size)
-      yield* applyAttributes(target, to, target.path)
-      if (target.syncsFile) yield* io.fsync(to)
+      yield* ioFor(io.sync, false).ftruncate(to, size)
+      yield* applyAttributes(target, to, target.path, true)
+      if (target.settings.fsync !== false) yield* io.fsync(to)
       return true
     } catch (error) {
       throw markCommitted(error, 'unknown')

@@ -7,9 +7,11 @@ export const MOUNT_POINT_ADVICE =
 /** Renames `from` over `to`. False if `from`, or the directory of `to`, is gone. `check` precedes each try. */
 export function* replace(io: Io, from: string, to: string, check?: () => Steps<void>): Steps<boolean> {
   try {
-    return yield* patiently(io.sync, () => checkAndRename(io, from, to, check))
+    if (check) yield* check()
+    return yield* io.rename(from, to)
   } catch (error) {
-    if (platform().isPassing(error)) throw error
+    if (platform().isPassing(error))
+      return yield* patiently(io.sync, () => checkAndRename(io, from, to, check))
     if (codeOf(error) === 'EBUSY') throw explain(error, MOUNT_POINT_ADVICE)
     throw codeOf(error) === 'EPERM'
       ? explain(error, `Is the file another user's? ${SHARED_DIRECTORY_ADVICE}`)
@@ -30,6 +32,7 @@ export function* createByLink(io: Io, from: string, to: string, check: () => Ste
     return true
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return false
+    if (codeOf(error) === 'EXDEV') throw error
     if (codeOf(error) !== 'EEXIST') throw explain(error, 'Flag "wx" needs a disk with hard links.')
     // NFS repeats a request whose answer went astray, and the repeat finds our own link.
     if (((yield* io.lstat(from))?.nlink ?? 0) > 1) return true

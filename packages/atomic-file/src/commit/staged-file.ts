@@ -2,168 +2,169 @@ import type { BigIntStats, Stats } from 'node:fs'
 import {
   atExit,
   codeOf,
+  discard,
+  evict,
   explain,
   INLINE_BYTES,
   type Io,
+  ioFor,
+  isSameFile,
   NOT_PERMITTED,
   platform,
   quietly,
   type Steps,
   settle,
+  throughLink,
   tolerate,
 } from '@x/core'
-import type { Content } from '../content.js'
-import { applyAttributes, differInAttributes, stagingMode } from './attributes.js'
+import { carryAcl } from './acl.js'
+import { applyAttributes, stagingMode } from './attributes.js'
+import type { Content } from './change.js'
 import { markCommitted, overtakenError } from './errors.js'
 import { IN_PLACE_ADVICE, overwrite } from './in-place.js'
-import { preserveAttributes } from './preserve.js'
 import { createByLink, isInDoubt, replace } from './replace.js'
 import type { StageEntry } from './stage.js'
 import type { Target } from './target.js'
-import { stampOf } from './version.js'
+
+/** Comes before each try at a rename, and throws to call it off. */
+export type LastLook = (staged: StagedFile) => Steps<void> | void
 
 /**
- * A file's next version.
+ * A file's next version. `discard` is always called.
  *
  * - staged: it is in the stage, and ours to remove.
  * - entrusted: it belongs to a transaction's record, and outlasts `discard` and an exit.
  * - gone: it has been published or withdrawn.
- * - discarded: it is closed, and the stage is tidy. `discard` is always called.
+ * - discarded: it is closed, and the stage is tidy.
  */
 export class StagedFile {
-  state: 'staged' | 'entrusted' | 'gone' | 'discarded' = 'staged'
-  #size = 0
-  #fd: number | undefined
-  readonly #mode: number
+  state: 'staged' | 'entrusted' | 'gone' | 'discarded' = 'discarded'
+  fd: number | undefined
+  /** Where the file itself is. */
+  private readonly path: string
+  private size = 0
+  private mode = 0
+  private hasAcl = false
   /** The version whose mode and owner it was given. */
-  #modelledOn: Stats | undefined
-  #identity: BigIntStats | undefined
-  readonly #cancelExit = atExit(() => this.#remove(this.target.io.as(true), this.state))
+  private model: Stats | undefined
+  private identity: BigIntStats | undefined
+  private cancelExit: (() => void) | undefined
 
-  private constructor(
+  /** `isLinked` is for a sandbox: see `throughLink`. */
+  constructor(
     readonly target: Target,
     readonly entry: StageEntry,
-    fd: number | undefined,
-    mode: number,
+    isLinked = false,
   ) {
-    this.#fd = fd
-    this.#mode = mode
+    this.path = isLinked ? throughLink(entry) : entry.path
   }
 
-  static *create(target: Target, entry: StageEntry): Steps<StagedFile> {
+  *create(): Steps<void> {
+    const { target, entry, path } = this
     const { io, stage } = target
     const mode = stagingMode(target)
-    const fd = yield* stage.add(io, () => io.open(entry.path, 'wx', mode))
+    const isLinked = path !== entry.path
+    const open = io.open.bind(io, path, 'wx', mode)
+    if (isLinked) yield* stage.add(io, () => io.symlink('..', entry.path))
+    else this.fd = yield* stage.add(io, open)
+    this.mode = mode
+    this.state = 'staged'
+    this.cancelExit = atExit(() => this.discard(ioFor(true, io.local)))
+    if (isLinked) this.fd = yield* tolerate(open(), 'ENOENT')
     // Where an open file cannot be swept, a callback that hangs must not keep the next transaction out.
-    const staysOpen = platform().replacesOpenFiles || entry.kind !== 'fence' || !(mode & 0o200)
-    if (!staysOpen) yield* io.close(fd)
-    return new StagedFile(target, entry, staysOpen ? fd : undefined, mode)
+    if (this.fd === undefined || platform().replacesOpenFiles || entry.kind !== 'fence' || !(mode & 0o200))
+      return
+    yield* io.close(this.fd)
+    this.fd = undefined
   }
 
-  /** Afterwards it is whole and synced, and has its owner and mode. */
+  /** Afterwards it is whole and flushed, and has its owner and mode. */
   *fill(content: Content): Steps<void> {
     const { target } = this
-    const { io, settings } = target
-    this.#fd ??= yield* tolerate(io.open(this.entry.path, 'r+'), 'ENOENT')
-    const fd = this.#fd
+    const { io, settings, prior } = target
+    this.fd ??= yield* tolerate(io.open(this.path, 'r+'), 'ENOENT')
+    const { fd } = this
     if (fd === undefined) throw overtakenError(target.path)
-    if (settings.onStaged) yield* settle(settings.onStaged(this.entry.path))
+    if (settings.onStaged) yield* settle(settings.onStaged(this.path))
     // The target can have appeared since this file was created.
-    if (this.#mode & ~stagingMode(target) & 0o077) {
+    if (this.mode & ~stagingMode(target) & 0o077)
       yield* tolerate(io.fchmod(fd, stagingMode(target)), ...NOT_PERMITTED)
-    }
-    if (settings.preserve) yield* preserveAttributes(target, fd)
+    // Only a group's right that others lack can be an ACL's mask.
+    if (prior && (settings.preserve || (prior.mode >> 3) & ~prior.mode & 7))
+      this.hasAcl = yield* carryAcl(target, prior, fd)
+    // If we are killed, the copy must not end up in a commit or a tarball.
+    yield* target.stage.hide(io)
     if (typeof content === 'function') {
-      yield* content((bytes) => this.#append(fd, bytes))
+      yield* content((bytes) => {
+        this.size += bytes.length
+        return io.write(fd, bytes, this.size - bytes.length)
+      })
       // Its pieces may have been slow to come.
-      const { prior } = target
       yield* target.examine()
       target.prior ??= prior
-    } else yield* this.#append(fd, content)
-    yield* this.#takeAttributes(fd)
-    if (target.syncsFile) yield* io.fsync(fd)
-    if (!io.local) this.#identity = yield* io.fstatExact(fd)
-  }
-
-  /** Between `fill` and `seal`. */
-  *stamp(): Steps<string> {
-    return stampOf(yield* this.target.io.fstat(this.#fd as number))
+    } else {
+      this.size = content.length
+      yield* io.write(fd, content, 0)
+    }
+    this.model = target.prior
+    yield* applyAttributes(target, fd, this.path, this.hasAcl)
+    if (settings.fsync !== false) yield* io.fsync(fd)
+    if (!io.local) this.identity = yield* io.fstatExact(fd)
   }
 
   /** Closes it, having followed a change of the target's mode or owner that was seen since `fill`. */
-  *seal(): Steps<void> {
-    const fd = this.#fd
+  *seal(lastLook?: LastLook): Steps<void> {
+    const { target, fd, model } = this
+    const look = lastLook?.(this)
+    if (look) yield* look
+    const { prior } = target
     if (fd === undefined) return
-    if (differInAttributes(this.#modelledOn, this.target.prior)) yield* this.#takeAttributes(fd)
-    this.#fd = undefined
-    yield* this.target.io.closeWritten(fd)
+    if (model?.mode !== prior?.mode || model?.uid !== prior?.uid || model?.gid !== prior?.gid)
+      yield* applyAttributes(target, fd, this.path, this.hasAcl)
+    this.fd = undefined
+    yield* target.io.closeWritten(fd)
   }
 
-  /** Makes it the target; `ELOCKLOST` if it has been deleted. `lastLook` comes before each try. */
-  *publish(lastLook: () => Steps<void>): Steps<void> {
-    const { target, entry } = this
+  /** Makes it the target. False if it has been deleted. */
+  *publish(lastLook?: LastLook, to = this.target.path): Steps<boolean> {
+    const { target, path } = this
     const { io, settings } = target
-    const ready = (): Steps<void> => this.#ready(lastLook)
-    let done: boolean
+    const ready = this.seal.bind(this, lastLook)
+    // Freeing a large file's blocks takes a while.
+    const freeing = (target.prior?.size ?? 0) > INLINE_BYTES ? ioFor(io.sync, false) : io
+    let isDone: boolean
     try {
-      done = yield* (settings.flag === 'wx' ? createByLink : replace)(
-        target.freeing,
-        entry.path,
-        target.path,
-        ready,
-      )
+      isDone = yield* (settings.flag === 'wx' ? createByLink : replace)(freeing, path, to, ready)
     } catch (error) {
       if (isInDoubt(io, error)) throw markCommitted(error, 'unknown')
       if (codeOf(error) !== 'EBUSY' || platform().isPassing(error)) throw error
       if (!settings.inPlace) throw explain(error, IN_PLACE_ADVICE)
-      done = yield* overwrite(target, entry.path, lastLook)
+      isDone = yield* overwrite(target, path, ready)
     }
     // NFS repeats a request whose answer went astray, and the repeat of a rename finds no source.
-    if (!done && this.#identity) done = (yield* quietly(io.sameFile(target.path, this.#identity))) ?? false
-    if (!done) throw overtakenError(target.path, { isCertain: io.local })
-    if (settings.flag !== 'wx') this.state = 'gone'
+    if (!isDone && this.identity) isDone = isSameFile(yield* quietly(io.lstatExact(to)), this.identity)
+    if (isDone && settings.flag !== 'wx' && path === this.entry.path) this.state = 'gone'
+    return isDone
   }
 
   /** Takes it away unpublished; `ELOCKLOST` if it had been deleted. */
   *withdraw(): Steps<void> {
-    const { io, path } = this.target
-    if (this.state === 'gone') return
-    if (!(yield* io.unlink(this.entry.path))) throw overtakenError(path)
+    if (this.state !== 'gone' && !(yield* this.target.io.unlink(this.path)))
+      throw overtakenError(this.target.path)
     this.state = 'gone'
   }
 
-  /** Never fails. `leaveStage` spares the next writer making the directory again. */
-  *discard({ leaveStage = false } = {}): Steps<void> {
-    const { state } = this
+  /** Never fails. */
+  *discard(io: Io = this.target.io): Steps<void> {
+    const { state, fd, entry } = this
     if (state === 'discarded') return
     this.state = 'discarded'
-    this.#cancelExit()
-    if (this.#fd !== undefined) yield* this.target.io.close(this.#fd)
-    yield* this.#remove(this.target.io, state, leaveStage)
-  }
-
-  *#ready(lastLook: () => Steps<void>): Steps<void> {
-    yield* lastLook()
-    yield* this.seal()
-  }
-
-  *#takeAttributes(fd: number): Steps<void> {
-    this.#modelledOn = this.target.prior
-    yield* applyAttributes(this.target, fd, this.entry.path)
-  }
-
-  *#remove(io: Io, state: StagedFile['state'], leaveStage = false): Steps<void> {
-    const { stage } = this.target
-    if (state === 'staged') yield* stage.drop(this.#size > INLINE_BYTES ? io.slow : io, this.entry)
-    if (leaveStage) stage.tidyLater(io)
-    else yield* stage.tidy(io)
-  }
-
-  *#append(fd: number, bytes: Uint8Array): Steps<void> {
-    const { io } = this.target
-    const at = this.#size
-    this.#size += bytes.length
-    // The kernel holds back a writer that has dirtied many pages, even in small pieces.
-    yield* (this.#size > 16 * INLINE_BYTES ? io.slow : io).write(fd, bytes, at)
+    this.cancelExit?.()
+    // At an exit, the thread pool may still be using it.
+    if (fd !== undefined && io === this.target.io) yield* io.close(fd)
+    if (this.path !== entry.path) yield* quietly(evict(io, entry))
+    else if (state === 'staged')
+      yield* discard(this.size > INLINE_BYTES ? ioFor(io.sync, false) : io, entry.path)
+    yield* this.target.stage.tidy(io)
   }
 }

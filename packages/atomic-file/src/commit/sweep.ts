@@ -1,42 +1,32 @@
-import { evict, isOver, ownClock, quietly, type Steps, stateOf } from '@x/core'
+import { evict, ioFor, isOver, parseEntries, quietly, type Steps, stateOf } from '@x/core'
 import { completeAppend, isAppend } from './append-entry.js'
-import { overtakenError } from './errors.js'
 import { settleTransaction } from './several/recovery.js'
-import { clearRemoval, type StageEntry } from './stage.js'
+import { KINDS, type StageEntry } from './stage.js'
 import type { Target } from './target.js'
 
 /**
- * Clears the stage of what killed writers left, and finishes what they had committed. Plain writes that are
- * under way go on. `living` says what to do about other transactions that are:
- *
- * - stop: afterwards none that began earlier can change the file.
- * - yield: `ELOCKLOST`. Otherwise the same holds.
- * - ignore: for a plain write.
+ * Clears the stage, which has these names, of what killed writers left, and finishes what they had committed.
+ * Afterwards no transaction that began before `mine` can change the file, unless `mine` is a plain write, which
+ * stops nobody. Other plain writes go on.
  */
-export function* sweep(
-  target: Target,
-  mine: StageEntry,
-  living: 'stop' | 'yield' | 'ignore' = 'stop',
-): Steps<void> {
+export function* sweep(target: Target, mine: StageEntry, names: readonly string[]): Steps<void> {
   const { io, stage } = target
-  for (const entry of yield* stage.list(io)) {
+  for (const entry of parseEntries(stage.path, names, KINDS)) {
     if (entry.sibling(mine.kind).name === mine.name) continue
-    const stop = (living === 'stop' && entry.kind !== 'write') || isOver(yield* stateOf(entry, io, ownClock))
-    if (!stop && living === 'yield' && entry.kind !== 'write') throw overtakenError(target.path)
-    if (entry.kind === 'write') {
-      if (stop) yield* quietly(evict(io.slow, entry))
-    } else if (entry.kind === 'fence' || entry.kind === 'removal') {
-      if (stop) yield* living === 'ignore' ? quietly(clear(target, entry)) : clear(target, entry)
-    } else {
-      yield* settleTransaction(io, stage, entry, stop)
-      // That may have replaced the file, whose owner and mode the next version keeps.
-      yield* target.examine()
+    const isPlain = mine.kind === 'write' || entry.kind === 'write'
+    const stop = !isPlain || isOver(yield* stateOf(entry, io))
+    if (entry.kind === 'write' || entry.kind === 'fence' || entry.kind === 'removal') {
+      if (stop) yield* isPlain ? quietly(clear(target, entry)) : clear(target, entry)
+      continue
     }
+    yield* settleTransaction(io, stage, entry, stop)
+    // That may have replaced the file, whose owner and mode the next version keeps.
+    yield* target.examine()
   }
 }
 
 function* clear(target: Target, entry: StageEntry): Steps<void> {
-  if (entry.kind === 'removal') return yield* clearRemoval(target.io, entry)
+  const { io } = target
   if (isAppend(entry)) yield* completeAppend(target, entry)
-  yield* evict(target.io, entry)
+  yield* evict(entry.kind === 'write' ? ioFor(io.sync, false) : io, entry)
 }

@@ -1,10 +1,12 @@
 import type { Stats } from 'node:fs'
 import { fs, giveToSudoUser, type Steps } from '@x/core'
 import { changedError, markCommitted } from '../commit/errors.js'
-import { assertRegular, type Target } from '../commit/target.js'
+import { refuseIrregular, type Target } from '../commit/target.js'
 
 const NEWLINE = 10
 const PIECE_BYTES = 64 * 1024
+/** A longer last line is no record of ours, whole or torn. */
+const LONGEST_LINE = 64 * 1024 * 1024
 
 /** A file that is open for appending. `close` is always called. */
 export class LogFile {
@@ -24,7 +26,7 @@ export class LogFile {
     )
     try {
       const stats = yield* io.fstat(fd)
-      assertRegular(stats, path)
+      if (!stats.isFile()) refuseIrregular(stats, path)
       if (!target.prior) yield* giveToSudoUser(io, path)
       if (settings.mode !== undefined && (stats.mode ^ settings.mode) & 0o7777)
         yield* io.fchmod(fd, settings.mode & 0o7777)
@@ -96,9 +98,10 @@ export class LogFile {
     }
   }
 
-  *#lastLine(): Steps<Buffer> {
+  *#lastLine(): Steps<Buffer | undefined> {
     const pieces: Buffer[] = []
     for (let end = this.size; end > 0; end -= PIECE_BYTES) {
+      if (this.size - end >= LONGEST_LINE) return undefined
       const piece = yield* this.#readBack(end, Math.min(end, PIECE_BYTES))
       const start = piece.lastIndexOf(NEWLINE) + 1
       pieces.unshift(piece.subarray(start))

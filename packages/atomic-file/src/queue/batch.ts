@@ -1,146 +1,202 @@
-import { codeOf, type Place, quietly, type Steps } from '@x/core'
-import { Relay } from '@x/lock/internal'
-import { markCommitted, withPath } from '../commit/errors.js'
-import { assertAllowed, assertLikePlainWrite } from '../commit/refusals.js'
-import { Target } from '../commit/target.js'
-import { withDescriptors } from './descriptors.js'
-import type { Hold } from './hold.js'
-import type { FileRequest, Job, Outcome } from './job.js'
-import { throwIfAborted } from './signals.js'
-import type { Phase } from './turn.js'
+import { block, codeOf, ioFor, paths, quietly, type Steps, systemError } from '@x/core'
+import type { Handle } from '@x/lock/internal'
+import { createDirectory, removeUnused, unused } from '../commit/directory.js'
+import { withPath } from '../commit/errors.js'
+import { assertAllowed } from '../commit/refusals.js'
+import { syncsDirectory, Target } from '../commit/target.js'
+import type { CommitSettings } from '../options.js'
+import type { Call, FileRequest, Outcome } from './call.js'
+import { enterGate, type Pass } from './descriptors.js'
 
-/** A leader's place in its files' queues. A sync call has none. */
-export interface Seat {
-  /** Takes the next call along, if it can share the commit and `accepts` agrees. */
-  take(accepts: (job: Job) => boolean): Job | undefined
-  enter(phase: Phase): void
-  /** The ends of the plain writes that passed this batch while it waited, and are still at work. */
-  plainWrites(): Promise<void>[]
-  leave(): void
-}
+/** Makes one commit, of the batch's first call and as many more as it takes. It gives each an `outcome`. */
+export type Perform<Work> = (batch: Batch<Work>) => Steps<void>
 
-/** Answers the leader and every call that it takes along. Never fails. */
-export function* runBatch(leader: Job, seat?: Seat): Steps<void> {
-  const batch = new Batch(leader, seat)
-  let failure: { error: unknown } | undefined
-  try {
-    yield* withDescriptors(batch)
-  } catch (error) {
-    failure = { error }
-  }
-  seat?.leave()
-  batch.answer(batch.members.length, failure)
-}
+/** How often a call's change is put on a file that another program keeps saving. */
+const MOST_TRIES = 5
 
-export interface Member<Work> {
-  job: Job<Work>
-  /** What came of its own work. A value counts only once the commit that holds it is durable. */
-  outcome: Outcome | undefined
-}
-
-/** The calls that run under one hold of the lock. */
+/** The calls that run under one hold of the lock. Mostly they make one commit, in one round. */
 export class Batch<Work = unknown> {
-  /** In the leader's order. */
-  readonly targets: Target[]
-  /** Taken, and not yet answered. */
-  readonly members: Member<Work>[]
-  hold: Hold | undefined
-  /** Lets the lock pass among processes that share a commit. */
-  readonly relay: Relay | undefined
-  /** Until a call's own work has begun, the batch can be run again. */
+  /** In the first call's order. */
+  targets: Target[] = []
+  hold: Handle | undefined
+  /** How many of the calls are in this round. The rest come in the next. */
+  count = 1
+  round = 0
+  /** A call's own work has begun, so the round cannot simply be run again. */
   hasBegun = false
-  /** Whether a commit that changed a file has been made since the last answer. */
-  hasChanged = false
+  /** The call whose work is under way. */
+  current: Call<Work>
+  /** A sync call has taken this round's calls and lock away, to finish them itself. */
+  isSuperseded = false
+  /** A commit of several calls has failed, so each makes its own. */
+  private isApart = false
+  private tries = 0
+  private pass: Pass | undefined
 
   constructor(
-    readonly leader: Job<Work>,
-    private readonly seat: Seat | undefined,
+    /** Started, and not yet answered. */
+    readonly calls: Call<Work>[],
+    readonly sync: boolean,
+    private readonly takesMore = false,
   ) {
-    const { files } = leader.request
-    this.targets = files.map(({ settings }, index) => new Target(leader.places[index] as Place, settings))
-    this.members = [{ job: leader, outcome: undefined }]
-    // A baton does not say which file it is for, so the lock must be this file's alone.
-    this.relay = leader.request.mayShare && !leader.lock?.settings.lockPath ? new Relay() : undefined
+    this.current = calls[0] as Call<Work>
+    for (const call of calls) call.start(this)
   }
 
+  /** Answers every call. Never fails. */
   *run(): Steps<void> {
-    const { request } = this.leader
-    try {
-      yield* this.#prepare()
-      yield* request.perform(this)
-    } catch (error) {
-      if (this.hold) yield* quietly(this.hold.release())
-      const isFull = ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '') && !Object(error).committed
-      if (isFull && request.whenFull) return yield* request.whenFull(this.targets[0] as Target)
-      throw error
-    }
-    try {
-      if (this.hold) yield* this.hold.release()
-    } catch (error) {
-      throw this.hasChanged ? markCommitted(error) : error
+    // Not at once: the calls that were made with the first are still joining the line.
+    if (!this.sync) yield Promise.resolve()
+    for (let first = this.calls[0]; first; first = this.calls[0]) {
+      this.current = first
+      this.count = 1
+      this.round++
+      this.isSuperseded = false
+      let failure: Outcome | undefined
+      try {
+        yield* this.#prepare(first)
+        yield* (first.perform as Perform<Work>)(this)
+      } catch (error) {
+        if (!this.isSuperseded && (yield* this.#mayRetry(first, error))) continue
+        failure = { error: withPath(error, first.path, this.targets[0]?.path) }
+      }
+      if (this.count >= this.calls.length || this.isSuperseded) yield* this.#letGo()
+      if (!this.isSuperseded) this.#answer(failure)
     }
   }
 
-  /** Call it behind the fence, before any call's own work. */
-  *begin(): Steps<void> {
-    for (const [index, target] of this.targets.entries()) {
-      if (target.settings.strict) yield* assertLikePlainWrite(target, this.#spelling(index))
+  /** Adds the next call to this round, if it can share the commit and `accepts` agrees. */
+  take(accepts: (call: Call<Work>) => boolean): Call<Work> | undefined {
+    const first = this.calls[0]
+    if (this.isApart || this.isSuperseded || !first) return undefined
+    let call: Call<Work> | undefined = this.calls[this.count]
+    if (!call) {
+      call = this.takesMore
+        ? (first.files[0]?.waiters.values().next().value as Call<Work> | undefined)
+        : undefined
+      if (!call || !canJoin(call, first, this.calls.length) || !accepts(call)) return undefined
+      call.start(this)
+      this.calls.push(call)
     }
-    this.hasBegun = true
-  }
-
-  take(accepts: (job: Job<Work>) => boolean): Member<Work> | undefined {
-    const job = this.seat?.take(accepts as (job: Job) => boolean) as Job<Work> | undefined
-    return job && this.members[this.members.push({ job, outcome: undefined }) - 1]
+    this.count++
+    return call
   }
 
   /** Throws to call a commit off. One that holds several calls' changes goes on, whoever aborts. */
   check(): void {
-    this.hold?.check()
-    const standing = this.members.filter(({ outcome }) => !(outcome && 'error' in outcome))
-    if (standing.length === 1) throwIfAborted(standing[0]?.job.settings.signal)
-  }
-
-  /** Waits for a user's code, which may itself be waiting for a later call. */
-  *awaitCallback(running: Promise<void>): Steps<void> {
-    this.seat?.enter('calling')
-    yield running
-    this.seat?.enter('working')
-  }
-
-  /** Answers the first `count` members. Those that did not fail by themselves share the commit's fate. */
-  answer(count: number, failure: { error: unknown } | undefined): void {
-    if (failure) withPath(failure.error, this.leader.path, this.targets[0]?.path)
-    for (const { job, outcome } of this.members.splice(0, count)) {
-      job.answer(outcome && ('error' in outcome || !failure) ? outcome : (failure ?? { value: undefined }))
+    if (this.isSuperseded) throw new Error('A sync call has finished this commit')
+    if (this.hold?.loss) throw this.hold.loss
+    if (this.current.lock?.isLent) this.current.lock.check()
+    let standing: Call | undefined
+    for (let index = 0; index < this.count; index++) {
+      const call = this.calls[index] as Call
+      if (call.outcome && 'error' in call.outcome) continue
+      if (standing) return
+      standing = call
     }
-    this.hasChanged = false
+    if (standing?.settings.signal?.aborted) throw standing.settings.signal.reason
   }
 
-  #spelling(index: number): string {
-    return (this.leader.request.files[index] as FileRequest).path
+  /** Frees the lock, unless another round needs it. */
+  *release(): Steps<void> {
+    const { hold } = this
+    if (!hold || this.count < this.calls.length) return
+    this.hold = undefined
+    yield* hold.end(this.sync)
   }
 
-  *#prepare(): Steps<void> {
-    const { leader, targets, seat } = this
-    for (const [index, target] of targets.entries()) {
-      yield* assertAllowed(target, this.#spelling(index))
+  *#prepare(call: Call<Work>): Steps<void> {
+    const { requests, places, settings, lock } = call
+    if (!this.sync) this.pass ??= yield* enterGate(call)
+    this.targets = []
+    for (const [index, { path, io }] of places.entries()) {
+      const request = requests[index] as FileRequest
+      const target = new Target({ path, io: ioFor(this.sync, io.local) }, request.settings)
+      this.targets.push(target)
+      if (request.settings.strict || request.settings.flag === 'wx')
+        yield* assertAllowed(target, request.path)
       yield* target.examine()
     }
-    for (const target of targets) yield* target.createParents()
-    if (leader.lock) {
-      seat?.enter('locking')
-      const wanted = { deadline: leader.deadline, signal: leader.settings.signal, relay: this.relay }
-      let hasWaited = false
-      this.hold = yield* leader.lock.take(targets, wanted, (isOwn) => {
-        hasWaited = true
-        seat?.enter(isOwn ? 'held up' : 'blocked')
-      })
-      seat?.enter('working')
-      if (hasWaited && seat) yield Promise.all(seat.plainWrites())
-      if (hasWaited) for (const target of targets) yield* target.examine()
+    for (const target of this.targets) if (!target.prior) yield* createParents(target)
+    if (lock && !this.hold) this.hold = yield* lock.take(call)
+    if (!call.outcome && settings.signal?.aborted) throw settings.signal.reason
+    // Content that may never end keeps no later call waiting, unless that needs its lock.
+    if (settings.openEnded) {
+      call.leave()
+      this.hold?.leaveOpen()
     }
-    throwIfAborted(leader.settings.signal)
-    if (leader.settings.openEnded) seat?.leave()
   }
+
+  /** Whether the failure is none that its calls would have met alone, or for good. */
+  *#mayRetry(first: Call<Work>, error: unknown): Steps<boolean> {
+    const code = codeOf(error) ?? ''
+    if (Object(error).committed || code === 'ELOCKLOST') return false
+    if (code === 'EFILECHANGED') return this.hasBegun && ++this.tries < MOST_TRIES
+    if (this.count > 1) this.isApart = true
+    if (this.count > 1 || this.hasBegun) return this.count > 1
+    // Another call, which wrote nothing, has taken away the directories that it made.
+    if (code === 'ENOENT') return first.settings.createParents !== false && ++this.tries < MOST_TRIES
+    if ((code !== 'EMFILE' && code !== 'ENFILE') || !this.pass?.narrow()) return false
+    yield* this.#letGo()
+    return true
+  }
+
+  *#letGo(): Steps<void> {
+    const { hold } = this
+    this.hold = undefined
+    if (hold) yield* quietly(hold.end(this.sync))
+    if (unused.size > 0) for (const { io, path } of this.targets) yield* removeUnused(io, path)
+    this.pass?.leave()
+    this.pass = undefined
+  }
+
+  /** A call keeps an error of its own, unless that rests on a change which has not landed. */
+  #answer(failure: Outcome | undefined): void {
+    const calls = this.calls.splice(0, this.count)
+    const hasLanded = !failure || Object(failure).error?.committed === true
+    for (const call of calls) {
+      const { outcome = failure, restsOn } = call
+      const isOwn =
+        outcome && 'error' in outcome && (hasLanded || !restsOn || !calls.includes(restsOn as Call<Work>))
+      call.answer = isOwn ? outcome : (failure ?? outcome ?? { value: undefined })
+      call.leave(call === calls.at(-1))
+      call.onAnswer?.()
+      if (call.context) call.wake()
+    }
+    this.tries = 0
+    // The next callback may be slow, and this round's calls are no longer in its way.
+    if (this.calls[0]?.isCalling) block(this.calls[0])
+  }
+}
+
+function* createParents({ io, path, settings }: Target): Steps<void> {
+  const parent = paths.dirname(path)
+  if (yield* io.lstat(parent)) return
+  if (settings.createParents === false)
+    throw systemError('ENOENT', path, 'is in a directory that does not exist. Create that first.')
+  yield* createDirectory(io, parent, settings.directoryMode ?? 0o777, syncsDirectory(settings), unused)
+}
+
+const ALIKE = ['mode', 'chown', 'fsync', 'inPlace', 'preserve', 'strict', 'backup'] as const
+
+/** Whether it is next for the same files, and would take the same lock and commit in the same way as `first`. */
+function canJoin(call: Call, first: Call, started: number): boolean {
+  const { requests, files, lock } = call
+  if (call.family !== first.family || call.outer !== first.outer || files.length !== first.files.length)
+    return false
+  if (lock && first.lock ? !lock.isSameAs(first.lock) : lock !== first.lock) return false
+  if (call.settings.signal?.aborted || lock?.signal?.aborted) return false
+  for (const [index, line] of files.entries()) {
+    const [ours, theirs] = [requests[index], first.requests[first.files.indexOf(line)]]
+    if (!ours || !theirs || line.working.size > started || line.waiters.values().next().value !== call)
+      return false
+    if (ours.settings.strict && ours.path !== theirs.path) return false
+    for (const name of ALIKE) if (ours.settings[name] !== theirs.settings[name]) return false
+  }
+  return true
+}
+
+/** Content that comes piece by piece cannot be handed to the next call, and the others are about their own file. */
+export function isSharable(content: unknown, { flag, onStaged }: CommitSettings): boolean {
+  return typeof content !== 'function' && flag !== 'wx' && !onStaged
 }

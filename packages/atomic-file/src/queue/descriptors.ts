@@ -1,100 +1,76 @@
 // Each batch keeps a few descriptors open for each file, so calls on a thousand files cannot all run at once.
-import { clock, codeOf, fs, type Steps, shared, timers } from '@x/core'
-import type { Job } from './job.js'
+import { advance, enter, leave, lineOf, platform, type Steps, shared } from '@x/core'
+import type { Call } from './call.js'
 
-const FILES_AT_ONCE = 64
-/** The running batches may be waiting for those that are kept out, so if none ends, the newest are let in. */
-const STALL_MS = 50
-const MORE = 16
-/** That stops short of the last descriptors, which the running batches need to finish, but for one call this often. */
-const SPARE = 192
-const LONG_STALL_MS = 1000
+/** More would only hold their locks while they waited for the thread pool. Those in slow callbacks do not count. */
+const MOST_AT_WORK = 64
+/** So few files fit under any limit, which then need not be asked for. */
+const FEW = 4
+const DESCRIPTORS_PER_FILE = 4
+/** Node's own. */
+const RESERVED = 32
+/** Where the system does not tell: Node raises its limit to about this at least. */
+const USUAL_LIMIT = 8192
 
-interface Runnable {
-  readonly leader: Job
-  readonly hasBegun: boolean
-  run(): Steps<void>
+interface Gate {
+  files: number
+  atWork: number
+  room?: number
 }
 
-class Gate {
-  /** The files of the running batches. */
-  files = 0
-  limit = FILES_AT_ONCE
-  #waiting: { files: number; admit(): void }[] = []
-  #timer: NodeJS.Timeout | undefined;
+/** A call waits for those that its callback makes, so each depth has a gate of its own, half as wide as the last. */
+const gates = shared<Gate[]>('gates', [])
 
-  *enter(files: number): Steps<void> {
-    if (this.#fits(files)) this.files += files
-    else {
-      yield new Promise<void>((admit) => {
-        if (this.#waiting.push({ files, admit }) === 1) this.#watch(clock())
-      })
-    }
-  }
-
-  leave(files: number): void {
-    this.files -= files
-    if (this.#waiting.length === 0) {
-      if (this.files === 0) this.limit = FILES_AT_ONCE
-      return
-    }
-    while (this.#waiting[0] && this.#fits(this.#waiting[0].files)) this.#admit(0)
-    this.#watch(clock())
-  }
-
-  #fits(files: number): boolean {
-    return this.files === 0 || this.files + files <= this.limit
-  }
-
-  #admit(index: number): void {
-    for (const { files, admit } of this.#waiting.splice(index, 1)) {
-      this.files += files
-      admit()
-    }
-  }
-
-  #watch(since: number): void {
-    timers().clearTimeout(this.#timer)
-    if (this.#waiting.length === 0) return
-    this.#timer = timers().setTimeout(() => {
-      const before = this.files
-      const more = hasSpareDescriptors() ? MORE : clock() - since > LONG_STALL_MS ? 1 : 0
-      while (this.#waiting.length > 0 && this.files < before + more) this.#admit(-1)
-      this.#watch(more ? clock() : since)
-    }, STALL_MS)
-  }
+export interface Pass {
+  leave(): void
+  /** Call it on finding no descriptor. False if no other batch has any to give back. */
+  narrow(): boolean
 }
 
-const isExhausted = (error: unknown): boolean => codeOf(error) === 'EMFILE' || codeOf(error) === 'ENFILE'
-
-/** Node cannot tell the limit, so this tries it. */
-function hasSpareDescriptors(): boolean {
-  const opened: number[] = []
-  try {
-    while (opened.length < SPARE) opened.push(fs.openSync(process.getBuiltinModule('node:os').devNull, 'r'))
-    return true
-  } catch (error) {
-    return !isExhausted(error)
-  } finally {
-    for (const fd of opened) fs.closeSync(fd)
-  }
-}
-
-/** Runs the batch when there is room. One that finds no descriptor, before its work has begun, waits for another's. */
-export function* withDescriptors(batch: Runnable): Steps<void> {
-  const { sync, places, deadline } = batch.leader
-  if (sync) return yield* batch.run()
-  const gate = shared('descriptor gate', () => new Gate())
-  for (;;) {
-    yield* gate.enter(places.length)
+export function* enterGate(call: Call): Steps<Pass> {
+  let depth = 0
+  for (let { outer } = call; outer; outer = outer.outer) depth++
+  gates[depth] ??= { files: 0, atWork: 0 }
+  const gate = gates[depth] as Gate
+  const key = `\0gate ${depth}`
+  let [files, atWork] = [call.places.length, call.places.length]
+  if (gate.files + files > FEW >> depth || gate.room !== undefined) {
+    gate.room ??=
+      ((platform().descriptorLimit?.() ?? USUAL_LIMIT) - RESERVED) / DESCRIPTORS_PER_FILE / (2 << depth)
+    const line = lineOf(key)
+    const fits = (): boolean => gate.files + files <= (gate.room ?? 0) && gate.atWork < MOST_AT_WORK
+    // It stands apart from the call's lines, as a wait here holds up no other file and uses up no timeout.
+    const place = { lines: new Set<typeof line>(), isNested: false, wake: () => call.wake() }
+    enter(line, place)
     try {
-      return yield* batch.run()
-    } catch (error) {
-      const others = gate.files - places.length
-      if (!isExhausted(error) || batch.hasBegun || others === 0 || clock() > deadline) throw error
-      gate.limit = Math.min(gate.limit, Math.ceil(others / 2))
+      while (line.waiters.values().next().value !== place || !(gate.files === 0 || fits())) {
+        yield* call.sleep(Number.POSITIVE_INFINITY)
+        call.left()
+      }
     } finally {
-      gate.leave(places.length)
+      leave(line, place)
+      advance(line)
     }
+  }
+  gate.files += files
+  gate.atWork += atWork
+  /** A batch that waits for its lock has nothing open. */
+  const giveBack = (keepsFiles = false): void => {
+    gate.atWork -= atWork
+    atWork = 0
+    gate.files -= keepsFiles ? 0 : files
+    if (!keepsFiles) files = 0
+    if (gate.room === undefined) return
+    const line = lineOf(key)
+    if (gate.files === 0 && line.waiters.size === 0) delete gate.room
+    advance(line)
+  }
+  call.onBlocked = () => giveBack(call.lines.size <= call.files.length)
+  return {
+    leave: giveBack,
+    narrow() {
+      gate.room = Math.min(gate.room ?? gate.files, (gate.files - files) / 2)
+      return gate.files > files
+    },
   }
 }

@@ -1,37 +1,37 @@
 import { type Awaitable, isPromise, promiseRefused, type Steps, settle } from '@x/core'
-import type { Hold } from './hold.js'
-import { anySignal, type Linked, throwIfAborted } from './signals.js'
+import type { Contents, KEEP, REMOVE } from '../commit/change.js'
+import { anySignal, type Linked } from '../signals.js'
 
-/**
- * A call's own work. It gets each file's bytes, `undefined` for a missing one, and must not alter them. It
- * gives each file's next bytes (`null` deletes a lone file, `undefined` leaves it) and the call's result.
- * Throwing changes nothing.
- */
-export type Edit<Result> = (
-  contents: readonly (Buffer | undefined)[],
-  context: EditContext,
-) => Steps<[changes: readonly (Buffer | null | undefined)[], result: Result]>
+/** A call's own work. It must not alter the bytes that it is given. Throwing changes nothing. */
+export type Edit<Result> = (contents: Contents, context: EditContext) => Steps<Edited<Result>>
+
+export interface Edited<Result> {
+  /** One for each file. Only a lone file can be removed. */
+  changes: readonly (Buffer | typeof KEEP | typeof REMOVE)[]
+  result: Result
+  /**
+   * Puts the same change on files that have turned out to hold something else, without running a user's callback
+   * again. It must refuse a place that has changed there too, even to the same value: that may be another
+   * transaction's increment. Without it the call is `EFILECHANGED`.
+   */
+  redo?: Edit<Result> | undefined
+}
 
 export class EditContext {
-  readonly #hold: Hold | undefined
-  readonly #callersSignal: AbortSignal | undefined
-  #linked: Linked | undefined
-  #isOver = false
+  private linked: Linked | undefined
+  private isOver = false
 
   constructor(
-    hold: Hold | undefined,
-    signal: AbortSignal | undefined,
     readonly sync: boolean,
-  ) {
-    this.#hold = hold
-    this.#callersSignal = signal
-  }
+    /** Those of the lock and of the caller. */
+    private readonly signals: () => (AbortSignal | undefined)[],
+  ) {}
 
   /** Aborts if the lock is lost or the caller aborts. It is made on first use, so hand it out through a getter. */
   get signal(): AbortSignal {
-    this.#linked ??= anySignal([this.#hold?.signal, this.#callersSignal])
-    if (this.#isOver) this.#linked.unlink()
-    return this.#linked.signal as AbortSignal
+    this.linked ??= anySignal(this.signals())
+    if (this.isOver) this.linked.unlink()
+    return this.linked.signal as AbortSignal
   }
 
   /** Waits for what a user's code returned, if that is a promise. A sync call refuses one. */
@@ -40,14 +40,8 @@ export class EditContext {
     return settle(returned)
   }
 
-  *run<Result>(edit: Edit<Result>, contents: readonly (Buffer | undefined)[]): ReturnType<Edit<Result>> {
-    try {
-      const edited = yield* edit(contents, this)
-      throwIfAborted(this.#callersSignal)
-      return edited
-    } finally {
-      this.#isOver = true
-      this.#linked?.unlink()
-    }
+  end(): void {
+    this.isOver = true
+    this.linked?.unlink()
   }
 }

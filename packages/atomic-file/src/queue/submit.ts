@@ -1,93 +1,98 @@
-// The way in for every writer. A call first finds its real paths, and then joins their queues.
-import { badArgument, drive, locate, type Place, paths, type Steps, shared, systemError } from '@x/core'
-import { runBatch } from './batch.js'
-import { enqueue } from './file-queue.js'
-import { type FileRequest, Job, JobList, type Outcome, type Request } from './job.js'
+// The way in for every writer: find the real files, wait in their lines, and then lead a batch or be taken along.
+import {
+  badArgument,
+  enter,
+  type Line,
+  lineOf,
+  locateAll,
+  type Place,
+  runAsync,
+  type Steps,
+  systemError,
+} from '@x/core'
+import { Batch, type Perform } from './batch.js'
+import type { Call } from './call.js'
 
 /** Gives the call's result once its change is durable. A sync call does not queue. */
-export function* submit<Work>(request: Request<Work>, sync: boolean): Steps<unknown> {
-  const job = new Job(request, sync) as Job
-  for (const { path } of request.files) {
-    if (/\/\.{0,2}$/.test(path)) throw systemError('EISDIR', path, "names a directory. Give a file's path.")
-  }
-  if (sync) {
-    for (const { path } of request.files) job.places.push(yield* locate(path, true))
-    if (isFit(job)) yield* runBatch(job)
-  } else resolveInOrder(job)
-  const outcome = job.result ?? ((yield job.outcome) as Outcome)
-  if ('error' in outcome) throw outcome.error
-  return outcome.value
-}
-
-/** Answers a job that cannot go on. */
-function isFit(job: Job): boolean {
-  const { places } = job
-  const twice = places.find(
-    ({ path }, index) => index > 0 && places.findIndex((each) => each.path === path) < index,
-  )?.path
-  if (twice)
-    job.answer({ error: badArgument(`A transaction takes each file once; got ${twice} twice`, twice) })
-  return !twice && !job.dropIfAborted()
-}
-
-/** The calls on one path, give or take `./`, `../` and doubled slashes, that are finding their real paths. */
-interface Spelling {
-  key: string
-  jobs: JobList
-  /** The latest search. Calls that are made with the very same path while it is under way share it. */
-  search: { path: string; place: Promise<Place> } | undefined
-}
-
-const spellings = (): Map<string, Spelling> => shared('writers by spelling', () => new Map())
-
-function spellingOf({ path }: FileRequest): Spelling {
-  const key = /\/[./]/.test(path) ? paths.normalize(path) : path
-  const known = spellings().get(key)
-  if (known) return known
-  const spelling = { key, jobs: new JobList('resolving'), search: undefined }
-  spellings().set(key, spelling)
-  return spelling
-}
-
-/** A search can take a while, so a call that ends its own waits for the earlier calls on the same path. */
-function resolveInOrder(job: Job): void {
-  const searches = job.request.files.map((file) => {
-    const spelling = spellingOf(file)
-    spelling.jobs.add(job)
-    if (spelling.search?.path !== file.path)
-      spelling.search = { path: file.path, place: find(file.path, spelling) }
-    return spelling.search.place
-  })
-  const found = (places: Place[]): void => {
-    job.places = places
-    moveOn(job)
-  }
-  const failed = (error: unknown): void => {
-    job.answer({ error })
-    moveOn(job)
-  }
-  if (searches.length > 1) Promise.all(searches).then(found, failed)
-  else searches[0]?.then((place) => found([place]), failed)
-}
-
-async function find(path: string, spelling: Spelling): Promise<Place> {
+export function* submit<Work>(call: Call<Work>, perform: Perform<Work>): Steps<unknown> {
+  const { requests, sync, lock } = call
   try {
-    return await (async () => drive(locate(path, false)))()
+    const paths: string[] = []
+    for (const { path } of requests) {
+      if (/\/\.{0,2}$/.test(path)) throw systemError('EISDIR', path, "names a directory. Give a file's path.")
+      paths.push(path)
+    }
+    // In one order, so that calls which name the same files share their search.
+    const sorted = paths.length > 1 ? paths.toSorted() : paths
+    const found = yield* locateAll(sorted, sync)
+    const real = new Set<string>()
+    for (const path of paths) {
+      const place = found[sorted.indexOf(path)] as Place
+      if (place.isDescriptor)
+        throw systemError(
+          'EINVAL',
+          path,
+          'stands for an open file, which would be cut off. Use node:fs for it.',
+        )
+      if (real.has(place.path))
+        throw badArgument(`A transaction takes each file once; got ${place.path} twice`, place.path)
+      real.add(place.path)
+      call.places.push(place)
+    }
+    call.left()
+    call.perform = perform
+    call.family ??= perform
+    if (sync) yield* new Batch([call], true).run()
+    else {
+      for (const path of real) enter(call.files[call.files.push(lineOf(path)) - 1] as Line, call)
+      const isPassing = !isFirst(call) && (yield* waitInLine(call))
+      if (!call.batch) void runAsync(new Batch([call], false, !isPassing).run())
+      if (!call.answer) {
+        call.answered = new Promise((resolve) => {
+          call.onAnswer = resolve
+        })
+        yield call.answered
+      }
+    }
   } finally {
-    spelling.search = undefined
+    call.leave()
+    if (lock?.isLent) yield* lock.end()
   }
+  const { answer = { value: undefined } } = call
+  if ('error' in answer) throw answer.error
+  return answer.value
 }
 
-/** Enqueues the calls on this one's paths that have their places, and no earlier call to wait for. */
-function moveOn({ request }: Job): void {
-  const pending = request.files.map(spellingOf)
-  for (let spelling = pending.pop(); spelling; spelling = pending.pop()) {
-    const job = spelling.jobs.first
-    if (!job) spellings().delete(spelling.key)
-    if (!job?.places.length) continue
-    const all = job.request.files.length === 1 ? [spelling] : job.request.files.map(spellingOf)
-    if (all.some(({ jobs }) => jobs.first !== job)) continue
-    if (isFit(job)) enqueue(job)
-    pending.push(...all)
+function isFirst(call: Call): boolean {
+  for (const { waiters, working } of call.files)
+    if (working.size > 0 || waiters.values().next().value !== call) return false
+  return true
+}
+
+/** Until a batch has taken it along, or it can lead one. True if it passes earlier calls to do so. */
+function* waitInLine(call: Call): Steps<boolean> {
+  const { lock } = call
+  call.context = new (process.getBuiltinModule('node:async_hooks').AsyncResource)('FileCall')
+  // Only a call with a lock or a callback can be waiting for a later one, so it knows the rule.
+  const mayPass = (): boolean => {
+    const earlier = call.files.flatMap(({ working, waiters }) =>
+      [working, waiters].map((set) => set.values().next().value),
+    )
+    return (
+      (earlier as (Call | undefined)[]).find((each) => each !== call && each?.lock)?.lock?.letsPass(call) ??
+      false
+    )
   }
+  const isTurn = (): boolean => call.batch !== undefined || isFirst(call) || (call.isNested && mayPass())
+  try {
+    if (lock && call.isNested) yield* lock.prepare(call)
+    if (!(yield* call.waitUntil(isTurn, lock && (() => lock.announce(call))))) {
+      call.leave()
+      throw yield* (lock as NonNullable<Call['lock']>).timedOut(call)
+    }
+  } catch (error) {
+    // Once it is in a batch, that answers for it.
+    if (!call.batch) throw error
+  }
+  return !call.batch && !isFirst(call)
 }

@@ -4,6 +4,7 @@ import {
   locate,
   paths,
   platform,
+  readText,
   type Steps,
   systemError,
   tolerate,
@@ -96,7 +97,7 @@ export class Releases {
     const found = yield* this.io.lstat(this.current)
     if (!found) return undefined
     if (!found.isSymbolicLink()) {
-      const text = found.isFile() ? yield* this.io.readText(this.current, LONGEST_BYTES) : undefined
+      const text = found.isFile() ? yield* readText(this.io, this.current, LONGEST_BYTES) : undefined
       const name = POINTER.exec(text ?? '')?.[1]
       if (name) return name
       throw this.foreign(found.isDirectory() ? 'a real directory' : 'a file')
@@ -122,7 +123,7 @@ export class Releases {
   }
 
   readLabel(name: string): Steps<string | undefined> {
-    return this.io.readText(this.sidecar(name, 'label'), LONGEST_BYTES)
+    return readText(this.io, this.sidecar(name, 'label'), LONGEST_BYTES)
   }
 
   *create(path: string, text: string, durable: boolean): Steps<void> {

@@ -1,4 +1,4 @@
-import { quietly, type Steps, settle } from '@x/core'
+import { quietly, type Steps, settle, Waiter } from '@x/core'
 import { type Holder, inspect, type LockOptions } from '@x/lock'
 import { addressesAt, type Handle, settingsFrom, take } from '@x/lock/internal'
 import type { Releases } from './layout.js'
@@ -6,7 +6,8 @@ import type { Releases } from './layout.js'
 /** Takes one of the locks in a directory of releases. */
 export function* lockAt({ path, io }: Releases, lockPath: string, options?: LockOptions): Steps<Handle> {
   const settings = settingsFrom({ ...options, lockPath }, io.sync, path)
-  return yield* take(yield* addressesAt([], settings), settings)
+  const waiter = new Waiter(io.sync, settings.timeout, [settings.signal])
+  return (yield* take(yield* addressesAt([], settings), settings, waiter)).leaveOpen()
 }
 
 /** A pin is a share of the release's lock. The release may be gone by the time that is granted. */
@@ -25,9 +26,9 @@ export function* whileHeld<T>(lock: Handle, work: Steps<T>): Steps<T> {
   try {
     result = yield* work
   } catch (error) {
-    yield* quietly(lock.letGo(false))
+    yield* quietly(lock.end(false))
     throw error
   }
-  yield* lock.letGo(false)
+  yield* lock.end(false)
   return result
 }

@@ -1,8 +1,8 @@
 // Listing releases, going back to one, and removing old ones.
 import {
   absolute,
+  aCount,
   aName,
-  anInteger,
   checkOptions,
   type PathLike,
   quietly,
@@ -14,7 +14,6 @@ import {
 import type { Holder } from '@x/lock'
 import { syncDirectory } from '../commit/directory.js'
 import { markCommitted, withPath } from '../commit/errors.js'
-import { throwIfAborted } from '../queue/signals.js'
 import { deleteSetAside, setAsideUnused } from './cleanup.js'
 import { newReleaseName, Releases, timeOf } from './layout.js'
 import { holdersOf, lockAt, pin, whileHeld } from './locks.js'
@@ -49,7 +48,7 @@ export interface PruneResult {
 }
 
 const ROLLBACK_RULES: Record<keyof RollbackOptions, Rule> = { ...RELEASE_RULES, to: aName }
-const PRUNE_RULES: Record<keyof PruneOptions, Rule> = { ...RELEASE_RULES, keep: anInteger(0) }
+const PRUNE_RULES: Record<keyof PruneOptions, Rule> = { ...RELEASE_RULES, keep: aCount }
 
 /** The releases under `path`, newest first, without builds that are under way. Takes no lock. */
 export function listReleases(path: PathLike): Promise<Release[]> {
@@ -109,7 +108,7 @@ function* rollingBack(path: PathLike, options: RollbackOptions = {}): Steps<Rele
 function* rollBack(releases: Releases, { to, signal, fsync = true }: RollbackOptions): Steps<Release> {
   const release = yield* choose(releases, to)
   if (release.current) return release
-  throwIfAborted(signal)
+  signal?.throwIfAborted()
   yield* whileHeld(yield* pin(releases, release.name, 'rollback'), switchBack(releases, release, fsync))
   return { ...release, current: true, kept: false }
 }

@@ -77,7 +77,7 @@ function* pinning(path: PathLike, options: PinOptions | undefined, sync: boolean
       pinned = true
       return pinOn(directory, lock)
     } finally {
-      if (!pinned) yield* quietly(lock.letGo(sync))
+      if (!pinned) yield* quietly(lock.end(sync))
     }
   }
 }

@@ -1,7 +1,7 @@
 import {
   absolute,
+  aCount,
   aFunction,
-  anInteger,
   check,
   checkOptions,
   type PathLike,
@@ -15,7 +15,7 @@ import {
 import { aLabel } from '@x/lock/internal'
 import { createDirectory, syncDirectory } from '../commit/directory.js'
 import { markCommitted, withPath } from '../commit/errors.js'
-import { anySignal, throwIfAborted } from '../queue/signals.js'
+import { anySignal } from '../signals.js'
 import { clearUp, deleteSetAside, discardBuild, setAsideUnused } from './cleanup.js'
 import { newReleaseName, Releases } from './layout.js'
 import { lockAt, pin, whileHeld } from './locks.js'
@@ -41,7 +41,7 @@ export interface PublishResult {
 
 type Build = (directory: string, context: BuildContext) => unknown
 
-const RULES: Record<keyof PublishOptions, Rule> = { ...RELEASE_RULES, keep: anInteger(0), label: aLabel }
+const RULES: Record<keyof PublishOptions, Rule> = { ...RELEASE_RULES, keep: aCount, label: aLabel }
 
 /**
  * Has `build` fill a new release under `path`, syncs it, and points `<path>/current` at it in one step.
@@ -59,7 +59,7 @@ function* publishing(path: PathLike, build: Build, options: PublishOptions = {})
   const root = absolute(path)
   check('build', build, aFunction, root)
   checkOptions(options, RULES, root)
-  throwIfAborted(options.signal)
+  options.signal?.throwIfAborted()
   return yield* new Publication(yield* Releases.at(root, false), options).run(build)
 }
 
@@ -116,12 +116,12 @@ class Publication {
     } finally {
       unlink()
     }
-    throwIfAborted(this.signal)
+    this.signal?.throwIfAborted()
     if (!(yield* io.lstat(releases.sidecar(name, 'next')))) throw lostError(directory)
     if (!(yield* releases.has(name))) {
       throw systemError('ENOENT', directory, 'is no longer a directory. The build must leave one there.')
     }
-    if (durable) yield* syncTree(directory, io.local)
+    if (durable) yield* syncTree(directory)
     if (label) yield* releases.create(releases.sidecar(name, 'label'), label, durable)
     if (durable) yield* syncDirectory(io, releases.path)
     yield* whileHeld(
@@ -132,7 +132,7 @@ class Publication {
 
   private *switchOver(): Steps<void> {
     const { releases, name, keep, durable, signal } = this
-    throwIfAborted(signal)
+    signal?.throwIfAborted()
     if (keep > 0) yield* keepCurrent(releases)
     yield* switchTo(releases, name, name)
     this.switched = true

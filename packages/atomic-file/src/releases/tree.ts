@@ -1,14 +1,12 @@
 // Whole trees. Paths are bytes here, since a build may give its files names that are not UTF-8.
 import type { Stats } from 'node:fs'
-import { fs, Io, isGranted, platform, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/core'
-import { syncOpened } from '../commit/directory.js'
+import { fs, ioFor, platform, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/core'
+import { flushDirectory } from '../commit/directory.js'
 import { withPath } from '../commit/errors.js'
 
 const SLASH = Buffer.from('/')
 /** Syncs that overlap share a journal commit. One thread of Node's four is left to the program. */
 const SYNCS_AT_ONCE = 3
-/** From this many files on, one flush of the whole disk is quicker, though it takes other programs' data along. */
-const MANY = 100
 
 type Operation = 'open' | 'lstat' | 'readdir' | 'chmod' | 'unlink' | 'rmdir'
 
@@ -51,11 +49,11 @@ function* openToFlush({ path, stats }: Member): Steps<number> {
 }
 
 function* syncMember(member: Member): Steps<void> {
-  const [io, path, isDirectory] = [new Io(false, false), member.path, member.stats.isDirectory()]
+  const [io, path, isDirectory] = [ioFor(false, false), member.path, member.stats.isDirectory()]
   if (isDirectory && !platform().syncsDirectories) return
   const fd = yield* openToFlush(member)
   try {
-    yield* isDirectory ? syncOpened(io, fd) : io.fsync(fd)
+    yield* isDirectory ? flushDirectory(io, fd) : io.fsync(fd)
   } catch (error) {
     throw withPath(error, path.toString())
   } finally {
@@ -63,22 +61,10 @@ function* syncMember(member: Member): Steps<void> {
   }
 }
 
-/** False if that cannot be done here, or has failed: a flush of each file then names the cause. */
-async function flushDisk(directory: string): Promise<boolean> {
-  const [program, ...flags] = platform().flushDisk ?? []
-  if (!program || !isGranted({ name: 'run' })) return false
-  const { execFile } = process.getBuiltinModule('node:child_process')
-  return new Promise<boolean>((resolve) => {
-    execFile(program, [...flags, directory], { env: {} }, (error) => resolve(!error))
-  }).catch(() => false)
-}
-
 /** Makes everything in a directory survive a power cut. Nothing is still under way when it fails. */
-export function* syncTree(directory: string, isLocal: boolean): Steps<void> {
+export function* syncTree(directory: string): Steps<void> {
   const members: Member[] = []
   yield* gather(Buffer.from(directory), members)
-  const isOneDisk = members.every(({ stats }) => stats.dev === members[0]?.stats.dev)
-  if (isLocal && isOneDisk && members.length >= MANY && (yield flushDisk(directory))) return
   const errors: unknown[] = []
   const work = async (): Promise<void> => {
     for (let member = members.pop(); member && errors.length === 0; member = members.pop()) {

@@ -1,4 +1,4 @@
-import { type Edit, editFile, readVersion } from '@x/atomic-file/internal'
+import { type Edit, editFile, KEEP, readVersion } from '@x/atomic-file/internal'
 import { fs, runAsync, runSync } from '@x/core'
 import { mentionBackup, refuseReset, restore } from '../backup.js'
 import { changeOf, fileOf } from '../commit.js'
@@ -49,7 +49,10 @@ function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): R
   const file = yield* open(bytes, settings, false, true)
   if (!file.exists) yield* refuseReset(settings, false)
   const next = step(file.doc)
-  return [[next === undefined ? undefined : changeOf(file.stored, render(file, next).source)], undefined]
+  return {
+    changes: [next === undefined ? KEEP : changeOf(file.stored, render(file, next).source)],
+    result: undefined,
+  }
 }
 
 /** `undefined` if the file is missing or holds no document. */

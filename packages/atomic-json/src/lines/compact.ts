@@ -1,5 +1,5 @@
 // The log is edited as one JSON array on one line, so that each record that stays keeps its text.
-import type { Edit, EditContext } from '@x/atomic-file/internal'
+import { type Edit, type EditContext, KEEP } from '@x/atomic-file/internal'
 import type { Awaitable } from '@x/core'
 import { Draft } from '../document/draft.js'
 import { JsonError } from '../errors.js'
@@ -50,7 +50,7 @@ export function* compacting(
     at = triviaEnd(text, item.end) + 1
   }
   const compacted = Buffer.from(lines.join(''))
-  return [[compacted.equals(bytes) ? undefined : compacted], undefined]
+  return { changes: [compacted.equals(bytes) ? KEEP : compacted], result: undefined }
 }
 
 /** The first value from `from` on, in a valid text. */

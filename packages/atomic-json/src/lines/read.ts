@@ -1,6 +1,7 @@
 import type { BigIntStats } from 'node:fs'
 import {
   type Io,
+  ioFor,
   locate,
   platform,
   READ_PLAINLY,
@@ -174,7 +175,7 @@ function* endOf({ path, maxBytes }: Settings): Steps<Position> {
 
 function* read({ io, fd }: OpenLog, position: number, length: number): Steps<Buffer> {
   const buffer = Buffer.allocUnsafe(length)
-  return buffer.subarray(0, yield* io.slow.read(fd, buffer, position))
+  return buffer.subarray(0, yield* ioFor(io.sync, false).read(fd, buffer, position))
 }
 
 function* open(file: string, sync: boolean): Steps<OpenLog | undefined> {

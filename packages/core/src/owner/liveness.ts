@@ -1,7 +1,7 @@
 import { codeOf } from '../errors.js'
 import { platform } from '../platform/index.js'
 import { probe } from '../probe.js'
-import { clock, wallClock } from '../time.js'
+import { wallClock } from '../time.js'
 import { NO_PROC, type Owner, self } from './owner.js'
 
 /** What an owner's pid proves. A stopped owner is alive. */
@@ -45,16 +45,4 @@ export function predatesBoot(owner: Owner, local: boolean, heardAt: number): boo
   if (!local || owner.host !== me.host || owner.boot === me.boot) return false
   if (owner.namespace === NO_PROC || me.namespace === NO_PROC) return false
   return probe(() => heardAt < wallClock() - process.getBuiltinModule('node:os').uptime() * 1000) ?? false
-}
-
-const VOUCH_MS = 1000
-let vouched: { token: string; until: number } | undefined
-
-/** Whether the process with the owner's pid is old enough to be the owner. Slow, so it is asked last. */
-export function isVouchedFor(owner: Owner, local: boolean): boolean {
-  if (owner.thread !== 0 || !sharesPids(owner, local)) return false
-  if (vouched?.token === owner.token && clock() < vouched.until) return true
-  if (!probe(() => platform().wasRunningAt?.(owner.pid, Number(owner.start)))) return false
-  vouched = { token: owner.token, until: clock() + VOUCH_MS }
-  return true
 }

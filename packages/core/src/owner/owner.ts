@@ -33,26 +33,26 @@ export function parseOwner(token: unknown): Owner | undefined {
 }
 
 type Self = Owner & { hostName: string }
-let me: Self | undefined
+const thread = shared<{ self?: Self; salt: string; names: number }>('owner', {
+  salt: Math.random().toString(36).slice(2, 10),
+  names: 0,
+})
 
 /** This thread. Every copy of the package gives the same answer. */
 export function self(): Self {
-  me ??= shared('self', identify)
-  return me
-}
-
-function identify(): Self {
-  const found = platform().identify?.()
-  const hostName = found?.host ?? nameOfHost()
-  const { boot, namespace, thread, start } = found ?? {
+  if (thread.self) return thread.self
+  const found = platform().identify?.() ?? {
+    host: '',
     boot: platform().name,
     namespace: NO_PROC,
     thread: process.getBuiltinModule('node:worker_threads').threadId,
     start: String(wallClock()),
   }
+  const hostName = found.host || nameOfHost()
   const host = fnv1a(hostName).toString(16).padStart(8, '0')
-  const token = [host, boot, namespace, process.pid, thread, start].join('-')
-  return { token, host, boot, namespace, pid: process.pid, thread, start, hostName }
+  const token = [host, found.boot, found.namespace, process.pid, found.thread, found.start].join('-')
+  thread.self = { ...found, token, host, pid: process.pid, hostName }
+  return thread.self
 }
 
 function nameOfHost(): string {
@@ -66,10 +66,7 @@ export function fnv1a(text: string): number {
   return hash >>> 0
 }
 
-let names: { salt: string; count: number } | undefined
-
 /** With the owner's token, makes a name that is never used again. */
 export function nonce(): string {
-  names ??= shared('nonce', () => ({ salt: Math.random().toString(36).slice(2, 10), count: 0 }))
-  return names.salt + (names.count++).toString(36)
+  return thread.salt + (thread.names++).toString(36)
 }

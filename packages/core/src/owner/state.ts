@@ -1,11 +1,21 @@
+// Whether the thread that a file stands for is still there. The kernel is asked first, and the lease last.
 import { READ_PLAINLY } from '../fs.js'
 import type { Io } from '../io.js'
-import { platform } from '../platform/index.js'
 import { quietly, type Steps } from '../steps.js'
 import { wallClock } from '../time.js'
-import { isVouchedFor, type Liveness, liveness, predatesBoot } from './liveness.js'
-import { DEFAULT_LEASE_MS, inodeIn, type OwnedFile, pidIn } from './owned-file.js'
-import { isListening } from './socket.js'
+import { liveness, predatesBoot } from './liveness.js'
+import type { Owner } from './owner.js'
+
+export const DEFAULT_LEASE_MS = 10_000
+export const LONGEST_LEASE_MS = 2 ** 31 - 1
+
+/** A file that stands for its owner, and whose mtime is that owner's heartbeat. */
+export interface OwnedFile {
+  path: string
+  /** `undefined` for a file whose record was never finished. */
+  owner: Owner | undefined
+  lease: number
+}
 
 /** 'alive' and 'dead' are proved. Where neither can be, the lease makes it 'leased' or 'expired'. */
 export type OwnerState = 'alive' | 'dead' | 'leased' | 'expired'
@@ -14,52 +24,19 @@ export function isOver(state: OwnerState): boolean {
   return state === 'dead' || state === 'expired'
 }
 
-/** Tells the time by the clock that stamps the files. */
+/** Tells the time by the clock that stamps the files. Without one, ours stands in. */
 export type DiskClock = () => Steps<number>
 
-/** Stands in for the disk's clock where nothing may be created, or nothing depends on the answer. */
-// biome-ignore lint/correctness/useYield: a clock is a step, though this one never waits
-export function* ownClock(): Steps<number> {
-  return wallClock()
+export function* stateOf(file: OwnedFile, io: Io): Steps<OwnerState> {
+  return stateByPid(file, io) ?? (yield* stateByLease(file, io))
 }
 
-/** The state of the thread that a file names. */
-export function* stateOf(file: OwnedFile, io: Io, now: DiskClock): Steps<OwnerState> {
-  return yield* decide(file, io, now, liveness(file.owner, io.local))
-}
-
-const LONGEST_RECORD = 8192
-
-/**
- * The state of a file that a `HeldFile` made. It is 'dead' if nobody holds it, even though the thread that
- * it names lives: it may be a copy, or have been moved away from under its holder.
- */
-export function* holderState(file: OwnedFile, io: Io, now: DiskClock): Steps<OwnerState> {
-  const { path, owner } = file
+export function stateByPid({ owner }: OwnedFile, io: Io): OwnerState | undefined {
   const known = liveness(owner, io.local)
-  // On a network disk, only a system that refuses to replace an open file learns of other hosts' opens.
-  const canAsk = known !== 'dead' && (io.local || !platform().replacesOpenFiles)
-  const stats = canAsk && (yield* io.lstatExact(path))
-  if (!stats) return yield* decide(file, io, now, known)
-
-  const creator = owner ? undefined : pidIn(stats)
-  const text = owner && (file.text ?? (yield* quietly(io.readText(path, LONGEST_RECORD))))
-  const pid = known === 'unknown' ? creator : owner?.pid
-  const asking = platform().isHeld?.(io, { path, stats, inode: inodeIn(text ?? ''), boot: owner?.boot, pid })
-  const isHeld = asking && (yield* asking)
-  if (isHeld) return 'alive'
-  if (isHeld === false && owner) return 'dead'
-  // A bare pid may be another container's, so its creator is given the time that any holder has.
-  return yield* decide(creator ? { ...file, lease: DEFAULT_LEASE_MS } : file, io, now, known)
+  return known === 'unknown' ? undefined : known === 'dead' ? 'dead' : 'alive'
 }
 
-/** Goes by the pid if that told anything, then by the owner's socket, and last by its heartbeat. */
-function* decide(file: OwnedFile, io: Io, now: DiskClock, known: Liveness): Steps<OwnerState> {
-  const { path, owner, lease, side } = file
-  if (known !== 'unknown') return known === 'dead' ? 'dead' : 'alive'
-  const listening = owner && side ? yield* quietly(isListening(io, side, owner)) : undefined
-  if (listening !== undefined) return listening ? 'alive' : 'dead'
-
+export function* stateByLease({ path, owner, lease }: OwnedFile, io: Io, now?: DiskClock): Steps<OwnerState> {
   const heardAt = (yield* io.lstat(path))?.mtimeMs
   if (heardAt === undefined) return 'leased'
   if (owner && predatesBoot(owner, io.local, heardAt)) return 'dead'
@@ -67,16 +44,11 @@ function* decide(file: OwnedFile, io: Io, now: DiskClock, known: Liveness): Step
 
   // We may be paused anywhere: a beat is too old only against a time told before it was read, and too
   // far ahead (the clock was set back) only against a time told after.
-  const before = yield* now()
-  const beat = (yield* lastBeat(io, path)) ?? before
-  const expired = before - beat > lease || (beat - before > lease && beat - (yield* now()) > lease)
-  if (!expired) return 'leased'
-  return owner && isVouchedFor(owner, io.local) ? 'alive' : 'expired'
-}
-
-/** NFS answers a stat from a cache that may be a minute old, but asks the server at every open. */
-function* lastBeat(io: Io, path: string): Steps<number | undefined> {
+  const before = now ? yield* now() : wallClock()
+  // NFS answers a stat from a cache that may be a minute old, but asks the server at every open.
   const fd = io.local ? undefined : yield* quietly(io.open(path, READ_PLAINLY))
   if (fd !== undefined) yield* io.close(fd)
-  return (yield* io.lstat(path))?.mtimeMs
+  const beat = (yield* io.lstat(path))?.mtimeMs ?? before
+  if (before - beat > lease) return 'expired'
+  return beat - before > lease && beat - (now ? yield* now() : wallClock()) > lease ? 'expired' : 'leased'
 }

@@ -7,16 +7,10 @@ import { windows } from './windows.js'
 
 const PLATFORMS: Record<string, Platform> = { linux, android: linux, darwin, win32: windows }
 
-let override: { platform?: Platform } | undefined
+/** A test can make every copy in its thread act as another system. */
+const pretence = shared<{ choose?: (all: typeof PLATFORMS, plain: Platform) => Platform }>('platform', {})
 
 /** The system that we run on. */
 export function platform(): Platform {
-  override ??= shared('platform', () => ({}))
-  return override.platform ?? PLATFORMS[process.platform] ?? posix
-}
-
-/** For tests: every copy in this thread acts as that system, with these changes. Call it before any lock. */
-export function usePlatform(name: string, changes?: Partial<Platform>): void {
-  override ??= shared('platform', () => ({}))
-  override.platform = { ...(PLATFORMS[name] ?? posix), ...changes }
+  return pretence.choose?.(PLATFORMS, posix) ?? PLATFORMS[process.platform] ?? posix
 }

@@ -1,7 +1,7 @@
 import { wallClock } from '../time.js'
 import type { Platform } from './platform.js'
 import { posix } from './posix.js'
-import { ancestors, describe, hasOpen, identify } from './proc.js'
+import { ancestors, describe, descriptorLimit, hasOpen, identify } from './proc.js'
 
 /** statfs(2) types of Linux file systems that only this kernel writes to. */
 const LOCAL_TYPES = new Set([
@@ -25,8 +25,9 @@ export const linux: Platform = {
     return LOCAL_TYPES.has((yield* io.statfs(directory)).type >>> 0)
   },
   watchesDirectoryItself: true,
-  copyAttributes: ['/bin/cp', '--attributes-only', '--preserve=mode,xattr', '--'],
-  flushDisk: ['/bin/sync', '-f'],
+  copyAttributes: ['cp', '--attributes-only', '--preserve=mode,xattr', '--'],
+  copyAcl: ['cp', '--attributes-only', '--preserve=mode', '--'],
+  descriptorLimit,
   ancestors,
   identify,
   describe,

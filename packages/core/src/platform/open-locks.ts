@@ -1,6 +1,6 @@
 import { codeOf } from '../errors.js'
-import type { Io } from '../io.js'
 import type { Steps } from '../steps.js'
+import type { Probes } from './platform.js'
 
 /** A lock that `open` takes when it is given a flag. */
 export interface OpenLock {
@@ -16,7 +16,7 @@ export interface OpenLock {
  * Whether a holder has the file. A runtime or a disk may ignore the flags, and then every file would look
  * free, so "free" is believed only if the probe is seen to keep a rival out. Otherwise `undefined`.
  */
-export function* isLocked(io: Io, path: string, lock: OpenLock): Steps<boolean | undefined> {
+export function* isLocked(io: Probes, path: string, lock: OpenLock): Steps<boolean | undefined> {
   const opened: number[] = []
   try {
     for (const flags of [lock.probe, lock.rival]) opened.push(yield* io.openOnce(path, flags))

@@ -1,6 +1,17 @@
-import type { BigIntStats } from 'node:fs'
-import type { Io } from '../io.js'
+import type { BigIntStats, Stats, StatsFs } from 'node:fs'
 import type { Steps } from '../steps.js'
+
+/** The file operations by which a platform finds its answers. */
+export interface Probes {
+  readonly local: boolean
+  statfs(path: string): Steps<StatsFs>
+  realpath(path: string): Steps<string>
+  lstat(path: string): Steps<Stats | undefined>
+  openOnce(path: string, flags: number): Steps<number>
+  close(fd: number): Steps<void>
+  chmod(path: string, mode: number): Steps<void>
+  unlink(path: string): Steps<boolean>
+}
 
 /** What a system does. Protocols ask this for what they need, and never for the system's name. */
 export interface Platform {
@@ -10,14 +21,14 @@ export interface Platform {
   // Files
 
   /** Whether only this kernel writes to the disk of an existing directory. False where that is not known. */
-  isLocal(io: Io, directory: string): Steps<boolean>
+  isLocal(io: Probes, directory: string): Steps<boolean>
   /** The error only says that another program has the file open, or is deleting it, and will soon pass. */
   isPassing(error: unknown): boolean
   /**
    * Deletes a file that its owner may be renaming at this moment, so that only one of the two succeeds.
    * False if it was gone. Throws `EBUSY` if that cannot be done while the owner has it open.
    */
-  evict(io: Io, path: string): Steps<boolean>
+  evict(io: Probes, path: string): Steps<boolean>
   /** A file can be renamed over while it is open or read-only. */
   readonly replacesOpenFiles: boolean
   /** A directory can be opened and flushed. */
@@ -28,8 +39,10 @@ export interface Platform {
   readonly watchesDirectoryItself: boolean
   /** The command that, given two paths, gives the second the ACL and extended attributes of the first. */
   readonly copyAttributes?: readonly string[] | undefined
-  /** The command that, given a path on a local disk, flushes that whole disk at once and reports any failure. */
-  readonly flushDisk?: readonly string[] | undefined
+  /** The same for the ACL alone, where a file that has one shows its mask as the group's rights. */
+  readonly copyAcl?: readonly string[] | undefined
+  /** How many descriptors this process may have open, where the system tells. */
+  descriptorLimit?(): number | undefined
 
   // Names
 
@@ -37,6 +50,8 @@ export interface Platform {
   readonly resolvesDotsBySpelling: boolean
   /** One file usually answers to several names, which differ in case or in form. */
   readonly foldsNames: boolean
+  /** The real paths of directories whose names stand for a process's open files, as /dev/stdout does. */
+  readonly descriptors?: RegExp | undefined
   /** A file has the same `dev` by its path as by its descriptor. */
   readonly hasStableDevices: boolean
 
@@ -52,21 +67,19 @@ export interface Platform {
   identify?(): Identity | undefined
   /** What the kernel says of a thread that `identify` named, unless it is gone or hidden. */
   describe?(pid: number, thread: number): Task | undefined
-  /** Whether the process that has this pid now was already running at `time`. It may be slow. */
-  wasRunningAt?(pid: number, time: number): boolean
 
   // Holders
 
   /** Flags for opening a file on a local disk, by which the kernel will know that it is held. */
   readonly holdFlags: number
   /** Whether anybody holds the file; `undefined` if the system cannot tell. */
-  isHeld?(io: Io, file: Suspect): Steps<boolean | undefined>
+  isHeld?(io: Probes, file: Suspect): Steps<boolean | undefined>
   /** A short path to an open file or directory. With it, a holder can answer other containers on a socket. */
   pathOf?(fd: number): string
 }
 
 export interface Identity {
-  host: string | undefined
+  host: string
   boot: string
   namespace: string
   thread: number
@@ -77,6 +90,7 @@ export interface Task {
   state: 'running' | 'stopped' | 'dead'
   /** Clock ticks from the boot to its start. */
   start: string
+  parent: number
 }
 
 /** A file that claims to be held. */

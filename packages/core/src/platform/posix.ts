@@ -13,6 +13,7 @@ export const posix: Platform = {
   syncsDirectories: true,
   switchesLinks: true,
   watchesDirectoryItself: false,
+  descriptors: /^\/(dev|proc\/\d+(\/task\/\d+)?)\/fd$/,
   resolvesDotsBySpelling: false,
   foldsNames: false,
   hasStableDevices: true,

@@ -8,37 +8,34 @@ import type { Identity, Task } from './platform.js'
 /** What a missing, hidden or forbidden entry gives. Any other error says nothing about it, and is thrown. */
 const UNREADABLE = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM', 'ENOTDIR', 'EINVAL']
 
-function ifReadable(read: (path: string, encoding: 'utf8') => string, path: string): string | undefined {
+function read(path: string, how: (path: string, encoding: 'utf8') => string = fs.readFileSync): string {
   try {
-    return read(path, 'utf8')
+    return how(path, 'utf8')
   } catch (error) {
-    if (UNREADABLE.includes(codeOf(error) ?? '') || isRefusal(error)) return undefined
+    if (UNREADABLE.includes(codeOf(error) ?? '') || isRefusal(error)) return ''
     throw error
   }
 }
 
-const text = (path: string): string | undefined => ifReadable(fs.readFileSync, path)
-const link = (path: string): string | undefined => ifReadable(fs.readlinkSync, path)
-
-/** The fields of a `stat` file from the third on. The second is a name, which may hold anything. */
-function readStat(directory: string): string[] {
-  const stat = text(`${directory}/stat`)
-  return stat?.slice(stat.lastIndexOf(')') + 2).split(' ', 20) ?? []
-}
-
 export function describe(pid: number, thread: number): Task | undefined {
-  const { 0: state, 17: threads, 19: start } = readStat(`/proc/${pid}/task/${thread}`)
+  const stat = read(`/proc/${pid}/task/${thread}/stat`)
+  // The fields from the third on. The second is a name, which may hold anything.
+  const { 0: state, 1: parent, 17: threads, 19: start } = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20)
   if (!start) return undefined
   // A zombie's other threads may still be finishing a write.
   const isDead = (state === 'Z' || state === 'X') && Number(threads) <= 1
-  return { state: isDead ? 'dead' : state === 'T' ? 'stopped' : 'running', start }
+  return { state: isDead ? 'dead' : state === 'T' ? 'stopped' : 'running', start, parent: Number(parent) }
 }
 
 export function ancestors(): number[] {
   const pids: number[] = []
-  for (let pid = process.ppid; pid > 0 && !pids.includes(pid); pid = Number(readStat(`/proc/${pid}`)[1]))
+  for (let pid = process.ppid; pid > 0 && !pids.includes(pid); pid = describe(pid, pid)?.parent ?? 0)
     pids.push(pid)
   return pids
+}
+
+export function descriptorLimit(): number | undefined {
+  return Number(/open files +(\d+)/.exec(probe(() => read('/proc/self/limits')) ?? '')?.[1]) || undefined
 }
 
 /** Where `hasOpen` last found its file. A waiter asks about the same one at every poll. */
@@ -60,14 +57,15 @@ export function hasOpen(pid: number, inode: bigint): boolean | undefined {
 
 /** This thread, or `undefined` if /proc is missing or shows another PID namespace than ours. */
 export function identify(): Identity | undefined {
-  const [pid, , thread] = link('/proc/thread-self')?.split('/').map(Number) ?? []
+  const [pid, , thread] = read('/proc/thread-self', fs.readlinkSync).split('/').map(Number)
   if (pid !== process.pid || !thread) return undefined
   // Under an outer namespace's /proc we have several pids, and the first can equal ours by chance.
-  if (/^NSpid:\s+\d+\s+\d/m.test(text('/proc/self/status') ?? '')) return undefined
-  const boot = text('/proc/sys/kernel/random/boot_id')?.replace(/[^0-9a-f]/g, '')
-  const [pids, times] = ['pid', 'time'].map((kind) => link(`/proc/self/ns/${kind}`)?.replace(/\D/g, ''))
+  if (/^NSpid:\s+\d+\s+\d/m.test(read('/proc/self/status'))) return undefined
+  const boot = read('/proc/sys/kernel/random/boot_id').replace(/[^0-9a-f]/g, '')
+  const pids = read('/proc/self/ns/pid', fs.readlinkSync).replace(/\D/g, '')
+  const times = read('/proc/self/ns/time', fs.readlinkSync).replace(/\D/g, '')
   const task = describe(pid, thread)
   if (!boot || !pids || !task) return undefined
-  const host = text('/proc/sys/kernel/hostname')?.trim()
-  return { host, boot, namespace: `${pids}t${times ?? 0}`, thread, start: task.start }
+  const host = read('/proc/sys/kernel/hostname').trim()
+  return { host, boot, namespace: `${pids}t${times || 0}`, thread, start: task.start }
 }

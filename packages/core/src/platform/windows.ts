@@ -1,8 +1,7 @@
 import { codeOf } from '../errors.js'
-import type { Io } from '../io.js'
 import { quietly, type Steps, tolerate } from '../steps.js'
 import { isLocked, type OpenLock } from './open-locks.js'
-import type { Platform } from './platform.js'
+import type { Platform, Probes } from './platform.js'
 import { posix } from './posix.js'
 
 /** libuv's UV_FS_O_EXLOCK opens with no sharing: it fails while any other handle is open, and they after it. */
@@ -41,7 +40,7 @@ export const windows: Platform = {
  * A rename and an unlink each open the file and then act on the handle, so both can succeed, and the unlink
  * then deletes the file under its new name. An open with no sharing cannot overlap a rename.
  */
-function* evict(io: Io, path: string): Steps<boolean> {
+function* evict(io: Probes, path: string): Steps<boolean> {
   const open = () => tolerate(io.openOnce(path, ALONE | DELETE_ON_CLOSE), 'ENOENT')
   let fd: number | undefined
   try {

@@ -1,223 +1,182 @@
+// One call's try for one lock: past this thread's earlier callers, and then past other processes.
 import {
+  advance,
+  block,
   clock,
+  codeOf,
   drive,
+  dueTurn,
+  enter,
   isPromise,
+  type Line,
+  leave,
   makeDirectories,
-  type Owner,
   paths,
   quietly,
   runAsync,
   type Steps,
-  yieldToEventLoop,
+  settle,
+  Waiter,
 } from '@x/core'
-import type { Grant, HintedRequest, Holder } from '../backend.js'
-import { deadlockError, type LockError, timeoutError } from '../errors.js'
+import type { Grant, LockRequest } from '../backend.js'
+import { deadlockError } from '../errors.js'
 import type { Address } from './address.js'
-import { publish } from './events.js'
-import { Hold, releaseGrant } from './hold.js'
-import { Line } from './line.js'
+import { Hold } from './hold.js'
+import { excludes, type Held, lineFor } from './lines.js'
 import type { Settings } from './options.js'
 import { attemptPermit } from './permits.js'
-import { type Ahead, Queue } from './queue.js'
-import { Waiter } from './waiter.js'
+import { tellCaller } from './status.js'
+import { type Ahead, Tickets } from './tickets.js'
 import { type Blocker, Watcher } from './watcher.js'
 
-/** An error or a notice does not wait longer than this to learn who holds the lock. */
-const INSPECT_MS = 1000
+/** A backend's answer is awaited for this long even if the timeout is shorter: a free lock is granted. */
+const ANSWER_MS = 1000
 const WITHDRAW_MS = 500
 
-/** One call's try for one lock: past this thread's earlier callers, then past other processes. */
-export class Acquisition {
-  readonly #address: Address
-  readonly #settings: Settings
-  readonly #waiter: Waiter
-  readonly #queue: Queue | undefined
-  readonly #request: HintedRequest
-  readonly #hold: Hold
-  #line: Line
-  #announced = false
-  /** What the last attempt found in its way. */
-  #blockers: Blocker[] = []
+/** The time at which to stop waiting for a backend to answer at all. One attempt has no such limit. */
+function answerBy({ timeout, deadline }: Waiter): number {
+  return timeout === 0 ? Number.POSITIVE_INFINITY : Math.max(deadline, clock() + ANSWER_MS)
+}
 
-  constructor(address: Address, settings: Settings, waiter: Waiter) {
-    const { key, io } = address
-    const { backend, mode, label, sync, permits, token } = settings
-    this.#address = address
-    this.#settings = settings
-    this.#waiter = waiter
-    this.#line = Line.of(backend, key)
-    this.#queue = io && new Queue(key, io, settings)
-    this.#hold = new Hold(address, settings, this.#queue)
-    this.#request = {
-      key,
-      sync,
-      local: io?.local ?? false,
-      mode,
-      label,
-      permits: backend.supports.permits ? permits : undefined,
-      token: backend.supports.token && token,
-      onLost: this.#hold.onLost,
-      onBusy: (path, owner?: Owner) => void this.#blockers.push({ path, owner }),
-      queue: this.#queue,
-    }
+/** `undefined` if time ran out. `joinable` gives a hold that has come meanwhile, and that this call may rest on. */
+export function* takeHold(
+  address: Address,
+  settings: Settings,
+  waiter: Waiter,
+  joinable?: () => Hold | undefined,
+): Steps<Hold | undefined> {
+  const { backend, sync } = settings
+  const hold = new Hold(address, settings)
+  const line = lineFor(backend, address.key)
+  let isAnnounced = false
+  function* announce(): Steps<void> {
+    if (isAnnounced) return
+    isAnnounced = true
+    hold.publish('wait')
+    yield* tellCaller(address, settings, waiter)
   }
+  if (sync) makeWay(line, hold, waiter)
+  else enter(line, waiter)
+  try {
+    if (!sync && line.waiters.size > 1) {
+      const isFirst = (): boolean => line.waiters.values().next().value === waiter
+      const limit = backend.supports.files ? undefined : answerBy(waiter)
+      if (!(yield* waiter.waitUntil(isFirst, announce, limit))) return undefined
+      const turn = dueTurn()
+      if (turn) yield turn
+      const joined = joinable?.()
+      if (joined) return joined
+    }
+    return (yield* contend(hold, waiter, announce)) ? hold : undefined
+  } finally {
+    leave(line, waiter)
+    if (!sync) advance(line)
+    if (isAnnounced) hold.publish('wait-end')
+  }
+}
 
-  /** Gives a new hold, or a shared one that this thread has already; `undefined` if time ran out. */
-  *take(): Steps<Hold | undefined> {
-    const waiter = this.#waiter
-    try {
-      for (;;) {
-        // A thread that shares already must pass waiting writers, or it could wait for its own release.
-        const share = this.#share
-        const opensAt = share && !this.#settings.sync ? share.opensAt() : 0
-        if (share && opensAt === 0) return share
-        waiter.cutShort(opensAt)
-        const hold = yield* this.#settings.sync ? this.#block() : this.#waitInLine()
-        waiter.cutShort(0)
-        if (hold || !share || waiter.left() <= 0) return hold
-        if (share.isJoinable) return share
-        this.#line = Line.of(this.#settings.backend, this.#address.key)
+/** While a sync call blocks, no other work of its thread can end. So that work ends now, if it can. */
+function makeWay(line: Line<Held>, hold: Hold, { timeout }: Waiter): void {
+  if (!excludes(line, hold)) return
+  for (const { users } of [...line.holds]) for (const user of [...users]) user.finish?.()
+  if (timeout > 0 && excludes(line, hold)) throw deadlockError(hold.key)
+}
+
+/** The one wait loop. A caller that meets nobody makes one attempt, and leaves it. */
+function* contend(hold: Hold, waiter: Waiter, announce: () => Steps<void>): Steps<boolean> {
+  const { address, settings, side } = hold
+  const { backend, sync, mode, permits } = settings
+  const { key, io } = address
+  let blockers: Blocker[] = []
+  const request: { -readonly [Name in keyof LockRequest]: LockRequest[Name] } = {
+    key,
+    sync,
+    local: io?.local ?? false,
+    mode,
+    label: settings.label,
+    permits: backend.supports.permits ? permits : undefined,
+    token: backend.supports.token && settings.token,
+    onLost: (reason, cause) => hold.lose(reason, cause),
+    onBusy: (path, owner) => void blockers.push({ path, owner }),
+  }
+  const canWait = backend.wait && !sync && permits === request.permits
+  let [grant, ahead, watcher]: [(Grant | null)?, Ahead?, Watcher?] = []
+  try {
+    if (io && address.hasDirectory === false) yield* makeDirectories(io, paths.dirname(key), 0o777)
+    if (io && side && !canWait && (yield* io.lstat(side.path))) hold.tickets = new Tickets(side, io, settings)
+    for (;;) {
+      const { tickets } = hold
+      ahead = tickets && (yield* quietly(tickets.ahead(watcher?.isQuiet ? ahead : undefined)))
+      if (tickets) request.party = settings.party
+      blockers = []
+      if (!ahead) grant = yield* attempt(hold, request, waiter)
+      if (grant || waiter.left() <= 0) break
+      if (!watcher) block(waiter)
+      if (canWait) {
+        yield* announce()
+        grant = yield* waitInBackend(settings, request, waiter)
+        break
       }
-    } finally {
-      if (this.#announced) publish('wait-end', this.#hold)
+      if (io && side) hold.tickets ??= new Tickets(side, io, settings)
+      if (hold.tickets) yield* quietly(hold.tickets.stand())
+      watcher ??= new Watcher(io, side?.path, () => waiter.wake())
+      if (yield* watcher.follow(ahead ? [ahead.ticket] : blockers, ahead?.count)) continue
+      yield* announce()
+      yield* waiter.sleep(Math.min(watcher.pause, waiter.left()))
     }
+  } finally {
+    watcher?.close()
+    if (grant) hold.begin(grant)
+    if (hold.tickets?.mine && !(grant && mode === 'exclusive')) yield* hold.tickets.leave(sync)
   }
+  return Boolean(grant)
+}
 
-  *timeoutError(): Steps<LockError> {
-    const { backend, timeout, mode } = this.#settings
-    const holders = yield* this.#holders()
-    const [own] = Line.of(backend, this.#address.key).holds
-    return timeoutError(this.#hold.key, timeout, holders, { mode, own: own?.mode })
-  }
-
-  get #share(): Hold | undefined {
-    const { mode, permits } = this.#settings
-    return mode === 'shared' && !permits ? this.#line.share : undefined
-  }
-
-  #block(): Steps<Hold | undefined> {
-    if (this.#settings.timeout > 0 && this.#line.excludes(this.#settings)) throw deadlockError(this.#hold.key)
-    return this.#contend()
-  }
-
-  *#waitInLine(): Steps<Hold | undefined> {
-    const line = this.#line
-    const waiter = this.#waiter
-    line.enter(waiter)
+function* attempt({ address, settings }: Hold, request: LockRequest, waiter: Waiter): Steps<Grant | null> {
+  const { backend, permits } = settings
+  const { key, io, hasDirectory } = address
+  for (let tries = 1; ; tries++) {
+    waiter.left()
     try {
-      if (line.first !== waiter) {
-        if (!(yield* this.#waitForFront())) return undefined
-        const share = this.#share
-        if (share?.opensAt() === 0) return share
-      }
-      return yield* this.#contend()
-    } finally {
-      line.leave(waiter)
+      const answer =
+        permits && !request.permits
+          ? drive(attemptPermit(backend, request, permits))
+          : backend.attempt(request)
+      return (isPromise(answer) ? yield* waiter.race(answer, answerBy(waiter), giveBack) : answer) ?? null
+    } catch (error) {
+      // A write that changed nothing takes away the directories that it made.
+      if (codeOf(error) !== 'ENOENT' || !io || hasDirectory === undefined || tries >= 10) throw error
+      if (yield* io.lstat(paths.dirname(key))) tries += 4
+      else yield* makeDirectories(io, paths.dirname(key), 0o777)
     }
   }
+}
 
-  *#waitForFront(): Steps<boolean> {
-    const line = this.#line
-    const waiter = this.#waiter
-    const answerBy = waiter.answerBy()
-    while (line.first !== waiter) {
-      const left = line.isBlocked ? waiter.left() : answerBy - clock()
-      if (left <= 0) return false
-      if (line.isBlocked && !this.#announced) yield* this.#announce()
-      else yield* waiter.sleep(left)
-    }
-    yield* yieldToEventLoop()
-    return true
-  }
-
-  *#contend(): Steps<Hold | undefined> {
-    const { key, io, hasDirectory } = this.#address
-    const { backend, sync, mode, permits } = this.#settings
-    let grant: Grant | null | undefined
-    try {
-      if (io && !hasDirectory) yield* makeDirectories(io, paths.dirname(key), 0o777)
-      const canWait = backend.wait && !sync && permits === this.#request.permits
-      grant = yield* canWait ? this.#waitInBackend() : this.#poll()
-    } finally {
-      if (grant) this.#hold.begin(grant, this.#line)
-      if (this.#queue?.ticket && !(grant && mode === 'exclusive')) yield* this.#queue.leave(sync)
-    }
-    return grant ? this.#hold : undefined
-  }
-
-  *#poll(): Steps<Grant | null | undefined> {
-    const queue = this.#queue
-    const waiter = this.#waiter
-    let watcher: Watcher | undefined
-    let ahead: Ahead | undefined
-    try {
-      for (;;) {
-        ahead = queue && (yield* queue.ahead(watcher?.isQuiet ? ahead : undefined))
-        this.#blockers = []
-        const grant = ahead ? undefined : yield* this.#attempt()
-        if (grant || waiter.left() <= 0) return grant
-        if (queue) yield* queue.stand()
-        watcher ??= new Watcher(this.#address.io, queue?.side.path, waiter.wake)
-        if (yield* watcher.follow(ahead ? [ahead.ticket] : this.#blockers, ahead?.count)) continue
-        if (!this.#announced) yield* this.#announce()
-        yield* waiter.sleep(Math.min(watcher.pause, waiter.left()))
-      }
-    } finally {
-      watcher?.close()
-    }
-  }
-
-  *#waitInBackend(): Steps<Grant | null | undefined> {
-    const waiter = this.#waiter
-    let grant = yield* this.#attempt()
-    if (grant || waiter.left() <= 0) return grant
-    if (!this.#announced) yield* this.#announce()
-    const limit = clock() + waiter.left()
-    const controller = new AbortController()
-    const waiting = this.#settings.backend.wait?.(this.#request, controller.signal)
-    try {
-      grant = yield* waiter.race(waiting, limit, discard)
-      return grant
-    } finally {
-      if (!grant) {
-        controller.abort()
-        // Until the backend has withdrawn the request, it could still be granted, and be in someone's way.
-        const patient = new Waiter({ ...this.#settings, signal: undefined })
-        yield* quietly(patient.race(waiting, clock() + WITHDRAW_MS))
-      }
-    }
-  }
-
-  *#attempt(): Steps<Grant | null | undefined> {
-    const { backend, permits, signal } = this.#settings
-    const request = this.#request
-    signal?.throwIfAborted()
-    const answer =
-      permits && !request.permits ? drive(attemptPermit(backend, request, permits)) : backend.attempt(request)
-    return isPromise(answer) ? yield* this.#waiter.race(answer, this.#waiter.answerBy(), discard) : answer
-  }
-
-  *#announce(): Steps<void> {
-    const { onWait, sync } = this.#settings
-    this.#announced = true
-    if (!sync) this.#line.block()
-    publish('wait', this.#hold)
-    this.#waiter.onBlocked?.(this.#line.holds.size > 0)
-    if (onWait) onWait(yield* this.#holders())
-  }
-
-  /** As far as the backend can tell in good time. */
-  *#holders(): Steps<Holder[]> {
-    try {
-      const answer = this.#settings.backend.inspect?.(this.#request)
-      return (yield* this.#waiter.race(answer, clock() + INSPECT_MS)) ?? []
-    } catch {
-      return []
+function* waitInBackend(
+  { backend }: Settings,
+  request: LockRequest,
+  waiter: Waiter,
+): Steps<Grant | undefined> {
+  const limit = clock() + waiter.left()
+  const controller = new AbortController()
+  const waiting = backend.wait?.(request, controller.signal)
+  let grant: Grant | undefined
+  try {
+    grant = yield* waiter.race(waiting, limit, giveBack)
+    return grant
+  } finally {
+    if (!grant) {
+      controller.abort()
+      // Until the backend has withdrawn the request, it could still be granted, and be in someone's way.
+      yield* quietly(new Waiter(false, WITHDRAW_MS).race(waiting, clock() + WITHDRAW_MS))
     }
   }
 }
 
 /** Frees a lock that was granted after its caller had given up. */
-function discard(grant: Grant | null | undefined): void {
-  if (grant) void runAsync(quietly(releaseGrant(grant, { sync: false, unused: true })))
+function giveBack(grant: Grant | null | undefined): void {
+  const release = function* (): Steps<void> {
+    yield* settle(grant?.release(false, true))
+  }
+  void runAsync(quietly(release()))
 }

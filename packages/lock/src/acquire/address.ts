@@ -4,6 +4,7 @@ import {
   check,
   type Io,
   locate,
+  locateAll,
   type PathLike,
   type Place,
   refuse,
@@ -19,27 +20,23 @@ export type LockTarget = PathLike | readonly PathLike[]
 export interface Address {
   key: string
   io?: Io
-  /** Whether the lock file's directory exists. */
+  /** Whether the lock file's directory exists. Left out where making it is the caller's business. */
   hasDirectory?: boolean
   /** The lock that the caller asked for, where this one only gives it a turn inside a hold of that. */
   standsFor?: string
 }
 
-export function listTargets(target: LockTarget): readonly PathLike[] {
-  if (!Array.isArray(target)) return [target as PathLike]
-  return target.length > 0 ? target : refuse('target', 'a path, or an array of at least one', target)
-}
-
-/** The locks that these targets stand for, each once, in the order in which everyone takes them. */
-export function* addressesOf(targets: readonly PathLike[], settings: Settings): Steps<Address[]> {
+/** The locks that a target stands for, each once, in the order in which everyone takes them. */
+export function* addressesOf(target: LockTarget, settings: Settings): Steps<Address[]> {
+  const targets: readonly PathLike[] = Array.isArray(target) ? target : [target]
+  if (targets.length === 0) refuse('target', 'a path, or an array of at least one', target)
   if (!settings.backend.supports.files) {
-    for (const target of targets) check('target', target, aName)
-    return inOrder(targets.map((target) => ({ key: settings.name ?? String(target) })))
+    for (const each of targets) check('target', each, aName)
+    return inOrder(targets.map((each) => ({ key: settings.name ?? String(each) })))
   }
-  const paths = targets.map((target) => absolute(target, 'target'))
-  const places: Place[] = []
-  if (!settings.lockPath) for (const path of paths) places.push(yield* locate(path, settings.sync))
-  return yield* addressesAt(places, settings)
+  const paths: string[] = []
+  for (const each of targets) paths.push(absolute(each, 'target'))
+  return yield* addressesAt(settings.lockPath ? [] : yield* locateAll(paths, settings.sync), settings)
 }
 
 /** The same, for files that have been located already. */
@@ -52,14 +49,13 @@ export function* addressesAt(places: Place[], { backend, lockPath, name, sync }:
     const { path, io, hasDirectory } = yield* locate(absolute(lockPath, 'Option "lockPath"'), sync, false)
     return [{ key: path, io, hasDirectory }]
   }
-  return inOrder(
-    places.map(({ path, io, hasDirectory }) => ({ key: sidecar(path, '', '.lock'), io, hasDirectory })),
-  )
+  const addresses: Address[] = []
+  for (const { path, io, hasDirectory } of places)
+    addresses.push({ key: sidecar(path, '', '.lock'), io, hasDirectory })
+  return addresses.length > 1 ? inOrder(addresses) : addresses
 }
 
-function inOrder(addresses: Address[]): Address[] {
-  if (addresses.length === 1) return addresses
-  return [...new Map(addresses.map((each) => [each.key, each])).values()].sort((a, b) =>
-    a.key < b.key ? -1 : 1,
-  )
+export function inOrder(addresses: Address[]): Address[] {
+  const unique = new Map(addresses.map((each) => [each.key, each]))
+  return [...unique.values()].sort((a, b) => (a.key < b.key ? -1 : 1))
 }

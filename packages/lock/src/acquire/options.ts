@@ -2,20 +2,19 @@ import {
   aBoolean,
   aFunction,
   aName,
-  anInteger,
   aPath,
   aSignal,
   badArgument,
   checkOptions,
+  isInteger,
   isObject,
   type PathLike,
   type Rule,
 } from '@x/core'
-import type { Backend, Holder, LockMode } from '../backend.js'
+import type { Backend, Holder, LockMode, LockRequest } from '../backend.js'
 import { lockfile } from '../backends/lockfile/backend.js'
 import { unsupported } from '../errors.js'
 import { LONGEST_LABEL } from '../side/record.js'
-import type { Relay } from './relay.js'
 
 /** The options that say which lock is meant. */
 export interface InspectOptions {
@@ -52,8 +51,7 @@ export interface Settings extends LockOptions {
   mode: LockMode
   timeout: number
   sync: boolean
-  /** For an exclusive request for one lock. */
-  relay?: Relay | undefined
+  party?: LockRequest['party']
 }
 
 export function isBackend(value: unknown): value is Backend {
@@ -68,7 +66,7 @@ export const aLabel: Rule = [
 
 const RULES: Record<keyof LockOptions, Rule> = {
   mode: ['"exclusive" or "shared"', (value) => value === 'exclusive' || value === 'shared'],
-  permits: anInteger(1, 1_000_000),
+  permits: ['an integer from 1 to 1000000', (value) => isInteger(value, 1, 1_000_000)],
   timeout: [
     'a number of milliseconds, 0 or more, or Infinity',
     (value) => typeof value === 'number' && value >= 0,
@@ -88,18 +86,10 @@ let defaultBackend: Backend | undefined
 
 /** Refuses bad options, and what the backend cannot do. `path` is for the errors. */
 export function settingsFrom(options: LockOptions | undefined, sync: boolean, path: string): Settings {
-  checkOptions(options, RULES, path)
+  if (options !== undefined) checkOptions(options, RULES, path)
   defaultBackend ??= lockfile()
-  const { backend = defaultBackend, timeout = DEFAULT_TIMEOUT_MS, permits, lockPath } = options ?? {}
-  const {
-    mode = permits ? 'shared' : 'exclusive',
-    name,
-    signal,
-    label,
-    onWait,
-    token,
-    reentrant,
-  } = options ?? {}
+  const { backend = defaultBackend, timeout = DEFAULT_TIMEOUT_MS, permits, lockPath, token } = options ?? {}
+  const { mode = permits ? 'shared' : 'exclusive', name, signal, label, onWait, reentrant } = options ?? {}
   if (permits && mode === 'exclusive') {
     throw badArgument(
       'Option "permits" shares the lock, so "mode" must be "shared" or left out; got "exclusive"',
@@ -116,19 +106,5 @@ export function settingsFrom(options: LockOptions | undefined, sync: boolean, pa
   if (permits && !(files && shared) && !supports.permits) throw unsupported(backend, path, '"permits"')
   if (mode === 'shared' && !shared) throw unsupported(backend, path, 'shared mode')
   if (lockPath && !files) throw unsupported(backend, path, '"lockPath"', '"name"')
-  return {
-    backend,
-    mode,
-    permits,
-    timeout,
-    signal,
-    label,
-    lockPath,
-    name,
-    onWait,
-    token,
-    reentrant,
-    sync,
-    relay: undefined,
-  }
+  return { backend, mode, permits, timeout, signal, label, lockPath, name, onWait, token, reentrant, sync }
 }

@@ -1,14 +1,25 @@
-import { DEFAULT_LEASE_MS, drive, Entry, type HeldFile, Io, quietly, type Steps, settle } from '@x/core'
-import type { Backend, Grant, HintedRequest } from '../backend.js'
-import { FileGrant } from '../backends/lockfile/grant.js'
+import {
+  DEFAULT_LEASE_MS,
+  drive,
+  type Entry,
+  type Io,
+  ioFor,
+  newEntry,
+  quietly,
+  type Steps,
+  settle,
+} from '@x/core'
+import type { Backend, Grant, LockRequest } from '../backend.js'
+import { fileGrant } from '../backends/lockfile/grant.js'
 import { MOST_ROUNDS, stepAside } from '../backends/lockfile/lock-file.js'
 import { LockError } from '../errors.js'
+import type { HeldFile } from '../side/held-file.js'
 import { LockSide } from '../side/lock-side.js'
 import { formatRecord } from '../side/record.js'
 
 /** One attempt at a permit: a shared hold from any backend with files, and one of `limit` entries. */
-export function* attemptPermit(backend: Backend, request: HintedRequest, limit: number): Steps<Grant | null> {
-  const io = new Io(request.sync, request.local)
+export function* attemptPermit(backend: Backend, request: LockRequest, limit: number): Steps<Grant | null> {
+  const io = ioFor(request.sync, request.local)
   const side = new LockSide(request.key)
   const lease = Math.ceil(backend.lease ?? DEFAULT_LEASE_MS)
   const before = yield* side.list(io, 'permit')
@@ -28,12 +39,12 @@ export function* attemptPermit(backend: Backend, request: HintedRequest, limit: 
     if (!held) yield* side.tidy(io)
   }
   if (!held) return null
-  const permit = new FileGrant(io, held, side, request, lease)
+  const permit = fileGrant({ held, recovered: false }, side, request, lease)
   return {
     recovered: shared.recovered || taken.length < before.length,
     release: (sync) => drive(releaseAll([permit, shared], sync)),
     verify: () => {
-      permit.verify()
+      permit.verify?.()
       return shared.verify?.()
     },
   }
@@ -43,7 +54,7 @@ export function* attemptPermit(backend: Backend, request: HintedRequest, limit: 
 function* takePermit(
   io: Io,
   side: LockSide,
-  request: HintedRequest,
+  request: LockRequest,
   limit: number,
   lease: number,
 ): Steps<HeldFile | undefined> {
@@ -52,7 +63,7 @@ function* takePermit(
     return yield* heldPermits(io, side, yield* side.list(io, 'permit'), request.key, limit)
   }
   for (let round = 1; round <= MOST_ROUNDS; round++) {
-    const held = yield* side.register(io, Entry.mine(side.path, 'permit', lease, limit), record)
+    const held = yield* side.register(io, newEntry(side.path, 'permit', lease, limit), record)
     let isCounted = false
     try {
       isCounted = (yield* heldNow()).length <= limit && (yield* held.verify(io))
@@ -84,7 +95,7 @@ function* heldPermits(
   key: string,
   limit: number,
 ): Steps<Entry[]> {
-  const held = yield* side.survivors(io, entries)
+  const held = yield* side.sweep(io, entries)
   const others = held.filter((entry) => entry.number !== limit)
   if (!others[0]) return held
   const message = `${key} is held with ${others[0].number} permits, but this call asks for ${limit}. Give every caller the same number.`

@@ -1,22 +1,16 @@
 // Re-entry: a call that is made inside a reentrant hold rests on that hold. Calls that join one hold still
 // exclude each other, by a second lock that only they know: their turn.
-import type { AsyncLocalStorage } from 'node:async_hooks'
-import { fs, Io, inside, liveness, parseObject, parseOwner, shared, variable } from '@x/core'
+import { fs, inside, ioFor, liveness, parseObject, parseOwner, variable, type Waiter } from '@x/core'
 import type { Backend, LockMode } from '../backend.js'
 import { lockfile } from '../backends/lockfile/backend.js'
 import type { Address } from './address.js'
 import type { Handle } from './handle.js'
 import type { Hold } from './hold.js'
-import { Line, linesOf } from './line.js'
+import { lineFor, TURNS } from './lines.js'
 import type { Settings } from './options.js'
 
-/** The callback of one `withLock`, and all that it starts. Other copies of this package read it too. */
-interface Scope {
-  handle: Handle
-  settings: Settings
-  turns: Backend
-  outer: Scope | undefined
-}
+/** The call of a `withLock`, while its callback runs. */
+export type Scope = Waiter & { handle?: Handle }
 
 /** What `x-lock run --reentrant` tells its command, in a list under `holds`, the innermost first. */
 export interface InheritedHold {
@@ -44,53 +38,22 @@ export interface Joined {
   isOpen?: () => boolean
 }
 
-let scopes: { storage?: AsyncLocalStorage<Scope>; running: number } | undefined
-let inherited: InheritedHold[] | undefined
-
-function context(): NonNullable<typeof scopes> {
-  scopes ??= shared('lock scopes', () => ({ running: 0 }))
-  return scopes
-}
-
-/** Calls `callback` so that what it starts joins the handle's locks. Call `leaveScope` once it has ended. */
-export function enterScope<T>(handle: Handle, settings: Settings, callback: () => T): T {
-  const state = context()
-  state.running++
-  const { AsyncLocalStorage } = process.getBuiltinModule('node:async_hooks')
-  state.storage ??= new AsyncLocalStorage<Scope>()
-  const turns: Backend = {
-    name: 'reentrant',
-    supports: { files: false, shared: true, sync: true },
-    attempt: (request) =>
-      Line.of(turns, request.key).excludes(request) ? null : { release() {}, downgrade() {} },
-  }
-  return state.storage.run({ handle, settings, turns, outer: state.storage.getStore() }, callback)
-}
-
-/** Following async context slows every promise of the process, so it is on only while it is needed. */
-export function leaveScope(): void {
-  const state = context()
-  if (--state.running === 0) state.storage?.disable()
-}
-
-/** Stands for the innermost reentrant hold of this async context that has not ended, whatever it locks. */
-export function currentHold(): object | undefined {
-  let scope = context().storage?.getStore()
-  while (scope && !scope.handle.isHeld) scope = scope.outer
-  return scope
-}
-
 /** The hold that this request joins, if it is made inside one that covers it. */
-export function findJoined({ key }: Address, settings: Settings): Joined | undefined {
+export function findJoined({ key }: Address, settings: Settings, waiter: Waiter): Joined | undefined {
   const { backend, sync } = settings
-  for (let scope = context().storage?.getStore(); scope; scope = scope.outer) {
-    const { handle, turns } = scope
-    const hold = linesOf(scope.settings.backend) === linesOf(backend) && handle.holdOf(key)
-    if (!hold) continue
-    if (!covers(handle.mode, scope.settings.permits, settings)) return undefined
-    return { hold, token: handle.token, turn: { key }, turns }
+  for (let scope: Scope | undefined = waiter.outer; scope; scope = scope.outer) {
+    const { handle } = scope
+    const hold = handle?.isReentrant && handle.holdOf(key)
+    if (!hold || lineFor(handle.settings.backend, key).key !== lineFor(backend, key).key) continue
+    if (!covers(handle.mode, handle.settings.permits, settings)) return undefined
+    return {
+      hold,
+      token: handle.token,
+      turn: { key: `${scope.number} ${key}`, standsFor: key },
+      turns: TURNS,
+    }
   }
-  for (const held of inheritedHolds()) {
+  for (const held of variable(HOLDS_VARIABLE) ? inheritedHolds() : []) {
     const { directory, token } = held
     const index = held.backend === backend.name ? held.keys.indexOf(key) : -1
     const owner = index < 0 ? undefined : parseOwner(held.owner)
@@ -98,12 +61,7 @@ export function findJoined({ key }: Address, settings: Settings): Joined | undef
       !!owner && liveness(owner, true) !== 'dead' && fs.existsSync(inside(directory, OPEN))
     if (!isOpen()) continue
     if (!covers(held.mode, held.permits, settings)) return undefined
-    const turn = {
-      key: turnPath(directory, index),
-      io: new Io(sync, true),
-      hasDirectory: true,
-      standsFor: key,
-    }
+    const turn = { key: turnPath(directory, index), io: ioFor(sync, true), standsFor: key }
     return { token: token ? BigInt(token) : undefined, turn, turns: lockfile(), isOpen }
   }
   return undefined
@@ -121,13 +79,7 @@ function covers(mode: LockMode, permits: number | undefined, request: Settings):
 }
 
 export function inheritedHolds(): InheritedHold[] {
-  if (inherited) return inherited
-  inherited = []
-  try {
-    const { 'x-lock': version, holds } = parseObject(variable(HOLDS_VARIABLE) ?? '{}') ?? {}
-    if (version === 1) inherited = (holds as InheritedHold[]).filter(({ keys }) => Array.isArray(keys))
-  } catch {
-    // The variable is not ours. The caller then waits like any other.
-  }
-  return inherited
+  // A value that is not ours is no hold. The caller then waits like any other.
+  const { 'x-lock': version, holds } = parseObject(variable(HOLDS_VARIABLE) ?? '') ?? {}
+  return version === 1 && Array.isArray(holds) ? holds.filter((held) => Array.isArray(held?.keys)) : []
 }

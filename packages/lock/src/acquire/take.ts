@@ -1,88 +1,87 @@
-import { badArgument, codeOf, quietly, type Steps } from '@x/core'
-import { Acquisition } from './acquisition.js'
+import { badArgument, codeOf, quietly, type Steps, settle, type Waiter } from '@x/core'
+import { unsupported } from '../errors.js'
+import { takeHold } from './acquisition.js'
 import type { Address } from './address.js'
 import { Handle } from './handle.js'
+import type { Hold } from './hold.js'
 import type { Settings } from './options.js'
 import { findJoined, type Joined } from './reentry.js'
-import { type OnBlocked, Waiter } from './waiter.js'
+import { takeShare } from './share.js'
+import { timedOut } from './status.js'
+import { drawToken } from './token.js'
 
-/** Takes all of these locks or none, within one timeout. Gives the acquisition that ran out of time, if one did. */
-export function* tryTake(
+/** Takes all of these locks or none, by the waiter's deadline. Otherwise it is `ELOCKTIMEOUT`, or `null` for a try. */
+export function take(addresses: Address[], settings: Settings, waiter: Waiter): Steps<Handle>
+export function take(
   addresses: Address[],
   settings: Settings,
-  onBlocked?: OnBlocked,
-): Steps<Handle | Acquisition> {
-  const { signal, token, sync } = settings
-  signal?.throwIfAborted()
-  if (token && addresses.length > 1)
+  waiter: Waiter,
+  isTry: boolean,
+): Steps<Handle | null>
+export function* take(
+  addresses: Address[],
+  settings: Settings,
+  waiter: Waiter,
+  isTry = false,
+): Steps<Handle | null> {
+  if (settings.token && addresses.length > 1)
     throw badArgument('Option "token" needs one lock; got several', addresses[0]?.key)
-  const waiter = new Waiter(settings, onBlocked)
   const handle = new Handle(settings)
+  handle.scope = waiter
   let isComplete = false
+  let late: [Address, Settings] | undefined
   try {
-    for (const address of addresses) {
-      let outcome: Outcome = 'ended'
-      while (outcome === 'ended') {
-        const joined = findJoined(address, settings)
-        outcome = yield* joined
-          ? join(handle, joined, settings, waiter)
-          : takeOne(handle, address, settings, waiter)
+    for (let index = 0; index < addresses.length && !late; index++) {
+      waiter.left()
+      const address = addresses[index] as Address
+      const joined = findJoined(address, settings, waiter)
+      const wanted: [Address, Settings] = joined ? turnIn(joined, handle, settings) : [address, settings]
+      const isShare = wanted[1].mode === 'shared' && !wanted[1].permits
+      let hold: Hold | undefined
+      try {
+        hold = yield* (isShare ? takeShare : takeHold)(...wanted, waiter)
+      } catch (error) {
+        if (codeOf(error) !== 'ENOENT' || joined?.isOpen?.() !== false) throw error
       }
-      if (outcome !== 'taken') return outcome
+      if (joined?.isOpen?.() === false) {
+        // The hold that was to be joined is over, so the lock itself is asked for.
+        if (hold) yield* hold.leave(handle, settings.sync)
+        index--
+      } else if (hold) {
+        handle.add(hold)
+        handle.isReentrant ||= joined !== undefined || hold.drain?.isActive === true
+        if (joined || settings.token) handle.token = joined ? joined.token : yield* tokenOf(hold)
+      } else late = wanted
     }
-    isComplete = true
-    return handle
+    isComplete = !late
   } finally {
-    if (!isComplete) yield* quietly(handle.end({ sync, unused: true }))
+    if (!isComplete) yield* quietly(handle.end(settings.sync, true))
   }
+  if (late && !isTry) throw yield* timedOut(...late, waiter)
+  return late ? null : handle
 }
 
-/** As `tryTake`, but running out of time is `ELOCKTIMEOUT`. */
-export function* take(addresses: Address[], settings: Settings, onBlocked?: OnBlocked): Steps<Handle> {
-  const result = yield* tryTake(addresses, settings, onBlocked)
-  if (result instanceof Handle) return result
-  throw yield* result.timeoutError()
-}
-
-/** 'ended' says that the hold which was to be joined is over. */
-type Outcome = 'taken' | 'ended' | Acquisition
-
-function* takeOne(handle: Handle, address: Address, settings: Settings, waiter: Waiter): Steps<Outcome> {
-  const acquisition = new Acquisition(address, settings, waiter)
-  const hold = yield* acquisition.take()
-  if (!hold) return acquisition
-  handle.add(hold)
-  handle.isReentrant ||= hold.isDraining
-  if (settings.token) handle.token = hold.token ?? (yield* hold.drawToken())
-  return 'taken'
-}
-
-function* join(handle: Handle, joined: Joined, settings: Settings, waiter: Waiter): Steps<Outcome> {
-  const { hold, token, turn, turns, isOpen } = joined
+/** Rests the handle on the hold that it joins, and gives the lock by which it takes its turn there. */
+function turnIn(
+  { hold, token, turn, turns }: Joined,
+  handle: Handle,
+  settings: Settings,
+): [Address, Settings] {
   if (hold?.loss) throw hold.loss
-  if (settings.token && token === undefined) {
-    throw badArgument(
-      'Option "token" must also be given to the hold that this call joins',
-      turn.standsFor ?? turn.key,
-    )
-  }
+  if (settings.token && token === undefined)
+    throw badArgument('Option "token" must also be given to the hold that this call joins', turn.standsFor)
   if (hold) handle.add(hold)
   // One permit lets one joined call run at a time.
   const mode = settings.permits ? 'exclusive' : settings.mode
-  const acquisition = new Acquisition(turn, { ...settings, backend: turns, mode, permits: undefined }, waiter)
-  try {
-    const ownTurn = yield* acquisition.take()
-    if (!ownTurn) return acquisition
-    if (isOpen?.() === false) {
-      yield* ownTurn.leave(handle, { sync: settings.sync })
-      return 'ended'
-    }
-    handle.add(ownTurn)
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' && isOpen?.() === false) return 'ended'
-    throw error
-  }
-  handle.isReentrant = true
-  handle.token = token
-  return 'taken'
+  return [turn, { ...settings, backend: turns, mode, permits: undefined, party: undefined }]
+}
+
+function* tokenOf(hold: Hold): Steps<bigint> {
+  const { key, io } = hold.address
+  if (hold.grant?.token !== undefined) return hold.grant.token
+  if (!io) throw unsupported(hold.settings.backend, key, '"token"')
+  return yield* drawToken(io, key, function* () {
+    yield* settle(hold.verify())
+    if (hold.loss) throw hold.loss
+  })
 }

@@ -11,7 +11,9 @@ const NAME = /^token\.1\.(\d{1,40})$/
  */
 export function* drawToken(io: Io, key: string, assertHeld: () => Steps<void>): Steps<bigint> {
   const directory = new LockSide(key, '.token')
-  const earlier = (yield* directory.names(io)).filter((name) => NAME.test(name))
+  const earlier = ((yield* tolerate(io.readdir(directory.path), 'ENOTDIR')) ?? []).filter((name) =>
+    NAME.test(name),
+  )
   // Never below the time in microseconds, so that tokens still rise after the directory was deleted.
   let token = BigInt(wallClock()) * 1000n
   for (const name of earlier) {

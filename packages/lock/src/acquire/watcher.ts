@@ -1,5 +1,6 @@
 import type { FSWatcher } from 'node:fs'
-import { clock, codeOf, fs, type Io, type Owner, paths, platform, type Steps, watchOwner } from '@x/core'
+import { clock, codeOf, fs, type Io, type Owner, paths, platform, type Steps } from '@x/core'
+import { watchOwner } from '../side/socket.js'
 
 /** The longest that a waiter goes without looking: events can be lost, and none comes from another host. */
 const POLL_MS = 40

@@ -7,7 +7,12 @@ import { readLockFile } from './lockfile/read.js'
 
 /** Throws the error for what stands at a lock path and is not the caller's kind. Returns if it has gone. */
 export function* refuseOtherKind(io: Io, path: string): Steps<void> {
-  if (yield* readLockFile(io, path)) throw otherBackendError(path, 'a lock of the lockfile backend')
+  const found = yield* readLockFile(io, path)
+  if (found)
+    throw otherBackendError(
+      path,
+      `a lock of ${found.isDirectory ? 'proper-lockfile' : 'the lockfile backend'}`,
+    )
 }
 
 /**
@@ -18,7 +23,7 @@ export function* refuseReaders(io: Io, path: string): Steps<void> {
   const side = new LockSide(path)
   const entries = yield* side.list(io, 'reader', 'claim')
   if (entries.length === 0) return
-  const readers = (yield* side.survivors(io, entries)).filter((entry) => entry.kind === 'reader')
+  const readers = (yield* side.sweep(io, entries)).filter((entry) => entry.kind === 'reader')
   if (readers.length === 0) return void (yield* side.tidy(io))
   const message = `${path} is shared through the lockfile backend. Use the same backend in every process.`
   throw new LockError('ELOCKBACKEND', path, message, { holders: yield* side.holders(io, readers) })

@@ -1,22 +1,11 @@
-import {
-  codeOf,
-  DEFAULT_LEASE_MS,
-  evict,
-  holderState,
-  type Io,
-  type OwnedFile,
-  type OwnerState,
-  ownClock,
-  runAsync,
-  type Steps,
-  settle,
-} from '@x/core'
+import { codeOf, DEFAULT_LEASE_MS, evict, type Io, runAsync, type Steps, settle } from '@x/core'
 import type { Address } from '../acquire/address.js'
 import { inspect, tryAcquire } from '../api.js'
 import type { Holder } from '../backend.js'
 import { LockFile } from '../backends/lockfile/lock-file.js'
 import { readLockFile } from '../backends/lockfile/read.js'
-import { describeHolders } from '../errors.js'
+import { describeHolders, otherBackendError } from '../errors.js'
+import { holderState, type LockEntry } from '../side/holder-state.js'
 import { formatRecord } from '../side/record.js'
 import { addressOf, type Invocation, type Options } from './arguments.js'
 import { removeLeftover } from './leftover.js'
@@ -69,17 +58,12 @@ async function force(target: string, options: Options, address: Address): Promis
   return cleared && outcome === 'free' ? 'cleared' : outcome
 }
 
-/** A lock file whose takeover waits for no lease. */
-class ImpatientLockFile extends LockFile {
-  protected override isStale(state: OwnerState): boolean {
-    return state !== 'alive'
-  }
-}
-
 function* breakLockFile(io: Io, path: string): Steps<Outcome> {
-  const file = new ImpatientLockFile(path, DEFAULT_LEASE_MS)
+  // This takeover waits for no lease.
+  const file = new LockFile(path, DEFAULT_LEASE_MS, (state) => state !== 'alive')
   const { side } = file
   const found = yield* readLockFile(io, path)
+  if (found?.isDirectory) throw otherBackendError(path, 'a lock of proper-lockfile')
   if (found && (yield* isShownAlive(io, found))) return [found.holder]
   const entries = yield* side.list(io, 'reader', 'permit')
   for (const entry of entries) {
@@ -91,14 +75,14 @@ function* breakLockFile(io: Io, path: string): Steps<Outcome> {
   if (!taken) return [file.found?.holder ?? { mode: 'exclusive' }]
   try {
     for (const entry of entries) yield* evict(io, entry)
-    yield* side.sweepSockets(io)
+    yield* side.sweepRemains(io)
   } finally {
     yield* side.withdraw(io, taken.held)
   }
   return 'cleared'
 }
 
-function* isShownAlive(io: Io, file: OwnedFile): Steps<boolean> {
+function* isShownAlive(io: Io, file: LockEntry): Steps<boolean> {
   const { path, owner, side, text } = file
-  return (yield* holderState({ path, owner, side, text, lease: -1 }, io, ownClock)) === 'alive'
+  return (yield* holderState({ path, owner, side, text, lease: -1 }, io)) === 'alive'
 }

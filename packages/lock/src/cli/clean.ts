@@ -1,22 +1,22 @@
 import {
   badArgument,
   DEFAULT_LEASE_MS,
-  Entry,
+  EntryDirectory,
   evict,
   fs,
   type Io,
   inside,
   isOver,
   locate,
-  ownClock,
   paths,
-  quietly,
   runSync,
   type Steps,
+  settle,
   stateOf,
   tolerate,
 } from '@x/core'
 import { LockFile } from '../backends/lockfile/lock-file.js'
+import { ownerState } from '../side/holder-state.js'
 import { KINDS, LockSide } from '../side/lock-side.js'
 import { formatRecord } from '../side/record.js'
 import type { Invocation } from './arguments.js'
@@ -78,29 +78,34 @@ function* cleanSide(io: Io, path: string): Steps<void> {
   // Other programs have directories that end in .d too.
   if (before.length === 0 && !side.lockPath.endsWith('.lock')) return
   yield* cleanLock(io, side.lockPath)
-  yield* side.survivors(io, yield* side.list(io, 'reader', 'note', 'permit'))
-  yield* side.survivors(io, yield* side.list(io, 'claim', 'ticket', 'sharedticket'), stateOf)
-  yield* side.sweepSockets(io)
+  yield* side.sweep(io, yield* side.list(io, 'reader', 'note', 'permit'))
+  yield* side.sweep(io, yield* side.list(io, 'claim', 'ticket', 'sharedticket'), ownerState)
+  yield* side.sweepRemains(io)
   if (yield* side.tidy(io)) print(`Removed ${path}`)
   else for (const entry of before) if (!(yield* io.lstat(entry.path))) print(`Removed ${entry.path}`)
 }
 
+/** The stage of @x/atomic-file, which the caller has found to be a directory. */
+class Stage extends EntryDirectory<(typeof DRAFTS | typeof RECOVERABLE)[number]> {
+  constructor(readonly path: string) {
+    super()
+  }
+
+  protected vet = (): Steps<void> => settle(undefined)
+}
+
 function* cleanStage(io: Io, path: string): Steps<void> {
+  const stage = new Stage(path)
   let needsRecovery = false
-  for (const entry of Entry.parse(path, yield* io.readdir(path), [...DRAFTS, ...RECOVERABLE])) {
-    if (!isOver(yield* stateOf(entry, io, ownClock))) continue
+  for (const entry of yield* stage.list(io, ...DRAFTS, ...RECOVERABLE)) {
+    if (!isOver(yield* stateOf(entry, io))) continue
     // A draft with a number is the record of a torn append.
     if (entry.number !== 0 || !DRAFTS.some((kind) => kind === entry.kind)) needsRecovery = true
-    else if (yield* removeDraft(io, entry)) print(`Removed ${entry.path}`)
+    else yield* evict(io, entry)
+    if (!(yield* io.lstat(entry.path))) print(`Removed ${entry.path}`)
   }
   const file = inside(paths.dirname(path), paths.basename(path).slice(1, -'.stage'.length))
   if (needsRecovery)
     say(`Left ${path}: it holds an unfinished change, which the next write to ${file} settles.`)
-  else if (yield* quietly(io.rmdir(path))) print(`Removed ${path}`)
-}
-
-function* removeDraft(io: Io, entry: Entry): Steps<boolean> {
-  if (!(yield* io.lstat(entry.path))?.isDirectory()) return yield* evict(io, entry)
-  yield* io.unlink(inside(entry.path, 'file'))
-  return yield* io.rmdir(entry.path)
+  else if (yield* stage.tidy(io)) print(`Removed ${path}`)
 }

@@ -16,7 +16,8 @@ export async function offerHold<T>(
   work: (variables: Record<string, string>) => Promise<T>,
 ): Promise<T> {
   const directory = fs.realpathSync(fs.mkdtempSync(inside(tmpdir(), 'x-lock-')))
-  const { keys, mode, token } = handle
+  const { mode, token } = handle
+  const keys = [...new Set(handle.holds.map(({ key }) => key))]
   const hold: InheritedHold = {
     backend: backend.name,
     keys,

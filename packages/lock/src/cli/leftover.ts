@@ -4,14 +4,13 @@ import type { Stats } from 'node:fs'
 import {
   codeOf,
   fs,
-  holderState,
   type Io,
   isOver,
   kernelLocks,
   liveness,
-  ownClock,
   probe,
   READ_PLAINLY,
+  readText,
   type Steps,
   sidecar,
   wallClock,
@@ -19,6 +18,7 @@ import {
 import type { Holder } from '../backend.js'
 import { readLockFile } from '../backends/lockfile/read.js'
 import { LockError } from '../errors.js'
+import { holderState } from '../side/holder-state.js'
 import { backendOf, LONGEST_RECORD, parseRecord, RECORD_MAGIC, RECORD_VERSION } from '../side/record.js'
 
 /** proper-lockfile's own default: it takes over a directory that has not been renewed for this long. */
@@ -32,7 +32,7 @@ export function* removeLeftover(io: Io, path: string, ownBackend: string): Steps
   const stats = yield* io.lstat(path)
   if (stats?.isDirectory()) return ownBackend !== 'advisory' && (yield* removeDirectory(io, path, stats))
   if (!stats?.isFile() || stats.size > LONGEST_RECORD) return false
-  const text = (yield* io.readText(path, LONGEST_RECORD)) ?? ''
+  const text = (yield* readText(io, path, LONGEST_RECORD)) ?? ''
   // An empty read-only file is the default backend's, like its whole records: those are taken over.
   const isLeftover =
     text === ''
@@ -51,7 +51,7 @@ function isOwn(text: string, ownBackend: string): boolean {
 function* removeDirectory(io: Io, path: string, { mtimeMs, ctimeMs }: Stats): Steps<boolean | Holder[]> {
   if ((yield* io.readdir(path)).length > 0) return false
   const owner = yield* readLockFile(io, sidecar(path, '', '.owner'))
-  if (owner && !isOver(yield* holderState(owner, io, ownClock))) return [owner.holder]
+  if (owner && !isOver(yield* holderState(owner, io))) return [owner.holder]
   // A date in the future was set by a clock that is ahead, so go by when the disk saw that done.
   const age = Math.round(wallClock() - (mtimeMs > wallClock() + STALE_MS ? ctimeMs : mtimeMs))
   if (owner || age > STALE_MS) return yield* io.rmdir(path)

@@ -18,11 +18,16 @@ export interface OwnerRecord {
 let ownFields: string | undefined
 
 /** One line of JSON. It is whole only with its newline. */
-export function formatRecord(backend: string, mode: LockMode, lease: number, label?: string): Buffer {
+export function formatRecord(backend: string, mode: LockMode, lease: number, label?: string): string {
   ownFields ??= `"owner":"${self().token}","pid":${self().pid},"host":${JSON.stringify(self().hostName)}`
   const start = `${RECORD_MAGIC}${RECORD_VERSION},"backend":"${backend}",${ownFields}`
   const labelled = label === undefined ? '' : `,"label":${JSON.stringify(label)}`
-  return Buffer.from(`${start},"lease":${lease},"mode":"${mode}","since":${wallClock()}${labelled}}\n`)
+  return `${start},"lease":${lease},"mode":"${mode}","since":${wallClock()}${labelled}}\n`
+}
+
+/** The inode that a record was written to, where its holder said. */
+export function inodeIn(record: string): string | undefined {
+  return /,"inode":"(\d+)"\}\n$/.exec(record)?.[1]
 }
 
 /** The backend that a record's first bytes name. A kernel lock rewrites the rest in place. */

@@ -4,46 +4,21 @@
 // - pending: each stage has a pointer to the record. A writer that meets one deletes the record.
 // - committed: each new version is whole and synced, as a part. A writer that meets one renames it.
 // - no record: every part has been renamed, or none ever will be.
-import { atExit, codeOf, quietly, retryOnce, type Steps, tolerate } from '@x/core'
-import type { Change, Writer } from '../commit.js'
+import { atExit, codeOf, discard, ioFor, quietly, type Steps, tolerate } from '@x/core'
+import type { Change, Contents } from '../change.js'
+import type { Commit } from '../commit.js'
 import { syncDirectory } from '../directory.js'
 import { changedError, markCommitted, overtakenError } from '../errors.js'
 import { isInDoubt } from '../replace.js'
 import type { StageEntry } from '../stage.js'
 import { sweep } from '../sweep.js'
-import type { Target } from '../target.js'
+import { syncsDirectory, type Target } from '../target.js'
 import { together } from '../together.js'
 import { witnessOf } from './part.js'
 import { Participant } from './participant.js'
 import { inodeOf } from './pointer.js'
 
-export function* commitFiles(targets: readonly Target[], writer: Writer): Steps<void> {
-  const transaction = new Transaction(targets)
-  let changed = false
-  try {
-    // 1. Create the pending record, put a pointer to it in every stage, and sweep each.
-    yield* transaction.begin()
-    // 2. Read the files, and decide on the changes.
-    const changes = yield* writer.decide(yield* transaction.read())
-    if (!changes) return
-    if (changes.some(Boolean)) {
-      // 3. Write each new version as a part, and sync all that a recovery would need.
-      yield* transaction.prepare(changes)
-      // 4. Look at the files again, and rename the record to committed.
-      yield* transaction.commit(writer)
-      changed = true
-      // 5. Rename each part over its file, and sync.
-      yield* transaction.finish()
-    } else yield* transaction.confirmUnchanged(writer)
-    yield* writer.landed()
-  } catch (error) {
-    throw changed && !Object(error).committed ? markCommitted(error) : error
-  } finally {
-    yield* transaction.end()
-  }
-}
-
-class Transaction {
+export class Transaction implements Commit {
   readonly #targets: readonly Target[]
   readonly #home: Target
   readonly #pending: StageEntry
@@ -59,54 +34,71 @@ class Transaction {
     this.#files = targets.map((target) => new Participant(target, this.#pending))
   }
 
+  /** 1. Creates the pending record, puts a pointer to it in every stage, and sweeps each. */
   *begin(): Steps<void> {
     const { io, stage } = this.#home
     yield* io.close(yield* stage.add(io, () => io.open(this.#pending.path, 'wx', 0o644)))
     const homeInode = (yield* inodeOf(io, stage.parent)) ?? ''
     for (const file of this.#files) {
-      yield* file.pointer.write(this.#targets, homeInode)
-      yield* sweep(file.target, file.pointer.entry)
+      const { target, pointer } = file
+      yield* file.writePointer(this.#targets, homeInode)
+      yield* sweep(target, pointer, yield* target.io.readdir(target.stage.path))
     }
   }
 
-  /** While the record stands nobody else has changed a file, so the versions are of one moment. */
-  *read(): Steps<Participant['version'][]> {
+  /** 2. While the record stands nobody else has changed a file, so the versions are of one moment. */
+  *read(): Steps<Contents> {
     for (const file of this.#files) yield* file.read()
     yield* this.#assertPending()
-    return this.#files.map(({ version }) => version)
+    return this.#files.map(({ version }) => version.bytes)
   }
 
-  *confirmUnchanged(writer: Writer): Steps<void> {
-    const { io, path, syncsDirectory } = this.#home
-    // What was read may be a predecessor's, and not yet synced.
-    if (syncsDirectory) yield* together(this.#parentSyncs(this.#files), io.sync)
-    writer.check()
-    if (!(yield* io.unlink(this.#pending.path))) throw overtakenError(path)
-  }
-
-  /** A part beside a pointer that a power cut has emptied could not be settled, so pointers are synced first. */
-  *prepare(changes: readonly Change[]): Steps<void> {
-    const { io, syncsFile } = this.#home
+  *publish(changes: readonly Change[], check: () => void): Steps<void> {
+    const { io, path, settings } = this.#home
     const files = this.#files
+    if (!changes.some(Buffer.isBuffer)) {
+      // What was read may be a predecessor's, and not yet flushed.
+      if (syncsDirectory(settings)) yield* together(this.#parentSyncs(files), io.sync)
+      check()
+      if (!(yield* io.unlink(this.#pending.path))) throw overtakenError(path)
+      return
+    }
+    // 3. Write each new version as a part, and flush all that a recovery would need. A part beside a pointer that
+    // a power cut has emptied could not be settled, so pointers come first.
     yield* together(
       files.map((file) => file.notePrior()),
       io.sync,
     )
     for (const [index, file] of files.entries()) yield* file.createPart(changes[index])
-    const syncs = syncsFile
-      ? [...files.map(({ target }) => syncStage(target)), ...this.#parentSyncs(files)]
-      : []
+    const syncs =
+      settings.fsync === false ? [] : [...this.#targets.map(syncStage), ...this.#parentSyncs(files)]
     yield* together([...files.map((file) => file.fillPart()), ...syncs], io.sync)
+    yield* this.#commit(check)
+    try {
+      yield* this.#land()
+    } catch (error) {
+      throw Object(error).committed ? error : markCommitted(error)
+    }
   }
 
-  *commit(writer: Writer): Steps<void> {
+  /** The record must not go before the last flush, so `publish` has made that. */
+  *finish(): Steps<void> {}
+
+  *close(): Steps<void> {
+    this.#cancelExit()
+    for (const { part } of this.#files) if (part) yield* part.discard()
+    yield* this.#unstage(this.#home.io.sync)
+  }
+
+  /** 4. Looks at the files again, and renames the record to committed. */
+  *#commit(check: () => void): Steps<void> {
     const { io, path } = this.#home
     for (const file of this.#files) {
       if (yield* file.isReady()) continue
       yield* this.#assertPending()
       throw changedError(file.target.path)
     }
-    writer.check()
+    check()
     const record = this.#pending.sibling('committed')
     // The rename may land even as this thread exits.
     this.#enter('owed')
@@ -123,7 +115,8 @@ class Transaction {
     }
   }
 
-  *finish(): Steps<void> {
+  /** 5. Renames each part over its file, and flushes. */
+  *#land(): Steps<void> {
     try {
       yield* this.#rollForward()
     } catch (error) {
@@ -137,14 +130,9 @@ class Transaction {
     )
   }
 
-  *end(): Steps<void> {
-    this.#cancelExit()
-    for (const file of this.#files) yield* file.close()
-    yield* this.#unstage(this.#home.io.sync)
-  }
-
   *#rollForward(): Steps<void> {
-    const { io, syncsFile } = this.#home
+    const { io, settings } = this.#home
+    const syncsFile = settings.fsync !== false
     const changed = this.#files.filter(({ part }) => part)
     if (syncsFile) yield* syncStage(this.#home)
     for (const file of changed) yield* file.land()
@@ -169,13 +157,13 @@ class Transaction {
 
   *#unstage(sync: boolean): Steps<void> {
     for (const { io: own, stage } of this.#targets) {
-      const io = own.as(sync)
-      if (!(yield* quietly(retryOnce(() => stage.exists(io))))) continue
-      yield* stage.drop(io, witnessOf(this.#pending, stage.path))
+      const io = ioFor(sync, own.local)
+      if (!((yield* quietly(stage.exists(io))) ?? (yield* quietly(stage.exists(io))))) continue
+      yield* discard(io, witnessOf(this.#pending, stage.path).path)
       if (this.#state === 'owed') continue
-      if (stage === this.#home.stage && this.#state === 'pending') yield* stage.drop(io, this.#pending)
+      if (stage === this.#home.stage && this.#state === 'pending') yield* discard(io, this.#pending.path)
       for (const kind of ['fence', 'pointer'] as const)
-        yield* stage.drop(io, this.#pending.sibling(kind, stage.path))
+        yield* discard(io, this.#pending.sibling(kind, stage.path).path)
       yield* stage.tidy(io)
     }
   }

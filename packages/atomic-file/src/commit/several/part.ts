@@ -1,10 +1,12 @@
 // Renaming a committed part over its file. Anyone may do that at any time: a part can be renamed only once,
 // and no later writer leaves it there.
 import type { Stats } from 'node:fs'
-import { type Io, nonce, type Steps, sidecar } from '@x/core'
+import { codeOf, discard, type Io, ioFor, nonce, type Steps, sidecar } from '@x/core'
+import { publishAcross } from '../across.js'
 import { type FileError, transactionError } from '../errors.js'
 import { replace } from '../replace.js'
 import type { Stage, StageEntry } from '../stage.js'
+import { Target } from '../target.js'
 import { readWhole } from '../version.js'
 import { digestOf, inodeOf, readPointer } from './pointer.js'
 
@@ -30,13 +32,19 @@ export function* landPart(io: Io, stage: Stage, id: StageEntry): Steps<Landing> 
   const found = yield* io.lstat(part.path)
   if (!found?.isFile()) return 'gone'
   yield* stage.assertTrusted(io, found)
-  if (yield* hasChanged(io, stage, part, found)) {
-    const kept = sidecar(stage.target, '', `.unapplied-${nonce()}`)
-    if (!(yield* io.rename(part.path, kept))) return 'gone'
-    yield* stage.drop(io, witnessOf(part))
-    return { path: stage.target, kept }
+  const isKept = yield* hasChanged(io, stage, part, found)
+  const to = isKept ? sidecar(stage.target, '', `.unapplied-${nonce()}`) : stage.target
+  try {
+    if (!(yield* replace(ioFor(io.sync, false), part.path, to))) return 'gone'
+  } catch (error) {
+    if (codeOf(error) !== 'EXDEV') throw error
+    if (!(yield* publishAcross(new Target({ io, path: stage.target }, {}), part, undefined, to)))
+      return 'gone'
+    yield* io.unlink(part.path)
   }
-  return (yield* replace(io.slow, part.path, stage.target)) ? 'renamed' : 'gone'
+  if (!isKept) return 'renamed'
+  yield* discard(io, witnessOf(part).path)
+  return { path: stage.target, kept: to }
 }
 
 /** Whether the file is no longer the version that the part was made from. */

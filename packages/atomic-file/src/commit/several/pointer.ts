@@ -1,4 +1,4 @@
-import { type Io, parseObject, paths, type Steps } from '@x/core'
+import { type Io, parseObject, paths, readText, type Steps } from '@x/core'
 import { Stage, type StageEntry } from '../stage.js'
 
 export const MOST_FILES = 250
@@ -32,7 +32,7 @@ export function* readPointer(io: Io, stage: Stage, id: StageEntry): Steps<Pointe
   if (!found) return undefined
   if (!found.isFile() || found.size > LONGEST_POINTER) return 'damaged'
   yield* stage.assertTrusted(io, found)
-  const text = yield* io.readText(path, found.size)
+  const text = yield* readText(io, path, found.size)
   return text === undefined ? undefined : (parsePointer(text, stage) ?? 'damaged')
 }
 

@@ -1,4 +1,4 @@
-import { evict, type Io, isOver, ownClock, quietly, type Steps, settle, stateOf, tolerate } from '@x/core'
+import { evict, type Io, isOver, isSameFile, quietly, type Steps, settle, stateOf, tolerate } from '@x/core'
 import { syncDirectory } from '../directory.js'
 import { transactionError } from '../errors.js'
 import type { Stage, StageEntry } from '../stage.js'
@@ -59,7 +59,7 @@ function* finish(io: Io, stage: Stage, id: StageEntry, pointer: Pointer): Steps<
 
 /** Without the record we cannot tell what was decided, so we go on only if that cannot matter to this file. */
 function* settleBlindly(io: Io, stage: Stage, id: StageEntry, why: string): Steps<void> {
-  const over = isOver(yield* stateOf(id.sibling('pointer'), io, ownClock))
+  const over = isOver(yield* stateOf(id.sibling('pointer'), io))
   if (over && !(yield* io.lstat(id.sibling('part').path))) return yield* clear(io, stage, id)
   const advice =
     "Write once to another of its files, where all can be seen; or remove this directory, and this file's change with it."
@@ -76,7 +76,7 @@ function* takesPart(io: Io, other: Stage, id: StageEntry, ours: Pointer): Steps<
   for (const index of [0, ours.self]) {
     const [here, there] = [ours.stages[index], theirs.stages[index]]
     const directory = here && (yield* io.lstatExact(here.parent))
-    if (!directory || !there || !(yield* io.sameFile(there.parent, directory))) return false
+    if (!directory || !there || !isSameFile(yield* io.lstatExact(there.parent), directory)) return false
     if ((yield* inodeOf(io, here.path)) !== (yield* inodeOf(io, there.path))) return false
   }
   return true
@@ -100,6 +100,6 @@ function* clearAll(
 function* clear(io: Io, stage: Stage, id: StageEntry): Steps<void> {
   yield* evict(io, id.sibling('part', stage.path))
   const witness = witnessOf(id, stage.path)
-  if (isOver(yield* stateOf(witness, io, ownClock))) yield* evict(io, witness)
+  if (isOver(yield* stateOf(witness, io))) yield* evict(io, witness)
   yield* evict(io, id.sibling('pointer', stage.path))
 }

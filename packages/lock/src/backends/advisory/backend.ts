@@ -3,7 +3,8 @@ import {
   check,
   checkOptions,
   drive,
-  Io,
+  type Io,
+  ioFor,
   LONGEST_LEASE_MS,
   quietly,
   runSync,
@@ -12,6 +13,7 @@ import {
 } from '@x/core'
 import type { Backend, Grant, Holder, LockAddress, LockRequest } from '../../backend.js'
 import { foreignError } from '../../errors.js'
+import { LockSide } from '../../side/lock-side.js'
 import { defaultReaders, refuseOtherKind, refuseReaders } from '../mixing.js'
 import type { Timing } from './directory.js'
 import { realDisk, type Seen } from './disk.js'
@@ -43,7 +45,7 @@ export function advisory(options?: AdvisoryOptions): Backend {
 
 function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
   const { key, label, onLost } = request
-  const io = new Io(request.sync, request.local)
+  const io = ioFor(request.sync, request.local)
   const seen = yield* readDirectory(io, key)
   if (seen && isRecent(seen.mtimeMs, timing.stale) && !(yield* io.lstat(ownerPath(key)))) return null
 
@@ -64,13 +66,13 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
   if (!granted) return null
   const lose = (cause?: unknown): void =>
     onLost(`${key} was removed or taken over, or could not be renewed`, cause)
-  directory.keep(realDisk(io.as(false)), timing, lose, onLost)
+  directory.keep(realDisk(ioFor(false, io.local)), timing, lose, onLost, new LockSide(owner.path))
   return {
     recovered: directory.recovered,
-    release: (sync) => drive(directory.release(realDisk(io.as(sync)))),
+    release: (sync) => drive(directory.release(realDisk(ioFor(sync, io.local)))),
     verify() {
-      runSync(owner.verify(io.as(true)))
-      runSync(directory.verify(realDisk(io.as(true))))
+      runSync(owner.verify(ioFor(true, io.local)))
+      runSync(directory.verify(realDisk(ioFor(true, io.local))))
     },
   }
 }
@@ -89,7 +91,7 @@ function* readDirectory(io: Io, key: string): Steps<Seen | undefined> {
 }
 
 function* inspect({ key, sync, local }: LockAddress, stale: number): Steps<Holder[]> {
-  const io = new Io(sync, local)
+  const io = ioFor(sync, local)
   yield* readDirectory(io, key)
   const holder = yield* holderOf(realDisk(io), key, stale)
   return holder ? [holder] : yield* defaultReaders(io, key)

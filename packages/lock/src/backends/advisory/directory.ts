@@ -1,16 +1,6 @@
-import {
-  clock,
-  codeOf,
-  drive,
-  type HeldFile,
-  type Io,
-  isPromise,
-  STICKY,
-  type Steps,
-  systemError,
-  timers,
-} from '@x/core'
-import { LockSide } from '../../side/lock-side.js'
+import { clock, codeOf, drive, type Io, isPromise, STICKY, type Steps, systemError, timers } from '@x/core'
+import type { HeldFile } from '../../side/held-file.js'
+import type { LockSide } from '../../side/lock-side.js'
 import type { Disk, Seen } from './disk.js'
 
 export interface Timing {
@@ -54,16 +44,17 @@ export class HeldDirectory {
 
   /**
    * Starts the renewals, which keep no process alive. Whoever takes the owner file from us also removes the
-   * directory, so `onOwnerLost` only hears of that sooner.
+   * directory, so `onOwnerLost` only hears of that sooner. With a `side`, a hold that lasts listens there.
    */
   keep(
     disk: Disk,
     timing: Timing,
     onLost: (cause?: unknown) => void,
     onOwnerLost = (_reason: string) => {},
+    side?: LockSide,
   ): void {
     this.onLost = onLost
-    if (disk.io) this.owner?.keep(disk.io, onOwnerLost, new LockSide(this.owner.path))
+    if (disk.io) this.owner?.keep(disk.io, onOwnerLost, side)
     this.schedule(disk, timing, timing.update)
   }
 

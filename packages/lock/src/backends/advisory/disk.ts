@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs'
-import { type Io, STICKY, type Steps } from '@x/core'
+import { type Io, STICKY, type Steps, wallClock } from '@x/core'
 
 export type Seen = Pick<Stats, 'ino' | 'mode' | 'mtimeMs' | 'ctimeMs'>
 
@@ -22,7 +22,7 @@ export function realDisk(io: Io): Disk {
     io,
     make: (path) => io.mkdir(path, STICKY | 0o777),
     look: (path) => io.lstat(path),
-    touch: (path) => io.touch(path),
+    touch: (path) => io.lutimes(path, wallClock() / 1000, wallClock() / 1000),
     remove: (path) => io.rmdir(path),
   }
 }

@@ -1,8 +1,9 @@
 // proper-lockfile's lock is an empty directory whose mtime is a heartbeat. It names no owner, and two waiters
 // can both take over a stale one. So our processes first take a lock of the default kind beside it, the owner
 // file, and keep that as long as the directory.
-import { holderState, isOver, ownClock, quietly, STICKY, type Steps, sidecar, wallClock } from '@x/core'
+import { isOver, quietly, STICKY, type Steps, sidecar, wallClock } from '@x/core'
 import type { Holder } from '../../backend.js'
+import { holderState } from '../../side/holder-state.js'
 import { formatRecord } from '../../side/record.js'
 import { LockFile, type Taken } from '../lockfile/lock-file.js'
 import { readLockFile } from '../lockfile/read.js'
@@ -81,7 +82,7 @@ export function* holderOf(disk: Disk, path: string, stale: number): Steps<Holder
   const found = yield* disk.look(path)
   const owner = io && (yield* readLockFile(io, ownerPath(path)))
   if (io && owner) {
-    if (!isOver(yield* holderState(owner, io, ownClock))) return owner.holder
+    if (!isOver(yield* holderState(owner, io))) return owner.holder
     if (found && isMarked(io, found)) return undefined
   }
   return found && !isStale(found, stale) ? { mode: 'exclusive' } : undefined

@@ -1,4 +1,4 @@
-import { drive, Io, type Steps, tolerate } from '@x/core'
+import { drive, type Io, ioFor, type Steps, tolerate } from '@x/core'
 import type { Backend, Grant, LockRequest } from '../../backend.js'
 import { MOST_ROUNDS } from '../lockfile/lock-file.js'
 import { refuseReaders } from '../mixing.js'
@@ -8,7 +8,6 @@ import { KernelFile, LOCKED } from './file.js'
 import { type Driver, KernelGrant } from './grant.js'
 import { inspect } from './inspect.js'
 import { type Kernel, refuseHiddenLocks, tryLock } from './kernel.js'
-import { Spare } from './spare.js'
 
 const drivers = new WeakMap<Kernel, Driver>()
 
@@ -18,7 +17,7 @@ export function kernelBackend(name: string, load: (path: string) => Kernel): Bac
   const driver = (path: string): Driver => {
     if (loaded) return loaded
     const kernel = load(path)
-    loaded = drivers.get(kernel) ?? { kernel, content: new Content(name), spare: new Spare() }
+    loaded = drivers.get(kernel) ?? { kernel, content: new Content(name) }
     drivers.set(kernel, loaded)
     return loaded
   }
@@ -31,10 +30,10 @@ export function kernelBackend(name: string, load: (path: string) => Kernel): Bac
 }
 
 function* attempt(driver: Driver, request: LockRequest): Steps<Grant | null> {
-  const io = new Io(request.sync, request.local)
+  const io = ioFor(request.sync, request.local)
   if (!io.local) refuseHiddenLocks(driver.kernel, request.key)
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const file = driver.spare.take(request.key) ?? (yield* open(io, request.key, driver.content))
+    const file = yield* open(io, request.key, driver.content)
     if (!file) continue
     let outcome: Outcome = 'again'
     try {

@@ -54,7 +54,7 @@ export class Content {
     const { last } = this
     const at = Date.now()
     if (last?.at === at && last.label === label && last.bytes.length === size) return last.bytes
-    const rest = formatRecord(this.backend, 'exclusive', DEFAULT_LEASE_MS, label)
+    const rest = Buffer.from(formatRecord(this.backend, 'exclusive', DEFAULT_LEASE_MS, label))
     const line = Buffer.concat([this.headers[HELD], rest.subarray(this.opening.length, -1)])
     const bytes = Buffer.alloc(Math.max(size, line.length + 1), ' ')
     line.copy(bytes)

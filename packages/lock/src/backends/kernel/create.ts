@@ -2,10 +2,10 @@ import type { Stats } from 'node:fs'
 import {
   codeOf,
   DEFAULT_LEASE_MS,
-  Entry,
   euid,
   type Io,
   NOT_PERMITTED,
+  newEntry,
   paths,
   quietly,
   type Steps,
@@ -30,18 +30,18 @@ export function* createLockFile(io: Io, path: string): Steps<void> {
 
 /**
  * Links the file into place once it is ready, so that a creator who is killed locks nobody out. False on
- * a disk without hard links.
+ * a disk without hard links, and in a sandbox that refuses them between directories.
  */
 function* createAside(io: Io, path: string, parent: Stats): Steps<boolean> {
   const side = new LockSide(path)
-  const claim = Entry.mine(side.path, 'claim', DEFAULT_LEASE_MS)
+  const claim = newEntry(side.path, 'claim', DEFAULT_LEASE_MS)
   const fd = yield* side.add(io, () => io.open(claim.path, 'wx', modeIn(parent)))
   try {
     yield* handOver(io, fd, parent)
     yield* tolerate(io.link(claim.path, path), 'EEXIST', 'ENOENT')
     return true
   } catch (error) {
-    if (NOT_PERMITTED.includes(codeOf(error) ?? '')) return false
+    if ([...NOT_PERMITTED, 'EXDEV'].includes(codeOf(error) ?? '')) return false
     throw error
   } finally {
     yield* quietly(io.unlink(claim.path))

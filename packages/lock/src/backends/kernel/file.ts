@@ -1,5 +1,5 @@
 import type { BigIntStats } from 'node:fs'
-import { codeOf, explain, fs, type Io, platform, READ_PLAINLY, type Steps, tolerate } from '@x/core'
+import { codeOf, explain, fs, type Io, platform, READ_PLAINLY, readText, type Steps, tolerate } from '@x/core'
 import { LONGEST_RECORD } from '../../side/record.js'
 import { refuseOtherKind, refuseReaders } from '../mixing.js'
 import { type Content, HEAD_BYTES } from './content.js'
@@ -85,7 +85,7 @@ export class KernelFile {
 /** A read-only file is the default backend's unless it has our mark, and root could open it all the same. */
 function* couldBeOurs(io: Io, path: string, found: BigIntStats, content: Content): Steps<boolean> {
   if (!found.isFile() || found.size > LONGEST_RECORD) return false
-  return (found.mode & 0o222n) !== 0n || content.isMarked((yield* io.readText(path, HEAD_BYTES)) ?? '')
+  return (found.mode & 0o222n) !== 0n || content.isMarked((yield* readText(io, path, HEAD_BYTES)) ?? '')
 }
 
 /** Without a position: some systems let one override O_APPEND. */

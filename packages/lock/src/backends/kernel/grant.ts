@@ -1,16 +1,24 @@
-import { type Awaitable, drive, type Io, quietly, runAsync, runSync, type Steps, timers } from '@x/core'
+import {
+  type Awaitable,
+  drive,
+  type Io,
+  ioFor,
+  quietly,
+  runAsync,
+  runSync,
+  type Steps,
+  timers,
+} from '@x/core'
 import type { Grant, LockRequest } from '../../backend.js'
 import { type Content, HELD, NOTED, RELEASED, type State } from './content.js'
 import type { KernelFile } from './file.js'
 import type { Kernel } from './kernel.js'
 import { clearNotes, leaveNote } from './notes.js'
-import type { Spare } from './spare.js'
 
 /** One kernel backend, as this thread has loaded it. */
 export interface Driver {
   kernel: Kernel
   content: Content
-  spare: Spare
 }
 
 const CHECK_MS = 1000
@@ -58,17 +66,17 @@ export class KernelGrant implements Grant {
   }
 
   release(sync: boolean): Awaitable<void> {
-    return drive(this.end(this.io.as(sync)))
+    return drive(this.end(ioFor(sync, this.io.local)))
   }
 
   verify(): void {
-    runSync(this.check(this.io.as(true)))
+    runSync(this.check(ioFor(true, this.io.local)))
   }
 
   *checkInBackground(): Steps<void> {
     if (this.checking) return
     this.checking = true
-    yield* quietly(this.check(this.io.as(false)))
+    yield* quietly(this.check(ioFor(false, this.io.local)))
     this.checking = false
   }
 
@@ -96,7 +104,7 @@ export class KernelGrant implements Grant {
   }
 
   private startDowngrade(sync: boolean): Awaitable<void> {
-    return drive(this.share(this.io.as(sync)))
+    return drive(this.share(ioFor(sync, this.io.local)))
   }
 
   /** The record goes first: a sharer that found it would take us for dead. */
@@ -127,17 +135,14 @@ export class KernelGrant implements Grant {
 
   private *end(io: Io): Steps<void> {
     const { file } = this
-    const { kernel, spare } = this.driver
-    const size = yield* quietly(this.clearRecord(io))
+    yield* quietly(this.clearRecord(io))
     held.delete(this)
     if (this.removeNote) yield* quietly(this.removeNote(io))
-    let kept = false
     try {
       // Closing is not enough while a child that another thread is starting has a copy of the descriptor.
-      kernel.unlock(file)
-      kept = size !== undefined && spare.keep(io, file)
+      this.driver.kernel.unlock(file)
     } finally {
-      if (!kept) yield* io.close(file.fd)
+      yield* io.close(file.fd)
     }
   }
 }

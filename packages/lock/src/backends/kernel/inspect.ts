@@ -1,5 +1,5 @@
 import type { BigIntStats } from 'node:fs'
-import { Io, liveness, type Steps, tolerate } from '@x/core'
+import { type Io, ioFor, liveness, readText, type Steps, tolerate } from '@x/core'
 import type { Holder, LockAddress, LockMode } from '../../backend.js'
 import { LONGEST_RECORD, parseRecord } from '../../side/record.js'
 import { MOST_ROUNDS } from '../lockfile/lock-file.js'
@@ -13,7 +13,7 @@ import { readNotes } from './notes.js'
 
 /** The kernel says whether the lock is held, and how. The record, the notes and /proc only add names. */
 export function* inspect(driver: Driver, { key, sync, local }: LockAddress): Steps<Holder[]> {
-  const io = new Io(sync, local)
+  const io = ioFor(sync, local)
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const found = yield* io.lstatExact(key)
     if (!found) return yield* defaultReaders(io, key)
@@ -30,7 +30,7 @@ export function* inspect(driver: Driver, { key, sync, local }: LockAddress): Ste
 
 function* holdersOf(io: Io, driver: Driver, file: KernelFile, found: BigIntStats): Steps<Holder[]> {
   const { kernel, content } = driver
-  const text = (yield* tolerate(io.readText(file.path, LONGEST_RECORD), ...LOCKED)) ?? ''
+  const text = (yield* tolerate(readText(io, file.path, LONGEST_RECORD), ...LOCKED)) ?? ''
   const state = content.stateOf(text, file.path)
   if (!isFree(kernel, file, 'shared')) {
     const record = state === HELD ? parseRecord(text.slice(0, text.indexOf('\n') + 1)) : undefined

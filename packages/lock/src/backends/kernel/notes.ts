@@ -1,6 +1,6 @@
 // Shared holders cannot all write to the lock file, so one that has a label leaves it in the side directory.
 // A note only informs: the kernel alone says who holds the lock.
-import { DEFAULT_LEASE_MS, Entry, type Io, type Steps } from '@x/core'
+import { DEFAULT_LEASE_MS, type Io, newEntry, type Steps } from '@x/core'
 import type { Holder } from '../../backend.js'
 import { LockSide } from '../../side/lock-side.js'
 import { formatRecord } from '../../side/record.js'
@@ -13,9 +13,9 @@ export function* leaveNote(
   label: string,
 ): Steps<(io: Io) => Steps<void>> {
   const side = new LockSide(path)
-  yield* side.survivors(io, yield* side.list(io, 'note'))
+  yield* side.sweep(io, yield* side.list(io, 'note'))
   const record = formatRecord(backend, 'shared', DEFAULT_LEASE_MS, label)
-  const held = yield* side.register(io, Entry.mine(side.path, 'note', DEFAULT_LEASE_MS), record)
+  const held = yield* side.register(io, newEntry(side.path, 'note', DEFAULT_LEASE_MS), record)
   held.keep(io, () => {})
   return (io) => side.withdraw(io, held)
 }

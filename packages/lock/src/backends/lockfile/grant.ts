@@ -1,53 +1,46 @@
-import { type Awaitable, drive, Entry, type HeldFile, type Io, quietly, runSync, type Steps } from '@x/core'
+import { drive, type Io, ioFor, newEntry, quietly, runSync, type Steps } from '@x/core'
 import type { Grant, LockRequest } from '../../backend.js'
+import type { HeldFile } from '../../side/held-file.js'
 import type { LockSide } from '../../side/lock-side.js'
 import { formatRecord } from '../../side/record.js'
 
-/** The grant that a held file stands for: the lock file, a reader's entry or a permit's. */
-export class FileGrant implements Grant {
-  recovered = false
-  readonly #io: Io
-  readonly #side: LockSide
-  readonly #request: LockRequest
-  readonly #lease: number
-  #held: HeldFile
+export interface Granted {
+  /** The lock file, a reader's entry or a permit's. */
+  held: HeldFile
+  recovered: boolean
+}
 
-  constructor(io: Io, held: HeldFile, side: LockSide, request: LockRequest, lease: number) {
-    this.#io = io
-    this.#held = held
-    this.#side = side
-    this.#request = request
-    this.#lease = lease
-    held.keep(io, request.onLost, side)
-  }
-
-  // These are bound, so that a backend that wraps this one can spread the grant.
-  readonly release = (sync: boolean, unused?: boolean): Awaitable<void> => {
-    const io = this.#io.as(sync)
-    const isNews = unused && this.recovered && this.#held.path === this.#request.key
-    return drive(isNews ? this.#held.forfeit(io) : this.#held.remove(io))
-  }
-
-  readonly verify = (): void => void runSync(this.#held.verify(this.#io.as(true)))
-
-  readonly downgrade = (sync: boolean): Awaitable<void> => drive(this.#downgrade(this.#io.as(sync)));
+/** The grant that a held file stands for. */
+export function fileGrant(
+  { held, recovered }: Granted,
+  side: LockSide,
+  request: LockRequest,
+  lease: number,
+): Grant {
+  const { key, local, label, onLost } = request
+  held.keep(ioFor(false, local), onLost, side)
 
   /** Registers as a reader while the lock file is still ours, so that whoever takes that next sees us. */
-  *#downgrade(io: Io): Steps<void> {
-    const side = this.#side
-    const lease = this.#lease
-    const lockFile = this.#held
-    const record = formatRecord('lockfile', 'shared', lease, this.#request.label)
-    const reader = yield* side.register(io, Entry.mine(side.path, 'reader', lease), record)
+  function* downgrade(io: Io, lockFile: HeldFile): Steps<void> {
+    const entry = newEntry(side.path, 'reader', lease)
+    const reader = yield* side.register(io, entry, formatRecord('lockfile', 'shared', lease, label))
     try {
-      if ((yield* reader.verify(io)) && (yield* lockFile.verify(io))) this.#held = reader
-      else this.#request.onLost(`${lockFile.path} or its side directory was removed`)
+      if ((yield* reader.verify(io)) && (yield* lockFile.verify(io))) held = reader
+      else onLost(`${key} or its side directory was removed`)
     } finally {
-      if (this.#held !== reader) yield* quietly(side.withdraw(io, reader))
+      if (held !== reader) yield* quietly(side.withdraw(io, reader))
     }
-    if (this.#held !== reader) return
-    reader.keep(io, this.#request.onLost, side)
+    if (held !== reader) return
+    reader.keep(io, onLost, side)
     // A lock file that cannot be removed is left stale.
     yield* quietly(lockFile.remove(io))
+  }
+
+  return {
+    recovered,
+    release: (sync, unused) =>
+      drive(held.remove(ioFor(sync, local), unused && recovered && held.path === key)),
+    verify: () => void runSync(held.verify(ioFor(true, local))),
+    downgrade: (sync) => drive(downgrade(ioFor(sync, local), held)),
   }
 }

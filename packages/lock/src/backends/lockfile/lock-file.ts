@@ -1,18 +1,23 @@
 import {
   codeOf,
-  Entry,
+  discard,
+  type Entry,
   evict,
   explain,
-  HeldFile,
   type Io,
   isOver,
+  newEntry,
   type OwnerState,
   platform,
   quietly,
   SHARED_DIRECTORY_ADVICE,
   type Steps,
   sleep,
+  throughLink,
+  tolerate,
 } from '@x/core'
+import { HeldFile } from '../../side/held-file.js'
+import { holderState } from '../../side/holder-state.js'
 import { LockSide } from '../../side/lock-side.js'
 import { type FoundLock, readLockFile } from './read.js'
 
@@ -28,7 +33,7 @@ export interface Taken {
   held: HeldFile
   recovered: boolean
   /** The shared holds that were registered once the lock file was ours. */
-  readers: Entry<'reader'>[]
+  readers: Entry[]
 }
 
 /**
@@ -39,30 +44,50 @@ export interface Taken {
  * so a judgement that has gone out of date fails at its rename.
  */
 export class LockFile {
-  readonly path: string
   readonly side: LockSide
-  /** What the last look found, and made of its holder. */
-  found: (FoundLock & { state: OwnerState }) | undefined
-  readonly #lease: number
+  /** What the last look found. */
+  found: FoundLock | undefined
 
-  constructor(path: string, lease: number, side = new LockSide(path)) {
-    this.path = path
-    this.side = side
-    this.#lease = lease
+  constructor(
+    readonly path: string,
+    private readonly lease: number,
+    /** Whether a holder in this state may be replaced. */
+    private readonly isStale: (state: OwnerState) => boolean = isOver,
+  ) {
+    this.side = new LockSide(path)
   }
 
   /** `null` if someone holds it. */
-  *take(io: Io, record: Buffer): Steps<Taken | null> {
-    for (let round = 0; round < MOST_ROUNDS; round++) {
-      let held = yield* this.#create(io, record)
-      const recovered = !held
-      if (!held) {
+  *take(io: Io, record: string): Steps<Taken | null> {
+    for (let round = 0, wasCleared = false; round < MOST_ROUNDS; round++) {
+      let held: HeldFile | undefined = new HeldFile(this.path, this.lease, this)
+      let recovered = wasCleared
+      try {
+        yield* held.create(io, record)
+      } catch (error) {
+        // Some systems give the same refusal for a directory that is in the way.
+        if (codeOf(error) !== 'EEXIST' && !(platform().isPassing(error) && (yield* io.lstat(this.path))))
+          throw error
         const state = yield* this.look(io)
         if (state === 'held') return null
-        if (state === 'stale') held = yield* this.#takeOver(io, record)
+        held = undefined
+        recovered = true
+        // Removing a directory cannot harm a successor's file.
+        if (state === 'stale' && this.found?.isDirectory)
+          wasCleared = (yield* tolerate(io.rmdir(this.path), 'ENOTDIR')) === true
+        else if (state === 'stale') held = yield* this.#takeOver(io, record)
       }
-      const readers = held && (yield* this.#confirm(io, held))
-      if (held && readers) return { held, recovered, readers }
+      if (held) {
+        // After this no earlier claim can replace our file. If one has, the file is given up.
+        let isOurs = false
+        try {
+          const readers = yield* this.stopClaims(io)
+          isOurs = yield* held.verify(io)
+          if (isOurs) return { held, recovered, readers }
+        } finally {
+          if (!isOurs) yield* quietly(held.abandon(io))
+        }
+      }
       yield* stepAside(io, round)
     }
     return null
@@ -70,60 +95,57 @@ export class LockFile {
 
   *look(io: Io): Steps<'free' | 'held' | 'stale'> {
     const found = yield* readLockFile(io, this.path)
-    this.found = found && { ...found, state: yield* this.side.stateOf(io, found) }
-    if (!this.found) return 'free'
-    if (!this.isStale(this.found.state)) return 'held'
+    this.found = found
+    if (!found) return 'free'
+    if (!this.isStale(yield* holderState(found, io, this.side.clock(io)))) return 'held'
     // A holder that released and then exited is dead too, but its file is no longer the one in the way.
     const again = yield* readLockFile(io, this.path)
-    if (!again) return 'free'
-    return again.text === this.found.text ? 'stale' : 'held'
+    return !again ? 'free' : again.text === found.text ? 'stale' : 'held'
   }
 
-  /** Whether a holder in this state may be replaced. */
-  protected isStale(state: OwnerState): boolean {
-    return isOver(state)
-  }
-
-  *#create(io: Io, record: Buffer): Steps<HeldFile | undefined> {
-    let fd: number
-    try {
-      fd = yield* HeldFile.open(io, this.path)
-    } catch (error) {
-      // Some systems give the same refusal for a directory that is in the way.
-      if (codeOf(error) === 'EEXIST' || (platform().isPassing(error) && (yield* io.lstat(this.path))))
-        return undefined
-      throw error
+  /** Deletes every claim but `spared`, and gives the readers that the same listing showed. */
+  *stopClaims(io: Io, spared?: Entry): Steps<Entry[]> {
+    const readers: Entry[] = []
+    for (const entry of yield* this.side.list(io, 'claim', 'reader')) {
+      if (entry.kind === 'reader') readers.push(entry)
+      else if (entry.name !== spared?.name) yield* evict(io, entry)
     }
-    const held = new HeldFile(this.path, fd, this.#lease, (io) => this.#sweepClaims(io))
-    yield* held.fill(io, record)
-    return held
+    return readers
   }
 
-  *#takeOver(io: Io, record: Buffer): Steps<HeldFile | undefined> {
+  *#takeOver(io: Io, record: string, isLinked = false): Steps<HeldFile | undefined> {
     const { side, path } = this
-    const claim = Entry.mine(side.path, 'claim', this.#lease)
-    const held = yield* side.register(io, claim, record, (io) => this.#sweepClaims(io))
-    let taken = false
+    const claim = newEntry(side.path, 'claim', this.lease)
+    const held = new HeldFile(isLinked ? throughLink(claim) : claim.path, this.lease, this)
+    let [isMade, isTaken] = [false, false]
     try {
-      yield* this.#sweepClaims(io, claim)
-      taken = (yield* this.look(io)) === 'stale' && (yield* this.#replaceWith(io, claim))
-      return taken ? held : undefined
+      if (isLinked) yield* side.add(io, () => io.symlink('..', claim.path))
+      yield* isLinked ? held.create(io, record) : side.add(io, () => held.create(io, record))
+      isMade = true
+      yield* this.stopClaims(io, claim)
+      isTaken = (yield* this.look(io)) === 'stale' && (yield* this.#replaceWith(io, held.path))
+      return isTaken ? held : undefined
+    } catch (error) {
+      if (isLinked && codeOf(error) === 'ENOENT') return undefined
+      if (isLinked || codeOf(error) !== 'EXDEV') throw error
     } finally {
       // A network disk can carry out a rename and still report that it failed.
-      if (taken || (!io.local && (yield* quietly(held.isInPlace(io, path))))) held.path = path
-      if (taken) yield* quietly(side.sweepSockets(io))
-      else yield* quietly(held.path === path ? held.forfeit(io) : held.remove(io))
+      if (isTaken || (isMade && !io.local && (yield* quietly(held.verify(io, path))))) held.path = path
+      if (isTaken) yield* quietly(side.sweepRemains(io))
+      else if (isMade) yield* quietly(held.remove(io, held.path === path))
+      if (isLinked) yield* discard(io, claim.path)
       yield* side.tidy(io)
     }
+    return yield* this.#takeOver(io, record, true)
   }
 
-  *#replaceWith(io: Io, claim: Entry): Steps<boolean> {
+  *#replaceWith(io: Io, claim: string): Steps<boolean> {
     const { replacesOpenFiles } = platform()
     // Such a system replaces no file that is read-only either.
     if (!replacesOpenFiles) yield* quietly(io.chmod(this.path, 0o644))
     let replaced = false
     try {
-      replaced = yield* io.rename(claim.path, this.path)
+      replaced = yield* io.rename(claim, this.path)
       return replaced
     } catch (error) {
       if (platform().isPassing(error)) return false
@@ -134,27 +156,5 @@ export class LockFile {
       // An empty file that stayed writable would be taken for another program's.
       if (!replacesOpenFiles && !replaced) yield* quietly(io.chmod(this.path, 0o444))
     }
-  }
-
-  /** After this no earlier claim can replace our file. `undefined`, with the file given up, if one has. */
-  *#confirm(io: Io, held: HeldFile): Steps<Entry<'reader'>[] | undefined> {
-    let readers: Entry<'reader'>[] | undefined
-    try {
-      const found = yield* this.#sweepClaims(io)
-      if (yield* held.verify(io)) readers = found
-      return readers
-    } finally {
-      if (!readers) yield* quietly(held.abandon(io))
-    }
-  }
-
-  /** Deletes every claim but `spared`, and gives the readers that the same listing showed. */
-  *#sweepClaims(io: Io, spared?: Entry): Steps<Entry<'reader'>[]> {
-    const readers: Entry<'reader'>[] = []
-    for (const entry of yield* this.side.list(io, 'claim', 'reader')) {
-      if (entry.kind === 'reader') readers.push(entry as Entry<'reader'>)
-      else if (entry.name !== spared?.name) yield* evict(io, entry)
-    }
-    return readers
   }
 }

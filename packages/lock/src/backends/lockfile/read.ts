@@ -1,16 +1,20 @@
-import { Entry, type Io, type OwnedFile, platform, type Steps, sidecar, wallClock } from '@x/core'
+import { type Io, isOver, parseEntries, platform, readText, type Steps, sidecar, wallClock } from '@x/core'
 import type { Holder } from '../../backend.js'
 import { foreignError, otherBackendError } from '../../errors.js'
+import { holderState, type LockEntry } from '../../side/holder-state.js'
 import { backendOf, LONGEST_RECORD, parseRecord, RECORD_MAGIC } from '../../side/record.js'
 
 /** How long a creator has to write its record. Robbing a slow one is safe: it finds out, and tries again. */
 const GRACE_MS = 500
 
-/** A lock file of the default backend. */
-export interface FoundLock extends OwnedFile {
+/** proper-lockfile's users give it a `stale` of seconds, or at most an hour, and it renews twice as often. */
+const DIRECTORY_LEASE_MS = 6 * 60 * 60 * 1000
+
+/** A lock file of the default backend, or the directory of a program that still uses proper-lockfile. */
+export interface FoundLock extends LockEntry {
   text: string
   holder: Holder
-  mtimeMs: number
+  isDirectory?: true
 }
 
 /** Reads what stands at a lock path: one of our locks, nothing, or something else, which is an error. */
@@ -19,11 +23,16 @@ export function* readLockFile(io: Io, path: string): Steps<FoundLock | undefined
   if (!stats) return undefined
   if (stats.isDirectory()) {
     if ((yield* io.readdir(path)).length > 0) throw foreignError(path, 'a directory with files in it')
-    throw otherBackendError(path, 'a lock of proper-lockfile or the advisory backend')
+    const owner = yield* readLockFile(io, sidecar(path, '', '.owner'))
+    if (owner && !isOver(yield* holderState(owner, io)))
+      throw otherBackendError(path, 'a lock of the advisory backend or the proper-lockfile drop-in')
+    const label = "proper-lockfile's directory: remove it if no program that uses that is running"
+    const holder: Holder = { mode: 'exclusive', label }
+    return { path, text: '', owner: undefined, lease: DIRECTORY_LEASE_MS, holder, isDirectory: true }
   }
   if (!stats.isFile() || stats.size > LONGEST_RECORD) throw foreignError(path, 'not a lock')
 
-  const text = stats.size === 0 ? '' : yield* io.readText(path, LONGEST_RECORD)
+  const text = stats.size === 0 ? '' : yield* readText(io, path, LONGEST_RECORD)
   // An empty text is then the next holder's file, of which these stats say nothing.
   if (text === undefined || (text === '' && stats.size > 0)) return undefined
   const record = parseRecord(text)
@@ -31,19 +40,18 @@ export function* readLockFile(io: Io, path: string): Steps<FoundLock | undefined
   if (backend && backend !== 'lockfile') throw otherBackendError(path, `a lock of the ${backend} backend`)
   const { mtimeMs } = stats
   const side = sidecar(path, '', '.d')
-  if (record) return { path, side, text, mtimeMs, ...record }
+  if (record) return { path, side, text, ...record }
 
   const unfinished: FoundLock = {
     path,
     text,
-    mtimeMs,
     owner: undefined,
     lease: GRACE_MS,
     holder: { mode: 'exclusive' },
   }
   const readOnly = (stats.mode & 0o222) === 0
   // Where a takeover must make the file writable first, it has its claim in the side directory.
-  const claimed = !platform().replacesOpenFiles && Entry.parse(side, yield* io.readdir(side), ['claim'])[0]
+  const claimed = !platform().replacesOpenFiles && parseEntries(side, yield* io.readdir(side), ['claim'])[0]
   if ((readOnly || claimed) && isUnfinished(text)) return unfinished
   // A disk or a system that keeps no modes shows our own file as writable, for a moment after a change.
   const keepsModes = io.local && platform().replacesOpenFiles

@@ -1,0 +1,127 @@
+// Changes that are made under the lock. Paths are absolute, and settings have been checked.
+import { block, runSync, type Steps } from '@x/core'
+import { followWithBackup } from '../commit/backup.js'
+import { type Change, type Content, isSameContent, KEEP, REMOVE } from '../commit/change.js'
+import { type Commit, FileCommit } from '../commit/commit.js'
+import { markCommitted } from '../commit/errors.js'
+import { assertLikePlainWrite } from '../commit/refusals.js'
+import type { Target } from '../commit/target.js'
+import type { CommitSettings } from '../options.js'
+import { applyAll, type Draft, type Work } from './apply.js'
+import { Batch, isSharable, type Perform } from './batch.js'
+import { Call, type FileRequest } from './call.js'
+import { FileLocking } from './locking.js'
+import { submit } from './submit.js'
+
+export function submitWork(
+  files: readonly FileRequest[],
+  work: Work,
+  perform: Perform<Work>,
+  sync: boolean,
+  mayShare = false,
+): Steps<unknown> {
+  const { path, settings } = files[0] as FileRequest
+  const call = new Call(files, work, sync, new FileLocking(settings.lock || true, sync, path, mayShare))
+  call.family = transact
+  return submit(call, perform)
+}
+
+/** Replaces the file under its lock, whatever it holds. */
+export function writeLocked(
+  path: string,
+  content: Content,
+  settings: CommitSettings,
+  sync: boolean,
+): Steps<unknown> {
+  return submitWork([{ path, settings }], { changes: [content] }, onOneFile, sync)
+}
+
+export function onOneFile(batch: Batch<Work>): Steps<void> {
+  return transact(batch, new FileCommit(batch.targets[0] as Target))
+}
+
+/** One round of a batch, from the fence to the last flush. */
+export function* transact(batch: Batch<Work> & { written?: Draft }, commit: Commit): Steps<void> {
+  const { targets, current: first, hold } = batch
+  const draft: Draft = new Map()
+  if (hold && !batch.sync) hold.finish = () => finishNow(batch)
+  try {
+    yield* commit.begin()
+    const stored = first.work.edit || batch.written ? yield* commit.read() : undefined
+    for (const [index, target] of targets.entries())
+      if (target.settings.strict)
+        yield* assertLikePlainWrite(target, (first.requests[index] as FileRequest).path)
+    batch.hasBegun = true
+    let hasLanded = batch.written !== undefined
+    for (const [index, { path }] of targets.entries()) {
+      draft.set(path, stored?.[index])
+      hasLanded &&= isSameContent(stored?.[index], batch.written?.get(path) as Buffer | undefined)
+    }
+    if (typeof first.work.changes?.[0] === 'function') block(first)
+    if (hasLanded) batch.count = batch.calls.length
+    else yield* applyAll(batch, draft)
+
+    let isWanted = commit.isTentative
+    for (let index = 0; index < batch.count; index++)
+      isWanted ||= 'value' in Object(batch.calls[index]?.outcome)
+    if (!isWanted || batch.isSuperseded) return
+    const changes: Change[] = []
+    for (const [index, { path }] of targets.entries()) {
+      const next = draft.get(path)
+      const isSame = stored && isSameContent(stored[index], next as Buffer | undefined)
+      changes.push(isSame ? KEEP : (next ?? REMOVE))
+    }
+    if (!batch.sync) batch.written = draft
+    yield* commit.publish(changes, () => batch.check())
+
+    // The change stands, or is in other processes' hands, so no error may keep us from seeing it to its end.
+    let failure: { error: unknown } | undefined
+    try {
+      if (!commit.isTentative)
+        for (const [index, target] of targets.entries())
+          yield* follow(target, draft.get(target.path), changes[index] !== KEEP)
+      yield* batch.release()
+    } catch (error) {
+      failure = { error }
+    }
+    try {
+      yield* commit.finish()
+    } catch (error) {
+      if (commit.isTentative) throw error
+      failure = { error }
+    }
+    if (failure)
+      throw changes.some((change) => change !== KEEP) ? markCommitted(failure.error) : failure.error
+  } finally {
+    delete batch.written
+    yield* commit.close()
+  }
+}
+
+/** What goes with a file's new content. A mode that was asked for also applies to content that stays. */
+function* follow(target: Target, content: Content | undefined, hasChanged: boolean): Steps<void> {
+  const { io, path, prior, settings } = target
+  const { mode, backup, isBlank } = settings
+  const isNewMode = !hasChanged && prior && mode !== undefined && (prior.mode ^ mode) & 0o7777
+  if (isNewMode) yield* io.chmod(path, mode & 0o7777)
+  const bytes = typeof content === 'function' ? undefined : content
+  // A file that was found without a document says nothing against its backup.
+  if (content && (hasChanged || ((isNewMode || backup) && !(bytes && isBlank?.(bytes)))))
+    yield* followWithBackup(target, bytes)
+}
+
+/**
+ * For a sync call of this thread, which cannot wait for the round that is under way. The changes that have been
+ * applied are committed again, blocking, and that commit's fence stops the first. Then the lock is freed.
+ */
+function finishNow(batch: Batch<Work> & { written?: Draft }): void {
+  const { calls, hold, written } = batch
+  const isBusy = ({ isCalling, work, settings }: Call<Work>): boolean =>
+    isCalling || !isSharable(work.changes?.[0], settings)
+  if (!hold || calls.some(isBusy)) return
+  const applied = calls.splice(0, calls.findLastIndex(({ outcome }) => outcome) + 1)
+  batch.hold = undefined
+  batch.isSuperseded = true
+  if (applied.length > 0) runSync(Object.assign(new Batch(applied, true), { hold, written, round: 1 }).run())
+  else runSync(hold.end(true))
+}
