@@ -2,6 +2,7 @@
 // It runs before anything is installed, so it is plain JavaScript with no dependencies.
 //
 // With --pack, as when npm packs us or installs us from git, it takes what is installed and compiles nothing.
+// That is `prepack`, and for git `postprepare`, which npm runs in its clone. It would warn users of a `prepare`.
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
