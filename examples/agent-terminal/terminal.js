@@ -1,8 +1,8 @@
 // An agent's terminal tool: each command gets a new shell, yet all of its state carries on, even between commands that
 // run at once.
-import { openTerminal, secretPatterns } from '@x/shell-atomic/node'
+import { openTerminal } from '@x/shell-atomic/node'
 
-const terminal = await openTerminal({ shell: 'bash', exclude: secretPatterns })
+const terminal = await openTerminal({ shell: 'bash' })
 try {
   await Promise.all([
     terminal.run('STAGE=staging'),
@@ -15,7 +15,10 @@ try {
   })
   console.log(`exit ${exitCode} in ${cwd}`)
 
-  const { signal } = await terminal.run('export HALF=done; sleep 60', { timeout: 100 })
+  const server = terminal.start('export HALF=done; echo listening; sleep 60', {
+    onOutput: () => server.kill(),
+  })
+  const { signal } = await server.done
   const half = await terminal.run('printenv HALF || printf unset')
   console.log(`${signal ? 'killed' : 'finished'}, and HALF is ${half.stdout}`)
 } finally {

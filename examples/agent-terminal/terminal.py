@@ -26,14 +26,19 @@ class Terminal:
         # Only names are arguments, so no value shows in the process list.
         for name in env or {}:
             flags += ["--env", name]
-        return subprocess.run(
-            [f"{self.dir}/run", *flags, "--", command],
-            env={**os.environ, **(env or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-        )
+        # A background job would keep a pipe open, and the call with it. A file has no end to wait for.
+        with tempfile.TemporaryFile("a+", errors="replace") as output:
+            result = subprocess.run(
+                [f"{self.dir}/run", *flags, "--", command],
+                env={**os.environ, **(env or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            output.seek(0)
+            result.stdout = output.read()
+        return result
 
 
 with Terminal() as terminal:
@@ -44,3 +49,6 @@ with Terminal() as terminal:
     print(terminal.run('echo "$NOTE in $PWD"', cwd="/usr", env={"NOTE": "once"}).stdout, end="")
     result = terminal.run('printf %s "${NOTE-unset}"; exit 3')
     print(f"{result.stdout}, exit {result.returncode}")
+
+    terminal.run("sleep 600 & JOB=$!")
+    print(terminal.run("kill $JOB && echo the job outlived its command").stdout, end="")

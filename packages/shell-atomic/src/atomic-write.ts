@@ -1,9 +1,7 @@
 import { checkOptions, checkPath, checkText, invalid, type Shell, type Text } from './options.js'
 import { code, setArguments, subshell } from './script.js'
-import report from './shell/common/report.sh'
-import tools from './shell/common/tools.sh'
-import write from './shell/common/write.sh'
 import { dialectOf } from './shell/dialect.js'
+import * as sh from './shell/shared.js'
 
 export interface AtomicWriteOptions {
   /** The shell that will run the script. */
@@ -24,5 +22,5 @@ export function atomicWriteScript(options: AtomicWriteOptions): string {
   const path = checkPath('path', options.path)
   const from = checkText('from', options.from)
   if (from.length === 0) throw invalid('from', 'a command', from)
-  return subshell('\\set +e', setArguments(path, from), code(d.basics, report, tools, write))
+  return subshell('\\set +e', setArguments(path, from), code(d.basics, sh.report, sh.tools, sh.write))
 }

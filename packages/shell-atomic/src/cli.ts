@@ -1,25 +1,9 @@
 import manifest from '../package.json' with { type: 'json' }
-import {
-  type Arguments,
-  commandOf,
-  envOf,
-  excludeOf,
-  hasDefinitions,
-  optional,
-  parse,
-  required,
-  shellOf,
-  UsageError,
-} from './cli/arguments.js'
+import type { Arguments } from './cli/arguments.js'
+import * as arg from './cli/arguments.js'
 import { run } from './cli/run.js'
-import {
-  atomicWriteScript,
-  captureScript,
-  restoreScript,
-  type Shell,
-  type TerminalScripts,
-  terminalScripts,
-} from './index.js'
+import type { Shell, TerminalScripts } from './index.js'
+import { atomicWriteScript, captureScript, restoreScript, terminalScripts } from './index.js'
 
 const help = `Shell state that neither tears nor loses a concurrent change.
 
@@ -55,36 +39,28 @@ Exit status: the command's; 64 for bad usage; 126 if the command could not be ru
 Also: --help, --version
 `
 
-function terminalOf(
-  args: Arguments,
-  shell = shellOf(args).shell,
-  dir = required(args, 'dir'),
-): TerminalScripts {
-  const { program } = shellOf(args)
+function terminalOf(args: Arguments, stored?: Shell, dir = arg.required(args, 'dir')): TerminalScripts {
+  const { program, shell } = arg.shellOf(args)
   const executable = args.action === 'init' && program.startsWith('/') ? program : undefined
-  return terminalScripts({
-    shell,
-    dir,
-    executable,
-    exclude: excludeOf(args),
-    definitions: hasDefinitions(args),
-  })
+  const [exclude, definitions] = [arg.excludeOf(args), arg.hasDefinitions(args)]
+  return terminalScripts({ shell: stored ?? shell, dir, executable, exclude, definitions })
 }
 
 function wrap(args: Arguments, shell?: Shell, dir?: string): string {
-  const call = { cwd: optional(args, 'cwd'), env: envOf(args), marker: optional(args, 'marker') }
-  return terminalOf(args, shell, dir).wrap(commandOf(args), call)
+  const call = { cwd: arg.optional(args, 'cwd'), env: arg.envOf(args), marker: arg.optional(args, 'marker') }
+  return terminalOf(args, shell, dir).wrap(arg.commandOf(args), call)
 }
 
 function scriptOf(args: Arguments): string {
-  const { shell } = shellOf(args)
+  const { shell } = arg.shellOf(args)
+  const path = (): string => arg.required(args, 'path')
   switch (args.action) {
     case 'write':
-      return atomicWriteScript({ shell, path: required(args, 'path'), from: required(args, 'from') })
+      return atomicWriteScript({ shell, path: path(), from: arg.required(args, 'from') })
     case 'capture':
-      return captureScript({ shell, path: required(args, 'path'), exclude: excludeOf(args) })
+      return captureScript({ shell, path: path(), exclude: arg.excludeOf(args) })
     case 'restore':
-      return restoreScript({ shell, path: required(args, 'path') })
+      return restoreScript({ shell, path: path() })
     case 'init':
     case 'dispose':
       return terminalOf(args)[args.action]()
@@ -104,15 +80,15 @@ function print(text: string): Promise<number> {
 async function perform(argv: string[]): Promise<number> {
   if (argv[0] === '--version') return print(`${manifest.version}\n`)
   if (argv[0] === '--help' || argv[0] === '-h') return print(help)
-  const args = parse(argv)
+  const args = arg.parse(argv)
   if (args.flags.has('help')) return print(help)
   // The title replaces our arguments in the process list, where anyone could read a value.
   if (args.flags.has('env')) process.title = 'shell-atomic'
   // Also for run, so that a bad option is refused before anything is set up.
   const script = scriptOf(args)
   if (args.action !== 'run') return print(script)
-  if (!/^\d+$/.test(optional(args, 'startup-timeout') ?? '0'))
-    throw new UsageError('--startup-timeout takes a number of milliseconds')
+  if (!/^\d+$/.test(arg.optional(args, 'startup-timeout') ?? '0'))
+    throw new arg.UsageError('--startup-timeout takes a number of milliseconds')
   return run(args, (shell, dir) => wrap(args, shell, dir))
 }
 
@@ -122,7 +98,7 @@ export async function main(argv: string[]): Promise<number> {
     return await perform(argv)
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
-    const isUsage = error instanceof UsageError || code === 'ERR_INVALID_ARG_VALUE'
+    const isUsage = error instanceof arg.UsageError || code === 'ERR_INVALID_ARG_VALUE'
     process.stderr.write(`shell-atomic: ${message}\n${isUsage ? 'See shell-atomic --help.\n' : ''}`)
     return isUsage ? 64 : 126
   }

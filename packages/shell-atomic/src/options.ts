@@ -63,13 +63,16 @@ export function checkExclude(exclude: unknown = []): string[] {
   )
 }
 
+const variableName = /^[A-Za-z_]\w*$/
+export const isName = (name: string): boolean => variableName.test(name)
+
 /** The variables of a call, without those that are `undefined`. */
 export function checkEnv(env: unknown = {}): [string, Text][] {
   checkObject('env', env)
   return Object.entries(env as object)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [
-      checkMatch('env', name, /^[A-Za-z_]\w*$/, 'an object whose keys are variable names'),
+      checkMatch('env', name, variableName, 'an object whose keys are variable names'),
       checkText(`env.${name}`, value),
     ])
 }

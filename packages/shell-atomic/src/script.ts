@@ -1,14 +1,14 @@
 // Puts scripts together from the files in shell/.
 import { quote } from './quote.js'
-import history from './shell/common/history.sh'
 import type { Dialect } from './shell/dialect.js'
+import * as sh from './shell/shared.js'
 
 /**
  * Joins files of our code without their comment lines and indentation, which take time to parse. So no line within a
  * string of theirs may be empty, or start with a space or `#`.
  */
-export function code(...files: string[]): string {
-  const lines = files.flatMap((file) => file.split('\n')).map((line) => line.trimStart())
+export function code(...files: (string | undefined)[]): string {
+  const lines = files.flatMap((file = '') => file.split('\n')).map((line) => line.trimStart())
   return lines.filter((line) => line !== '' && !line.startsWith('#')).join('\n')
 }
 
@@ -22,7 +22,7 @@ export function group(...lines: string[]): string {
  * before it keeps it out of a history that is written before each command runs, where such lines are ignored.
  */
 export function script(...lines: string[]): string {
-  return ` ${group(`case $- in (*i*) \\eval ${quote(code(history))} ;; esac`, ...lines)}\n`
+  return ` ${group(`case $- in (*i*) \\eval ${quote(code(sh.history))} ;; esac`, ...lines)}\n`
 }
 
 /** A script that leaves the calling shell as it was. */

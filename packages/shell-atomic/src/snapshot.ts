@@ -1,15 +1,8 @@
 import { checkExclude, checkOptions, checkPath, type Shell, type Text } from './options.js'
 import { quote } from './quote.js'
 import { assign, code, requireShell, script, setArguments, subshell, wrongShell } from './script.js'
-import capture from './shell/common/capture.sh'
-import functions from './shell/common/functions.sh'
-import report from './shell/common/report.sh'
-import restore from './shell/common/restore.sh'
-import snapshot from './shell/common/snapshot.sh'
-import tools from './shell/common/tools.sh'
-import variables from './shell/common/variables.sh'
-import write from './shell/common/write.sh'
 import { type Dialect, dialectOf } from './shell/dialect.js'
+import * as sh from './shell/shared.js'
 
 export interface RestoreOptions {
   /** The shell that will run the script. */
@@ -33,25 +26,15 @@ export function patterns(exclude: string[]): string {
  * the user's aliases are off, and after `values` and `args` are set.
  */
 export function surveying(d: Dialect, values: Record<string, Text>, args: Text[], files: string[]): string {
-  const look = [
-    d.basics,
-    report,
-    tools,
-    d.look,
-    d.exports,
-    variables,
-    d.print,
-    functions,
-    d.snapshot,
-    snapshot,
-  ]
+  const variables = [d.basics, sh.report, sh.tools, d.look, d.exported, sh.variables]
+  const definitions = [d.print, sh.functions, d.snapshot, sh.snapshot]
   return subshell(
     requireShell(d),
     '\\set +aeuvx',
     assign({ __sa_dialect: d.name, __sa_definitions: '', ...values }),
     setArguments(...args),
     `\\eval ${quote(code(d.pause))}`,
-    `\\eval ${quote(code(...look, ...files))}`,
+    `\\eval ${quote(code(...variables, ...definitions, ...files))}`,
   )
 }
 
@@ -63,7 +46,12 @@ export function captureScript(options: CaptureOptions): string {
   checkOptions(options, ['shell', 'path', 'exclude'])
   const d = dialectOf(options.shell)
   const path = checkPath('path', options.path)
-  return surveying(d, { __sa_exclude: patterns(checkExclude(options.exclude)) }, [path], [capture, write])
+  return surveying(
+    d,
+    { __sa_exclude: patterns(checkExclude(options.exclude)) },
+    [path],
+    [sh.capture, sh.write],
+  )
 }
 
 /** Returns a script that loads a snapshot into the shell that runs it, or changes nothing and has status 126. */
@@ -71,6 +59,6 @@ export function restoreScript(options: RestoreOptions): string {
   checkOptions(options, ['shell', 'path'])
   const d = dialectOf(options.shell)
   const path = quote(checkPath('path', options.path))
-  const load = `${code(restore)}\n\\__SA_accepts ${path} ${d.name} && \\. ${path}`
+  const load = `${code(sh.restore)}\n\\__SA_accepts ${path} ${d.name} && \\. ${path}`
   return script(`if ${d.isRunning}; then`, load, `else ${wrongShell(d)}; (\\exit 126); fi`)
 }

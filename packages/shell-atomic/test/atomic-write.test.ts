@@ -12,7 +12,7 @@ import { atomicWriteScript } from '@x/shell-atomic'
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { scratch } from '../../../test/support/scratch.js'
-import { eachShell, ok } from './shells.js'
+import { eachShellWithDash, ok } from './shells.js'
 
 const read = (path) => readFileSync(path, 'utf8')
 
@@ -22,7 +22,7 @@ function goodFile() {
   return { dir, path: `${dir}/file` }
 }
 
-eachShell(({ test, sh, shell, name }) => {
+eachShellWithDash(({ test, sweep, sh, shell, name }) => {
   const write = (path, from) => atomicWriteScript({ shell, path, from })
 
   /** Writer A stops half way; B, a subshell of the same shell, writes all of a longer text; then A goes on. */
@@ -75,11 +75,11 @@ eachShell(({ test, sh, shell, name }) => {
     return torn
   }
 
-  test('separate processes, some killed at random, leave only whole files', async () => {
+  sweep('separate processes, some killed at random, leave only whole files', async () => {
     expect(await tornByKills(write)).toBe(0)
   })
 
-  test('control: separate processes that write in place do not', async () => {
+  sweep('control: separate processes that write in place do not', async () => {
     expect(await tornByKills(inPlace)).toBeGreaterThan(0)
   })
 

@@ -7,7 +7,7 @@ import { until } from '../../../test/support/actor.js'
 import { posix, program, root, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import manifest from '../package.json'
-import { homeWith } from './differential.js'
+import { homeWith } from './hosts.js'
 import { eachShell, ok, start } from './shells.js'
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))

@@ -54,8 +54,8 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     return ok(run('echo $SLOW ${QUICK-lost} ${OLD-unset} $BOTH'))
   }
 
-  test('overlapping commands keep each other’s changes, and the last to finish wins a variable', async () => {
-    expect(await overlap((await terminal()).run)).toBe('1 1 unset slow\n')
+  test('overlapping commands keep each other’s changes, and the last to start wins a variable', async () => {
+    expect(await overlap((await terminal()).run)).toBe('1 1 unset quick\n')
   })
 
   test('control: a whole snapshot loses them', async () => {
@@ -134,7 +134,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
   }
 
   test('a command that outlasts two checkpoints still lands after them', async () => {
-    expect(await outlast()).toBe('1 slow 32\n')
+    expect(await outlast()).toBe('1 32 32\n')
   })
 
   test('control: it is lost if a superseded delta is unlinked', async () => {
@@ -188,7 +188,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
 
   test('control: a restore with one attempt fails', async () => {
     const tryOnce = (state) => {
-      const file = `${state}/code-2/runtime`
+      const file = `${state}/code-3/runtime`
       rmSync(`${file}.zwc`, { force: true })
       writeFileSync(file, readFileSync(file, 'utf8').replaceAll('!= 200', '!= 2'))
     }
@@ -259,7 +259,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
 
   test('overlapping commands keep each other’s additions to a list, and removals from it', async () => {
     const { run, out, checkpoint } = await terminal()
-    const merged = '/a:/b:/usr/bin:/mid:/bin:/y:/z /p:/q /etc/slow\n'
+    const merged = '/b:/a:/usr/bin:/mid:/bin:/z:/y /q:/p /etc/quick\n'
     expect(await editLists(run)).toBe(merged)
     await checkpoint()
     expect(await out('echo $PATH $PYTHONPATH $CONFIG_PATH')).toBe(merged)

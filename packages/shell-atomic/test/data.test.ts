@@ -4,7 +4,7 @@ import { atomicWriteScript, captureScript, quote, restoreScript } from '@x/shell
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { scratch } from '../../../test/support/scratch.js'
-import { contents, eachShell, ok } from './shells.js'
+import { contents, eachShell, isHeavy, ok } from './shells.js'
 
 const awkward = [
   ...'\'"\\\n\r\t $`!#%&*?[]{}()<>|;:=~-\x01\x7f\x1e\x1bé€😀a',
@@ -55,7 +55,7 @@ const names = bytes
 const join = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)))
 
 eachShell(({ test, sh, shell, terminal }) => {
-  for (const LANG of ['C', 'C.UTF-8']) {
+  for (const LANG of isHeavy ? ['C', 'C.UTF-8'] : ['C.UTF-8']) {
     const host = { env: { LANG } }
 
     test(`quote keeps every byte (${LANG})`, async () => {
@@ -99,6 +99,6 @@ eachShell(({ test, sh, shell, terminal }) => {
       await ok(sh(scripts.dispose()))
     })
     const examples = [[Buffer.from('-\x01\x7f\' "$(x)\\*\n'), everyByte]]
-    await fc.assert(property, { seed: 5, numRuns: 8, examples, endOnFailure: true })
+    await fc.assert(property, { seed: 5, numRuns: isHeavy ? 8 : 1, examples, endOnFailure: true })
   })
 })

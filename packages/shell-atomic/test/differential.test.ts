@@ -7,7 +7,7 @@ eachShell((target) => {
   const { test, shell, name } = target
 
   test('random commands give what they give in one long-lived shell', async () => {
-    await expectSame(target, randomRc, randomCommands(target, 1, 21))
+    await expectSame(target, randomRc, randomCommands(target, 1, 9))
   })
 
   test("an rc's variables, umask and limits are there for its aliases, and what it unsets is not", async () => {

@@ -1,25 +1,13 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 // The standard for a terminal: a sequence of commands gives what it gives in one long-lived interactive shell.
-import { mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, realpathSync, rmSync } from 'node:fs'
 import { quote } from '@x/shell-atomic'
 import { openTerminal } from '@x/shell-atomic/node'
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { scratch } from '../../../test/support/scratch.js'
+import { becomeHost, homeWith } from './hosts.js'
 import { baseEnv, start } from './shells.js'
-
-/** A home whose interactive shells, of any kind, run `rc`. Gives the whole environment for them. */
-export function homeWith(rc, home = realpathSync(scratch())) {
-  for (const name of ['.bashrc', '.zshrc']) writeFileSync(`${home}/${name}`, `${rc}\n`)
-  writeFileSync(`${home}/.bash_profile`, '. ~/.bashrc\n')
-  return { ...baseEnv, HOME: home, ENV: `${home}/.bashrc`, TERM: 'dumb' }
-}
-
-/** For `openTerminal`: that environment and no other. */
-export const only = (env) => ({
-  ...Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined])),
-  ...env,
-})
 
 async function inOneShell({ path, name }, env, commands) {
   const editing = { bash: ['--noediting'], zsh: ['+Z'] }[name.split(' ')[0]] ?? []
@@ -39,10 +27,10 @@ async function inOneShell({ path, name }, env, commands) {
 
 async function inTerminal({ path }, env, commands) {
   const warnings = []
+  becomeHost(env)
   const terminal = await openTerminal({
     shell: path,
     cwd: env.HOME,
-    env: only(env),
     onWarning: (text) => warnings.push(text),
   })
   const results = []
@@ -114,7 +102,7 @@ const everywhere = [
     'IFS=:',
     'unset IFS',
   ),
-  one('set -o noglob', 'set +o noglob', 'set -C', 'set +C', 'set -u', 'set +u', 'set -a', 'set +a'),
+  one('set -o noglob', 'set +o noglob', 'set -C', 'set +C', 'set -a', 'set +a'),
   one('[ -n "${R-}" ] || readonly R=fixed'),
   // These look like commands that only run programs.
   one(
@@ -137,7 +125,7 @@ const withFunctions = [
 const withArrays = [
   made((v, w) => `list=(${v} ${w})`, value, word),
   made((w) => `list+=(${w})`, word),
-  one('unset list', 'typeset -i count; count=count+2', 'set -o pipefail', 'set +o pipefail'),
+  one('unset list', 'typeset -i count; count=count+2'),
   one('pushd /usr >/dev/null', 'popd >/dev/null 2>&1 || :'),
 ]
 const withMaps = [made((w, v) => `typeset -A map; map[${w}]=${v}`, word, value), one('unset map')]

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { parseOutput } from '@x/shell-atomic'
 import { expect } from 'vitest'
-import { contents, eachShell, ok } from './shells.js'
+import { contents, eachShellWithDash, ok } from './shells.js'
 
 const marker = 'MARK'
 const failure = expect.toSatisfy((status) => status > 0)
@@ -59,7 +59,7 @@ const leftoversOf = {
   sh: [],
 }
 
-eachShell(({ test, terminal, shell, sh }) => {
+eachShellWithDash(({ test, sweep, terminal, shell, sh }) => {
   test('state is saved however the command ends', async () => {
     const { run, out, home } = await terminal()
     for (const [index, [ending, status, output]] of endings.entries()) {
@@ -77,7 +77,7 @@ eachShell(({ test, terminal, shell, sh }) => {
     expect(await out('echo $A')).toBe('1\n')
   })
 
-  test('what a command leaves in its shell does not reach ours', async () => {
+  sweep('what a command leaves in its shell does not reach ours', async () => {
     const { out, state } = await terminal()
     for (const [index, leftover] of [...leftovers, ...leftoversOf[shell]].entries()) {
       for (const end of ['', '\n\\exit 0']) {

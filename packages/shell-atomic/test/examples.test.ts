@@ -12,7 +12,10 @@ async function run(program, name) {
   const result = await start(program, [example(name)], {
     env: { PATH: process.env.PATH, HOME: dir, TMPDIR: dir },
   })
-  return { ...result, left: readdirSync(dir).filter((entry) => /^(agent|shell-atomic)-/.test(entry)) }
+  return {
+    ...result,
+    left: readdirSync(dir, { recursive: true }).filter((entry) => /(agent|shell-atomic)-/.test(entry)),
+  }
 }
 
 testWith(posix, program('bash'))('the Node example keeps concurrent changes', async () => {
@@ -25,6 +28,6 @@ testWith(
   program('bash'),
   program('python3'),
 )('the Python example drives DIR/run', async () => {
-  const stdout = '8 of 8 exports kept\nonce in /usr\nunset, exit 3\n'
+  const stdout = '8 of 8 exports kept\nonce in /usr\nunset, exit 3\nthe job outlived its command\n'
   expect(await run('python3', 'terminal.py')).toMatchObject({ status: 0, stdout, left: [] })
 })

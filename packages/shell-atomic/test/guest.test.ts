@@ -13,7 +13,7 @@ import {
 import { expect } from 'vitest'
 import { posix, procfs, program, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { homeWith } from './differential.js'
+import { homeWith } from './hosts.js'
 import { contents, eachShell, ok, start } from './shells.js'
 
 const bin = fileURLToPath(new URL('../bin/shell-atomic.js', import.meta.url))
@@ -59,8 +59,8 @@ eachShell(
   ({ shell }) => shell !== 'sh',
 )
 
-eachShell(({ test, terminal, sh, shell, path, need }) => {
-  test("a later exclude scrubs the stored value for good, and lets the host's through", async () => {
+eachShell(({ test, sweep, terminal, sh, shell, path, need }) => {
+  sweep("a later exclude scrubs the stored value for good, and lets the host's through", async () => {
     for (const way of ['wrap', 'init']) {
       const profile = 'export KEY=hush-1 KEPT=1; PLAIN_KEY=hush-2'
       const { out, dir } = await terminal({ profile, definitions: true })

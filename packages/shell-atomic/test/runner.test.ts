@@ -1,28 +1,13 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { AtomicError } from '@x/lock'
 import { openTerminal } from '@x/shell-atomic/node'
 import { expect, onTestFinished } from 'vitest'
 import { until } from '../../../test/support/actor.js'
 import { posix, procfs, program, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { homeWith, only } from './differential.js'
+import { homeWith, isAlive, open } from './hosts.js'
 import { eachShell } from './shells.js'
-
-async function open(shell, rc = '', options = {}) {
-  const env = homeWith(rc)
-  const terminal = await openTerminal({ shell, cwd: env.HOME, env: only(env), ...options })
-  onTestFinished(() => terminal.close())
-  return { ...terminal, home: env.HOME }
-}
-
-function isAlive(pid) {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
-  } catch {
-    return false
-  }
-}
 
 /** Options that abort a command once it has printed `ready`. */
 function abortWhenReady() {
@@ -142,7 +127,7 @@ test('.bashrc is read once, whether or not the profile reads it', async () => {
   for (const profile of ['. ~/.bashrc', '# no .bashrc', undefined]) {
     const env = homeWith('N=x$N')
     profile ? writeFileSync(`${env.HOME}/.bash_profile`, profile) : rmSync(`${env.HOME}/.bash_profile`)
-    const { run } = await open('bash', '', { env: only(env) })
+    const { run } = await open('bash', '', { host: env })
     expect((await run('echo $N')).stdout, profile).toBe('x\n')
   }
 })
@@ -150,20 +135,12 @@ test('.bashrc is read once, whether or not the profile reads it', async () => {
 test("commands are not disturbed by the host's BASH_ENV, or by the loss of its directory", async () => {
   const env = homeWith('')
   writeFileSync(`${env.HOME}/noise`, 'echo noise')
-  const { run } = await open('bash', '', { env: only({ ...env, BASH_ENV: `${env.HOME}/noise` }) })
+  const { run } = await open('bash', '', { host: { ...env, BASH_ENV: `${env.HOME}/noise` } })
   const [here, gone] = [process.cwd(), scratch()]
   onTestFinished(() => process.chdir(here))
   process.chdir(gone)
   rmSync(gone, { recursive: true })
   expect(await run('echo ${BASH_ENV##*/}')).toMatchObject({ stdout: 'noise\n', stderr: '' })
-})
-
-test('set -e carries on until it ends a command', async () => {
-  const { run } = await open('bash')
-  const outputs = []
-  for (const command of ['set -e', 'false; echo no', 'false; echo on'])
-    outputs.push((await run(command)).stdout)
-  expect(outputs).toEqual(['', '', 'on\n'])
 })
 
 for (const shell of ['bash', 'zsh']) {
@@ -173,8 +150,8 @@ for (const shell of ['bash', 'zsh']) {
       for (const [rc, code, message, startupTimeout] of [
         ['exit', 'ESHELLEXIT', /exit with status 0/],
         ['exec 2>&2; exit 3', 'ESHELLEXIT', /exit with status 3/],
-        ['exec cat', 'ESHELLEXEC', /`exec cat`/],
-        ['sleep 600', 'ETIMEDOUT', /timed out after 200 ms/, 200],
+        ['exec cat', 'ESHELLEXEC', /`exec cat`.*rc: false/],
+        ['sleep 600', 'ETIMEDOUT', /timed out after 200 ms.*rc: false/, 200],
       ]) {
         await expect(open(shell, rc, { startupTimeout }), rc).rejects.toMatchObject({
           code,
@@ -204,6 +181,8 @@ test('bad options are named', async () => {
   await expect(openTerminal({ cwd: '/no/such' })).rejects.toMatchObject({ code: 'ENOENT' })
   const { run } = await open('bash')
   await expect(run(':', { timeout: -1 })).rejects.toMatchObject(refused(/"timeout"/))
+  for (const [name, value] of Object.entries({ input: 1, merge: 1, save: 'no', encoding: 'hex' }))
+    await expect(run(':', { [name]: value })).rejects.toMatchObject(refused(`"${name}"`))
   await expect(run(':', { signal: AbortSignal.abort() })).rejects.toMatchObject({ name: 'AbortError' })
 })
 

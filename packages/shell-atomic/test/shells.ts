@@ -21,6 +21,9 @@ function startedAs(name, target) {
 const old = process.env.BASH32 ?? ''
 const bash32 = grantable('bash 3.2', existsSync(old), 'set BASH32 to its absolute path')
 
+/** `npm test` leaves BusyBox, bash as sh, most of dash and the long sweeps to `sweeps.heavy.ts`. */
+export const isHeavy = import.meta.env.MODE === 'heavy'
+
 export const shells = [
   { name: 'bash', shell: 'bash' as Shell, path: which('bash'), need: program('bash') },
   { name: 'zsh', shell: 'zsh' as Shell, path: which('zsh'), need: program('zsh') },
@@ -28,7 +31,7 @@ export const shells = [
   { name: 'ash', shell: 'sh' as Shell, path: startedAs('ash', which('busybox')), need: program('busybox') },
   { name: 'bash 3.2', shell: 'bash' as Shell, path: old, need: bash32 },
   { name: 'bash 3.2 as sh', shell: 'sh' as Shell, path: startedAs('sh', old), need: bash32 },
-]
+].filter(({ name }) => isHeavy || !/^ash|as sh$/.test(name))
 
 export const baseEnv = { PATH: '/usr/local/bin:/usr/bin:/bin', HOME: '/nonexistent', LANG: 'C.UTF-8' }
 
@@ -84,17 +87,22 @@ function toolsFor(target) {
     const out = (...args) => ok(run(...args))
     return { home, dir, state: `${dir}/.shell-atomic`, scripts, run, out, checkpoint }
   }
-  return { ...target, sh, terminal, test: testWith(posix, target.need) }
+  const test = testWith(posix, target.need)
+  return { ...target, sh, terminal, test, sweep: isHeavy ? test : () => {} }
 }
 
 /** Declares the same tests for every shell. */
-export function eachShell(declare, only = (_target) => true) {
+export function eachShell(declare, only = ({ shell }) => isHeavy || shell !== 'sh') {
   for (const target of shells.filter(only)) describe(target.name, () => declare(toolsFor(target)))
 }
 
-/** Every file below a directory, by its relative path. */
+export const eachShellWithDash = (declare) => eachShell(declare, () => true)
+
+/** Every file below a directory, by its relative path, but for the count of starts. */
 export function contents(dir) {
-  const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+  const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter(
+    (entry) => entry.isFile() && entry.name !== 'started',
+  )
   const paths = files.map((entry) => join(entry.parentPath, entry.name))
   return Object.fromEntries(paths.map((path) => [path.slice(dir.length + 1), readFileSync(path, 'latin1')]))
 }

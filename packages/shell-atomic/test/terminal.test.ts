@@ -4,7 +4,7 @@ import { parseOutput, quote, terminalScripts } from '@x/shell-atomic'
 import { expect } from 'vitest'
 import { contents, eachShell, ok, start } from './shells.js'
 
-eachShell(({ test, terminal, sh, shell, path }) => {
+eachShell(({ test, sweep, terminal, sh, shell, path }) => {
   test('exports, unsets and cd carry on; plain variables do not', async () => {
     const { out, home } = await terminal({ profile: 'export FIRST=1 SECOND=2; PLAIN=0' })
     await out('export A=1 EMPTY=; B=2; FIRST=changed; unset SECOND; mkdir sub; cd sub')
@@ -20,7 +20,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(contents(dir)).toEqual(before)
   })
 
-  test('an unset of an inherited variable sticks through checkpoints, which bury old values', async () => {
+  sweep('an unset of an inherited variable sticks through checkpoints, which bury old values', async () => {
     const { out, dir, state } = await terminal({ profile: 'export TOKEN=first-secret' })
     const host = { env: { INHERITED: 'yes' } }
     await out('unset INHERITED; export TOKEN=second-secret KEPT=1; cd /usr', {}, host)
@@ -78,7 +78,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     })
   })
 
-  test('a terminal that lacks some of its code runs a command rightly or not at all', async () => {
+  sweep('a terminal that lacks some of its code runs a command rightly or not at all', async () => {
     const { run, out, state, home } = await terminal({ profile: "alias hi='echo hi'", definitions: true })
     await out("export A=1; alias ho='echo ho'")
     const code = Object.keys(contents(state)).filter((name) => /^(?!log|checkpoints|tmp\.)/.test(name))
@@ -96,13 +96,13 @@ eachShell(({ test, terminal, sh, shell, path }) => {
       }
       renameSync(`${home}/aside`, `${state}/${name}`)
     }
-    expect(refused).toEqual(expect.arrayContaining(['base', 'code-2/definitions', 'code-2/options']))
+    expect(refused).toEqual(expect.arrayContaining(['base', 'code-3/definitions', 'code-3/options']))
   })
 
   test('without the code to move up, a command is still not run in another directory', async () => {
     const { run, out, state } = await terminal()
     await out('mkdir gone; cd gone; rmdir ../gone')
-    rmSync(`${state}/code-2/move-up`)
+    rmSync(`${state}/code-3/move-up`)
     expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
   })
 
@@ -147,7 +147,7 @@ eachShell(({ test, terminal, sh, shell, path }) => {
     expect(await out('echo $A')).toBe('1\n')
   })
 
-  test('a value too long for any exec is saved, and can be unset', async () => {
+  sweep('a value too long for any exec is saved, and can be unset', async () => {
     const { out } = await terminal()
     for (let i = 1; i < 16; i++) await out(`export N=${i}`)
     await out('export BIG="$(printf %0140000d 0)" A=1')
@@ -164,8 +164,12 @@ eachShell(({ test, terminal, sh, shell, path }) => {
   })
 
   test('exclude keeps variables off the disk, for wrap and DIR/run alike', async () => {
-    const env = { API_KEY: 'hush-1', GH_TOKEN: 'hush-2', API_KEYS: 'kept' }
-    const { run, out, dir } = await terminal({ exclude: ['API_KEY', '*_TOKEN', 'P?N'], env })
+    const env = { API_KEY: 'hush-1', GH_TOKEN: 'hush-2' }
+    const { run, out, dir } = await terminal({
+      exclude: ['API_KEY', '*_TOKEN', 'P?N'],
+      env,
+      profile: 'export API_KEYS=kept',
+    })
     const later = terminalScripts({ shell, dir, exclude: ['LATER'] })
     const told = (names) => ({
       status: 0,

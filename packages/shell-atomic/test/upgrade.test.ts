@@ -1,43 +1,57 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell code
 import { createHash } from 'node:crypto'
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, linkSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { brotliDecompressSync } from 'node:zlib'
 import { terminalScripts } from '@x/shell-atomic'
 import { expect, test } from 'vitest'
-import { releaseTest, version } from '../../../test/release/versions.js'
-import { posix } from '../../../test/support/needs.js'
+import { procfs, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { contents, eachShell, ok, start } from './shells.js'
+import { open } from './hosts.js'
+import { contents, eachShellWithDash, ok, start } from './shells.js'
 
-eachShell(({ test, terminal, sh, shell, path, need }) => {
-  releaseTest(posix, need)(
-    "the last release's terminal is upgraded with its state, under its running commands",
-    async () => {
-      const dir = scratch()
-      const options = { shell, dir, executable: path }
-      const old = version('old').load('shell-atomic').terminalScripts
-      const [before, now] = [old(options), terminalScripts(options)]
-      const profile = 'export FIRST=1 TOKEN=hush; alias a="echo a"; set -o noglob'
-      await ok(sh(`${profile}\n${old({ ...options, exclude: ['KEY'], definitions: true }).init()}`))
-      await ok(sh(before.wrap('export OLD=1; cd /usr; alias b="echo b"')))
-      await ok(sh(now.wrap('export EARLY=1')))
-      const running = sh(before.wrap('export SLOW=1; echo ready; read -r go'), { input: null })
-      await running.printed('ready')
+/**
+ * Lays out the terminal that a release made on Linux, with `definitions` and `exclude: ['KEY']`, from the profile
+ * `export FIRST=1 TOKEN=hush; alias a="echo a"; set -o noglob`. One command has run: `export OLD=1; cd /usr;
+ * alias b="echo b"`, with `set -euo pipefail` in 0.2.0. `script` is the release's wrap of a command that waits.
+ */
+function storedBy(release, shell, path) {
+  const packed = readFileSync(new URL(`stored/${release}.json.br`, import.meta.url))
+  const { files, script } = JSON.parse(brotliDecompressSync(packed).toString())[shell]
+  const dir = scratch()
+  const moved = (text) =>
+    text.replaceAll('/tmp/stored-terminal', dir).replaceAll(new RegExp(`/bin/${shell}\\b(?! -c)`, 'g'), path)
+  mkdirSync(`${dir}/.shell-atomic`, 0o700)
+  for (const [name, text] of Object.entries(files)) {
+    if (text === null) mkdirSync(`${dir}/.shell-atomic/${name}`, 0o700)
+    else writeFileSync(`${dir}/.shell-atomic/${name}`, moved(text), { mode: name === 'run' ? 0o700 : 0o600 })
+  }
+  linkSync(`${dir}/.shell-atomic/run`, `${dir}/run`)
+  return { dir, script: moved(script) }
+}
 
-      await Promise.all([1, 2].map(() => ok(sh(terminalScripts({ ...options, exclude: ['TOKEN'] }).init()))))
-      await ok(sh(now.wrap('PLAIN=1')))
-      running.child.stdin.end('\n')
-      await ok(running)
-      await ok(sh(before.init() + before.wrap('LATE=1')))
-      expect((await sh(now.wrap('export KEY=hush'))).stderr).toMatch(/excluded/)
+eachShellWithDash(({ test, terminal, sh, shell, path, need }) => {
+  for (const release of ['0.1.0', '0.2.0']) {
+    testWith(need, procfs)(
+      `a terminal of ${release} opens with its state, under its running command`,
+      async () => {
+        const { dir, script } = storedBy(release, shell, path)
+        const running = sh(script, { input: null })
+        await running.printed('ready')
+        const { out } = await open(path, 'export TOKEN=rc', { dir, env: { FIRST: 'host' } })
+        await out('PLAIN=1; export KEY=hush')
+        running.child.stdin.end('\n')
+        await ok(running)
 
-      const show = 'a; b; echo $FIRST$OLD$EARLY$SLOW$PLAIN$LATE ${TOKEN-unset} $PWD /us*'
-      for (const exclude of ['KEY', 'FOR_A_CHECKPOINT'])
-        expect(await ok(start(`${dir}/run`, ['--exclude', exclude, '--', show]))).toBe(
-          'a\nb\n111111 unset /usr /us*\n',
+        const show =
+          'a; b; false; false | true; echo $? $NONE $FIRST $OLD$SLOW$PLAIN ${TOKEN-unset} $PWD /us*'
+        expect(await out(show)).toBe('a\nb\n0 host 111 rc /usr /us*')
+        expect(await ok(start(`${dir}/run`, ['--exclude', 'FOR_A_CHECKPOINT', '--', show]))).toBe(
+          'a\nb\n0 1 111 unset /usr /us*\n',
         )
-      expect(Object.values(contents(dir)).join()).not.toMatch(/hush/)
-    },
-  )
+        expect(Object.values(contents(dir)).join()).not.toMatch(/hush/)
+      },
+    )
+  }
 
   test('init brings older code up, and leaves newer code alone', async () => {
     const { out, state, scripts } = await terminal({ profile: 'export A=1' })
@@ -62,5 +76,5 @@ test('a change to the code comes with a new version, or it would reach no termin
   expect(
     [/__sa_version='(\d+)'/.exec(files[0])[1], digest],
     'raise codeVersion, unless it is unreleased',
-  ).toEqual(['2', 'b7eeba65f0f1'])
+  ).toEqual(['3', '67a2445442cc'])
 })

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
+import { Guard } from '../node/guard.js'
 import { prepare } from '../node/prepare.js'
-import { exitOf, launch, statusOf } from '../node/shell.js'
+import { exitOf, feed, launch, statusOf } from '../node/shell.js'
 import type { Shell } from '../options.js'
 import { type Arguments, excludeOf, hasDefinitions, optional, required } from './arguments.js'
 
@@ -12,24 +13,19 @@ const forwarded = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const
  */
 export async function run(args: Arguments, wrap: (shell: Shell, dir: string) => string): Promise<number> {
   const dir = resolve(required(args, 'dir'))
-  const { env } = process
+  const [env, guard, isInteractive] = [process.env, new Guard(), args.flags.has('interactive')]
   const program = await prepare({
-    dir,
-    env,
-    cwd: undefined,
-    shell: optional(args, 'shell'),
-    fallback: 'bash',
-    login: !args.flags.has('no-login'),
-    interactive: args.flags.has('interactive'),
-    timeout: Number(optional(args, 'startup-timeout') ?? (args.flags.has('interactive') ? 10_000 : Infinity)),
+    ...{ dir, env, guard, shell: optional(args, 'shell'), fallback: 'bash' },
+    modes: [...(args.flags.has('no-login') ? [] : ['-l']), ...(isInteractive ? ['-i'] : [])],
+    timeout: Number(optional(args, 'startup-timeout') ?? (isInteractive ? 10_000 : Infinity)),
     exclude: excludeOf(args),
     definitions: hasDefinitions(args),
     onWarning: (message) => process.stderr.write(`shell-atomic: ${message}\n`),
-  })
+  }).finally(() => guard.close())
   const forward = (signal: NodeJS.Signals): void => void child.kill(signal)
   for (const signal of forwarded) process.on(signal, forward)
-  const stdio = ['inherit', 'inherit', 'inherit'] as const
-  const child = launch(program, wrap(program.shell, dir), { env, stdio: [...stdio], detached: false })
+  const child = launch(program, [], { env, stdio: ['inherit', 'inherit', 'inherit'] })
+  feed(child, wrap(program.shell, dir))
   try {
     return statusOf(await exitOf(child))
   } finally {

@@ -1,154 +1,131 @@
 // One command of a terminal, from its start to its result.
-import { randomUUID } from 'node:crypto'
-import { closeSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { StringDecoder } from 'node:string_decoder'
+import { constants } from 'node:os'
+import { PassThrough } from 'node:stream'
 import { clearTimeout, setTimeout } from 'node:timers'
-import type { Text } from '../options.js'
+import { invalid } from '../options.js'
 import { assign } from '../script.js'
-import type { Pipe, Pipes } from './pipes.js'
-import { endTree } from './processes.js'
-import { type Environment, exitOf, launch, type Program } from './shell.js'
+import { endTree, type Guard, send } from './guard.js'
+import type { Memory } from './memory.js'
+import type { Encoding, Environment, RunningCommand, RunOptions, RunResult } from './options.js'
+import { drained, needsPipes, type Pipes } from './pipes.js'
+import { channelOf, exitOf, feed, launch, listen, type Program, statusOf } from './shell.js'
 import { Transcript } from './transcript.js'
 
-export interface RunOptions {
-  /** The directory for this command only. A relative one starts from the terminal's. */
-  cwd?: Text | undefined
-  /** Variables for this command only. */
-  env?: Readonly<Record<string, Text | undefined>> | undefined
-  /** Milliseconds after which the command and all that it started are ended. Default: none. */
-  timeout?: number | undefined
-  /** Ends them too. */
-  signal?: AbortSignal | undefined
-  /** Gets all of the output as it comes, whatever `maxOutput` is. If it throws, the command is ended and `run` rejects. */
-  onOutput?: ((text: string, stream: 'stdout' | 'stderr') => void) | undefined
-  /** The bytes of each stream to keep: its start and its end. Default: the terminal's. */
-  maxOutput?: number | undefined
-}
-
-export interface RunResult {
-  stdout: string
-  stderr: string
-  /** `null` if a signal ended the command, as it does after a timeout or an abort. Such a command saves nothing. */
-  exitCode: number | null
-  signal: NodeJS.Signals | null
-  /** Where the command ended; or, if it could not tell, where the terminal was last known to be. */
-  cwd: string
-  timedOut: boolean
-  /** Whether the middle of a stream was left out. */
-  truncated: boolean
-}
-
-/** What a command needs of its terminal. */
+/** What the commands of a terminal share. */
 export interface Context {
   program: Program
-  dir: string
   env: Environment
   pipes: Pipes
-  /** The status of the last command to end. */
-  status: number
+  guard: Guard
+  memory: Memory
+  /** The process groups of the commands that have started a job. */
+  jobs: Set<number>
   /** Aborts when the terminal closes. */
   closing: AbortSignal
-  /** Told of the shell once it has ended, since its process group may hold background jobs. */
-  onEnded(shell: number): void
+  /** Of the commands that have ended, the last to start: when that was, its status and the terminal's directory. */
+  last: { start: number; status: number; cwd: string }
+  /** Resolves once every command so far has counted its start. The next waits for that, so they count in call order. */
+  counted: Promise<unknown>
 }
+
+export type Call = RunOptions<Encoding> & { maxOutput: number; hasInput: boolean }
 
 /** The longest wait that a timer can hold. */
 const longest = 2 ** 31 - 1
 
-function collect(stream: 'stdout' | 'stderr', limit: number, onOutput: RunOptions['onOutput']) {
-  const transcript = new Transcript(limit)
-  const decoder = new StringDecoder()
-  const tell = (text: string): void => void (text && onOutput?.(text, stream))
-  const add = (chunk: Buffer): void => {
-    transcript.add(chunk)
-    if (onOutput) tell(decoder.write(chunk))
-  }
-  return { transcript, add, end: () => tell(decoder.end()) }
+/** Makes standard input a real pipe. A FIFO would not do: to open one again after its end is to wait for ever. */
+const pipeInput = 'exec 9<&0; [ ! -e /dev/fd/9 ] || exec < <(command -p cat <&9 2>/dev/null &); exec 9<&-'
+
+/** What comes before the wrapped script. */
+function preamble({ program, last, jobs }: Context, { BASH_ENV }: Environment, call: Call): string {
+  const lines = [`__SA_channel=${channelOf(program)} __SA_previous=${last.status}`]
+  if (call.save === false) lines.push('__SA_unsaved=1')
+  if ([...jobs].some((group) => send(-group, 0) || !jobs.delete(group))) lines.push('__SA_has_jobs=1')
+  if (call.merge) lines.push('exec 2>&1')
+  if (call.hasInput && needsPipes() && program.shell !== 'sh') lines.push(pipeInput)
+  if (BASH_ENV !== undefined) lines.push(`export ${assign({ BASH_ENV })}`)
+  return lines.join('\n')
 }
 
-/**
- * The file in which the shell leaves its directory, or the name of the signal that it caught. Without it, the terminal
- * is gone or its disk is full, and the script says so itself.
- */
-function outcomeFile(dir: string): { path: string; take(): string } {
-  const path = `${dir}/.shell-atomic/outcome.${randomUUID()}`
-  try {
-    writeFileSync(path, '', { mode: 0o600 })
-  } catch {}
-  const take = (): string => {
-    try {
-      return readFileSync(path, 'utf8')
-    } catch {
-      return ''
-    } finally {
-      rmSync(path, { force: true })
-    }
-  }
-  return { path, take }
-}
+/** Starts a wrapped script. Without `hasInput`, it reads from /dev/null. */
+export function startCommand(context: Context, script: string, call: Call): RunningCommand<Encoding> {
+  const { program, pipes, memory, closing } = context
+  const { timeout = Number.POSITIVE_INFINITY, signal, onOutput } = call
+  const env = { ...process.env, ...context.env }
+  const text = `${preamble(context, env, call)}\n${script}`
+  // A .zshrc may return at once in a shell that is not interactive, and zsh cannot become so later.
+  const flags = program.shell === 'zsh' && /(source|\.) \S*\.zshrc/.test(script) ? ['-i'] : []
+  // The host's directory may be gone, and a terminal's shell reads no BASH_ENV.
+  const setting = { cwd: '/', env: { ...env, BASH_ENV: undefined }, detached: true }
+  const [child, streams] = pipes.attach((outputs) =>
+    launch(program, flags, { ...setting, stdio: [call.hasInput ? 'pipe' : 'ignore', ...outputs] }),
+  )
+  const exited = exitOf(child)
+  context.guard.watch(child, true)
+  const stdin = child.stdin ?? new PassThrough()
+  if (call.input !== undefined) stdin.end(call.input)
 
-/** Runs a wrapped script. The result's `cwd` is empty if the command could not tell. */
-export async function runCommand(
-  context: Context,
-  script: string,
-  { timeout = Number.POSITIVE_INFINITY, signal, onOutput, maxOutput = 0 }: RunOptions,
-): Promise<RunResult> {
-  const stop = new AbortController()
+  const told = { ...context.last, signal: '' }
+  const channel = listen(child, ([kind, start = '', first = '', second = '', third = '']) => {
+    told.start = Number(start)
+    if (kind === 'ask' || kind === 'ended') told.cwd = Buffer.from(first, 'latin1').toString()
+    if (kind === 'ask') channel?.end(`${memory.step(start, second, third)}\n\n__SA_end ${start}\n`, 'latin1')
+    if (kind === 'ended' && second !== third) context.jobs.add(child.pid as number)
+    if (kind === 'keep') memory.keep(start, first, second)
+    if (kind === 'killed') told.signal = first
+  })
+  const asked = new Promise((resolve) => channel?.once('data', resolve))
+  context.counted = context.counted.then(() => {
+    feed(child, text)
+    return Promise.race([asked, exited]).catch(() => {})
+  })
+
+  let stop: (cause: 'timeout' | 'abort') => void
+  const stopped = new Promise<'timeout' | 'abort'>((resolve) => (stop = resolve))
+  const abort = (): void => stop('abort')
+  const timer = timeout <= longest ? setTimeout(() => stop('timeout'), timeout) : undefined
+  for (const each of [signal, closing]) each?.addEventListener('abort', abort)
+
   const failures: unknown[] = []
-  const guarded: RunOptions['onOutput'] = (text, stream) => {
-    try {
-      if (failures.length === 0) onOutput?.(text, stream)
-    } catch (error) {
-      failures.push(error)
-      stop.abort()
+  function collect(name: 'stdout' | 'stderr'): Transcript {
+    const tell = (output: string | Buffer): void => {
+      try {
+        if (failures.length === 0 && output.length > 0) onOutput?.(output, name)
+      } catch (error) {
+        failures.push(error)
+        abort()
+      }
     }
+    return new Transcript(streams[name], call.maxOutput, call.encoding === null, onOutput && tell)
   }
-  const out = collect('stdout', maxOutput, onOutput && guarded)
-  const err = collect('stderr', maxOutput, onOutput && guarded)
-  const pipes: Pipe[] = []
-  const outcome = outcomeFile(context.dir)
-  const abort = (): void => stop.abort()
-  const timer = timeout <= longest ? setTimeout(() => stop.abort('timeout'), timeout) : undefined
-  for (const each of [signal, context.closing]) each?.addEventListener('abort', abort)
+  const [out, err] = [collect('stdout'), collect('stderr')]
 
-  try {
-    let child: ReturnType<typeof launch>
+  async function finish(): Promise<RunResult<Encoding>> {
     try {
-      for (const { add } of [out, err]) pipes.push(await context.pipes.open(add))
-      const stdio = ['ignore' as const, ...pipes.map(({ writer }) => writer)]
-      const text = `${assign({ __SA_outcome: outcome.path, __SA_previous: String(context.status) })}\n${script}`
-      // The host's directory may be gone, and a terminal's shell reads no BASH_ENV. The saved state has both.
-      const env = { ...context.env, BASH_ENV: undefined }
-      child = launch(context.program, text, { cwd: '/', env, stdio, detached: true })
+      const cause = await Promise.race([exited, stopped])
+      if (child.pid && typeof cause === 'string') await endTree('terminate', child.pid)
+      const status = await exited
+      await drained()
+      const exit =
+        told.signal && !status.signal ? { exitCode: null, signal: told.signal as 'SIGTERM' } : status
+      const cwd = call.cwd === undefined ? told.cwd : context.last.cwd
+      if (call.save !== false && told.start >= context.last.start)
+        context.last = { start: told.start, status: statusOf(exit), cwd }
+      const [stdout, stderr, truncated] = [out.end(), err.end(), out.truncated || err.truncated]
+      if (failures.length > 0) throw failures[0]
+      return { stdout, stderr, ...exit, cwd: told.cwd, timedOut: cause === 'timeout', truncated }
     } finally {
-      for (const { writer } of pipes) closeSync(writer)
+      clearTimeout(timer)
+      for (const each of [signal, closing]) each?.removeEventListener('abort', abort)
+      channel?.destroy()
     }
-    const exited = exitOf(child)
-    const stopped = new Promise<void>((done) => {
-      if (stop.signal.aborted) done()
-      stop.signal.addEventListener('abort', () => done())
-    })
-    const isStopped = (await Promise.race([exited, stopped])) === undefined
-    if (child.pid && isStopped) await endTree(child.pid, exited)
-    const exit = await exited
-    if (child.pid) context.onEnded(child.pid)
-    for (const pipe of pipes) pipe.finish()
-    for (const { end } of [out, err]) end()
-    if (failures.length > 0) throw failures[0]
-
-    const told = outcome.take()
-    const caught = told.startsWith('SIG') ? (told as NodeJS.Signals) : undefined
-    return {
-      stdout: out.transcript.toString(),
-      stderr: err.transcript.toString(),
-      ...(caught && !exit.signal ? { exitCode: null, signal: caught } : exit),
-      cwd: caught ? '' : told,
-      timedOut: isStopped && stop.signal.reason === 'timeout',
-      truncated: out.transcript.truncated || err.transcript.truncated,
-    }
-  } finally {
-    clearTimeout(timer)
-    for (const each of [signal, context.closing]) each?.removeEventListener('abort', abort)
-    outcome.take()
   }
+
+  function kill(name?: NodeJS.Signals): void {
+    if (name === undefined) abort()
+    else if (!Object.hasOwn(constants.signals, name)) throw invalid('signal', 'the name of a signal', name)
+    else if (child.pid && child.exitCode === null && child.signalCode === null) send(-child.pid, name)
+  }
+
+  return { pid: child.pid, stdin, done: finish(), kill }
 }

@@ -1,81 +1,56 @@
-// Real pipes for a command's output. Node's own are sockets, on which `echo >/dev/stderr` fails.
-import { execFile } from 'node:child_process'
-import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from 'node:fs'
+// The streams that carry a command's output.
+import { type ChildProcess, execFileSync } from 'node:child_process'
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { promisify } from 'node:util'
+import { setImmediate as turn } from 'node:timers/promises'
+import { toolEnvironment } from './shell.js'
 
-interface Ends {
-  reader: number
-  writer: number
-}
+type Fifo = { reader: number; writer: number }
+type Streams = Record<'stdout' | 'stderr', Socket>
 
-export interface Pipe {
-  /** For the shell. The caller closes it once the shell has its own. */
-  writer: number
-  /** Delivers what has been written so far, and nothing after. */
-  finish(): void
-}
+/**
+ * Node gives a child sockets, which Linux cannot open again, so `echo >/dev/stderr` fails there without a real pipe.
+ * macOS can, and its FIFOs must be avoided: they report neither their end nor a write that is larger than their buffer.
+ */
+export const needsPipes = (): boolean => process.platform === 'linux'
 
-/** One run of mkfifo serves this many pipes. */
-const batch = 16
-
-/** No pipe holds more, so whatever follows was written after the shell ended. */
-const capacity = 2 ** 20
-
-async function makePipes(): Promise<Ends[]> {
-  const dir = mkdtempSync(join(tmpdir(), 'shell-atomic-'))
+/** One run of mkfifo serves eight commands. Where it cannot, sockets must do. */
+function makeFifos(parent: string): Fifo[] {
+  let dir: string | undefined
   try {
-    const paths = Array.from({ length: batch }, (_, index) => join(dir, String(index)))
-    await promisify(execFile)('mkfifo', paths, { env: { PATH: `/bin:/usr/bin:${process.env.PATH}` } })
+    dir = mkdtempSync(join(parent, 'shell-atomic-'))
+    const paths = Array.from({ length: 16 }, (_, index) => `${dir}/${index}`)
+    execFileSync('mkfifo', paths, { env: toolEnvironment(), stdio: 'ignore' })
     return paths.map((path) => ({
       reader: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
       writer: openSync(path, constants.O_WRONLY),
     }))
+  } catch {
+    return []
   } finally {
-    rmSync(dir, { recursive: true, force: true })
-  }
-}
-
-function drain(reader: number, deliver: (chunk: Buffer) => void): void {
-  for (let total = 0; total < capacity; ) {
-    const chunk = Buffer.allocUnsafe(65_536)
-    try {
-      const length = readSync(reader, chunk)
-      if (length === 0) return
-      deliver(chunk.subarray(0, length))
-      total += length
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return
-      throw error
-    }
+    if (dir) rmSync(dir, { recursive: true, force: true })
   }
 }
 
 export class Pipes {
-  #spare: Ends[] = []
-  #making: Promise<void> | undefined
+  #spare: Fifo[] = []
   readonly #open = new Set<Socket>()
 
-  /** After `finish`, the output of background jobs is read and dropped, so that they neither block nor die. */
-  async open(deliver: (chunk: Buffer) => void): Promise<Pipe> {
-    let ends = this.#spare.pop()
-    for (; !ends; ends = this.#spare.pop()) {
-      this.#making ??= makePipes()
-        .then((made) => void this.#spare.push(...made))
-        .finally(() => (this.#making = undefined))
-      await this.#making
+  /** Starts a child with somewhere to write its two outputs, and gives it with the streams that read them. */
+  attach(start: (outputs: (number | 'pipe')[]) => ChildProcess): [ChildProcess, Streams] {
+    for (const parent of [tmpdir(), '/tmp'])
+      if (needsPipes() && !this.#spare[0]) this.#spare = makeFifos(parent)
+    const child = start([0, 1].map((index) => this.#spare[index]?.writer ?? 'pipe'))
+    const take = (own: unknown): Socket => {
+      const fifo = this.#spare.shift()
+      if (fifo) closeSync(fifo.writer)
+      const socket = (own ?? new Socket(fifo && { fd: fifo.reader, writable: false })) as Socket
+      this.#open.add(socket)
+      return socket.once('close', () => this.#open.delete(socket))
     }
-    const { reader, writer } = ends
-    const socket = new Socket({ fd: reader, readable: true, writable: false })
-    this.#open.add(socket)
-    socket.on('data', deliver).on('close', () => this.#open.delete(socket))
-    const finish = (): void => {
-      socket.off('data', deliver).resume().unref()
-      if (!socket.destroyed) drain(reader, deliver)
-    }
-    return { writer, finish }
+    return [child, { stdout: take(child.stdout), stderr: take(child.stderr) }]
   }
 
   close(): void {
@@ -83,3 +58,9 @@ export class Pipes {
     for (const { reader, writer } of this.#spare.splice(0)) for (const end of [reader, writer]) closeSync(end)
   }
 }
+
+/**
+ * Resolves once all that has been written to any stream so far has been read. A background job may hold a stream open,
+ * so there is no end to wait for. But the event loop polls between two turns, and then reads more than a pipe holds.
+ */
+export const drained = (): Promise<void> => turn().then(() => turn())

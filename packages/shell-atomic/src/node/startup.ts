@@ -1,21 +1,25 @@
 // Runs a script in a shell that first reads the user's start-up files, and explains it if the script is never reached.
-import { spawn } from 'node:child_process'
 import { closeSync, fstatSync, mkdtempSync, openSync, readFileSync, readSync, rmSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { clearTimeout, setTimeout } from 'node:timers'
-import { TerminalError } from './error.js'
-import { killTree, startedBy } from './processes.js'
-import { type Environment, type Exit, exitOf, type Program } from './shell.js'
+import { TerminalError, type TerminalErrorCode } from './error.js'
+import { endTree, type Guard } from './guard.js'
+import type { Memory } from './memory.js'
+import type { Environment } from './options.js'
+import { drained } from './pipes.js'
+import { bareFlags, type Exit, exitOf, listen, type Program, spawnShell } from './shell.js'
 
 export interface Startup {
   program: Program
-  /** Whether the shell reads its profile, and whether it reads .bashrc or .zshrc. */
-  login: boolean
-  interactive: boolean
-  cwd: string | undefined
+  /** `-l` to read the profile, and `-i` for .bashrc or .zshrc. Without a list, not even .zshenv is read. */
+  modes: string[] | undefined
+  cwd?: string | undefined
   env: Environment
   timeout: number
+  guard: Guard
+  /** Takes the secrets that the files set. Only `openTerminal` has one. */
+  memory?: Memory | undefined
 }
 
 interface Ending extends Exit {
@@ -24,8 +28,8 @@ interface Ending extends Exit {
 }
 
 /** A login bash reads .bashrc only if its profile says so, where a terminal on Linux always does. */
-function leavesOutBashrc({ program, login, interactive, env }: Startup): boolean {
-  if (program.shell !== 'bash' || !login || !interactive) return false
+function leavesOutBashrc({ program, modes, env }: Startup): boolean {
+  if (program.shell !== 'bash' || !modes?.includes('-l') || !modes.includes('-i')) return false
   for (const name of ['.bash_profile', '.bash_login', '.profile']) {
     try {
       return !/^[^#\n]*\.bashrc/m.test(readFileSync(join(env.HOME ?? homedir(), name), 'latin1'))
@@ -33,6 +37,9 @@ function leavesOutBashrc({ program, login, interactive, env }: Startup): boolean
   }
   return true
 }
+
+/** Where sh is Apple's bash, an interactive login shell closes every descriptor from 3 to 19. */
+const raiseChannel = '[ -z "$BASH_VERSINFO" ] || eval "exec 97>&7"; exec "$0" "$@"'
 
 function tailOf(fd: number): string {
   const { size } = fstatSync(fd)
@@ -45,55 +52,54 @@ function tailOf(fd: number): string {
  * The shell has a session of its own, so it cannot take the host's terminal, and its input is empty. Its errors go to
  * a file, which a job that a start-up file leaves behind may keep open for as long as it likes.
  */
-async function start(startup: Startup, script: string, flags: string[]): Promise<Ending> {
-  const { program, login, interactive, cwd, env, timeout } = startup
-  const modes = [...(login ? ['-l'] : []), ...(interactive ? ['-i'] : []), ...flags]
+export async function runAfterStartup(startup: Startup, script: string): Promise<Ending> {
+  const { program, modes, cwd, timeout, guard, memory } = startup
   const text = leavesOutBashrc(startup) ? `[ ! -r ~/.bashrc ] || \\. ~/.bashrc\n${script}` : script
+  // With the session id of Apple's Terminal, the shell would resume and then overwrite the user's own session.
+  const { TERM_SESSION_ID: _, BASH_ENV, PWD, ...rest } = startup.env
+  const env = { ...rest, PWD: cwd ?? PWD, BASH_ENV: modes && BASH_ENV }
   const scratch = mkdtempSync(join(tmpdir(), 'shell-atomic-'))
   const errors = openSync(join(scratch, 'errors'), 'a+', 0o600)
+  rmSync(scratch, { recursive: true })
   let timer: NodeJS.Timeout | undefined
   try {
-    const child = spawn(program.path, [...modes, '-c', text], {
-      cwd,
-      env: { ...env, PWD: cwd ?? env.PWD },
-      stdio: ['ignore', 'ignore', errors],
-      detached: true,
-    })
+    const first = program.shell === 'sh' ? ['-c', raiseChannel, program.path] : []
+    const args = [...first, ...(modes ?? bareFlags(program)), '-c', text]
+    const child = spawnShell(program, args, { cwd, env, stdio: ['ignore', 'ignore', errors], detached: true })
+    guard.watch(child, false)
+    const channel = listen(child, ([, start = '', name = '', code = '']) => memory?.keep(start, name, code))
+    // For `inherit.sh`, where there is no /proc.
+    const given = Object.entries(env).filter(([, value]) => value !== undefined)
+    channel?.end(given.map(([name, value]) => `${name}=${value}\x1e`).join(''))
     const late = new Promise<void>((done) => (timer = setTimeout(done, Math.min(timeout, 2 ** 31 - 1))))
     const exit = await Promise.race([exitOf(child), late])
+    await drained()
+    channel?.destroy()
     if (exit) return { ...exit, stderr: tailOf(errors) }
-    throw giveUp(startup, child.pid as number)
+    throw await giveUp(startup, child.pid as number)
   } finally {
     clearTimeout(timer)
     closeSync(errors)
-    rmSync(scratch, { recursive: true, force: true })
   }
 }
 
-function replaced({ program }: Startup, by: string): TerminalError {
-  const advice = 'let it do so only when [ -t 0 ], or name another shell'
-  return new TerminalError(
-    'ESHELLEXEC',
-    `a start-up file of ${program.path} replaced it with \`exec ${by}\`; ${advice}`,
-  )
+function failure({ program, memory }: Startup, code: TerminalErrorCode, what: string): TerminalError {
+  const way = memory ? 'open the terminal with rc: false' : 'give --no-login without --interactive'
+  return new TerminalError(code, `the start-up files of ${program.path} ${what}, or ${way}`)
 }
 
-function giveUp(startup: Startup, shell: number): TerminalError {
-  const running = startedBy(shell)
-  killTree(shell)
-  const { path } = startup.program
-  const name = basename(running.find(({ pid }) => pid === shell)?.name ?? path)
-  if (!basename(path).startsWith(name)) return replaced(startup, name)
-  const others = running.filter(({ pid }) => pid !== shell).map((each) => each.name)
-  const cause = others.length > 0 ? `, and were still running ${others.join(', ')}` : ''
-  return new TerminalError(
-    'ETIMEDOUT',
-    `the start-up files of ${path} hang: they timed out after ${startup.timeout} ms${cause}`,
-  )
-}
+const replaced = (startup: Startup, by: string): TerminalError =>
+  failure(startup, 'ESHELLEXEC', `replaced it with \`exec ${by}\`; let them do so only when [ -t 0 ]`)
 
-export function runAfterStartup(startup: Startup, script: string): Promise<Ending> {
-  return start(startup, script, [])
+async function giveUp(startup: Startup, shell: number): Promise<TerminalError> {
+  const { path, wrap } = startup.program
+  const rows = (await endTree('destroy', shell)).matchAll(/^ *(\d+)(?: +\d+){3} +(.*)/gm)
+  const names = new Map([...rows].map(([, pid, name = '']) => [Number(pid), basename(name)]))
+  const name = names.get(shell) ?? ''
+  if (!wrap && !basename(path).startsWith(name)) return replaced(startup, name)
+  names.delete(shell)
+  const cause = names.size > 0 ? `, and were still running ${[...names.values()].join(', ')}` : ''
+  return failure(startup, 'ETIMEDOUT', `hang: they timed out after ${startup.timeout} ms${cause}; mend them`)
 }
 
 /** The program that a shell's trace ends by replacing it with. zsh traces no `exec`, but echoes the line that has it. */
@@ -106,10 +112,11 @@ function execIn(trace: string): string | undefined {
 }
 
 /** An `exit` and an `exec` of a program that ends look the same from outside, so the files are run again with a trace. */
-export async function explainEnding(startup: Startup, { exitCode, signal }: Exit): Promise<TerminalError> {
-  const program = execIn((await start(startup, ':', ['-v', '-x'])).stderr)
-  if (program) return replaced(startup, program)
-  const how = signal ? `by ${signal}` : `with status ${exitCode}`
-  const message = `a start-up file made ${startup.program.path} exit ${how} before a terminal could be made from it`
-  return new TerminalError('ESHELLEXIT', message)
+export async function explainEnding(startup: Startup, ending: Ending): Promise<TerminalError> {
+  const { modes = [], program } = startup
+  const by = execIn((await runAfterStartup({ ...startup, modes: [...modes, '-v', '-x'] }, ':')).stderr)
+  if (by) return replaced(startup, by)
+  const how = ending.signal ? `by ${ending.signal}` : `with status ${ending.exitCode}`
+  const said = program.wrap ? `, unless launch did (${ending.stderr.trim().split('\n').at(-1)})` : ''
+  return failure(startup, 'ESHELLEXIT', `made it exit ${how}${said}; mend that`)
 }

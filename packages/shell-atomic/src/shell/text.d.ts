@@ -1,13 +1,5 @@
-// The build imports shell files as text.
-declare module '*.sh' {
-  const text: string
-  export default text
-}
-declare module '*.bash' {
-  const text: string
-  export default text
-}
-declare module '*.zsh' {
+// The build imports shell files as text: .sh, .bash and .zsh.
+declare module '*sh' {
   const text: string
   export default text
 }

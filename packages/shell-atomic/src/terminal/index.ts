@@ -1,27 +1,9 @@
-import {
-  checkEnv,
-  checkExclude,
-  checkMarker,
-  checkMatch,
-  checkOptions,
-  checkPath,
-  checkText,
-  invalid,
-  type Shell,
-  type Text,
-} from '../options.js'
+import type { Shell, Text } from '../options.js'
+import * as opt from '../options.js'
 import { quote } from '../quote.js'
 import { assign, code, requireShell, script, subshell } from '../script.js'
-import report from '../shell/common/report.sh'
-import tools from '../shell/common/tools.sh'
 import { type Dialect, dialectOf } from '../shell/dialect.js'
-import definitionsCode from '../shell/terminal/definitions.sh'
-import dispose from '../shell/terminal/dispose.sh'
-import init from '../shell/terminal/init.sh'
-import install from '../shell/terminal/install.sh'
-import own from '../shell/terminal/own.sh'
-import redefine from '../shell/terminal/redefine.sh'
-import step from '../shell/terminal/step.sh'
+import * as sh from '../shell/shared.js'
 import { patterns, surveying } from '../snapshot.js'
 import { callCode, codeFiles, codeVersion, runFile } from './files.js'
 
@@ -60,11 +42,12 @@ interface Settings {
   dir: Text
   exclude: string[]
   definitions: boolean
-  executable: string
+  executable: string | undefined
 }
 
-function initScript(d: Dialect, { dir, exclude, definitions, executable }: Settings): string {
+function initScript(d: Dialect, { dir, exclude, definitions, executable = '' }: Settings): string {
   const values = {
+    __SA_likely: Object.keys(process.env).filter(opt.isName).join(' '),
     __SA_dir: dir,
     __sa_exclude: patterns(exclude),
     __sa_definitions: definitions ? 'on' : '',
@@ -72,42 +55,43 @@ function initScript(d: Dialect, { dir, exclude, definitions, executable }: Setti
     __sa_version: String(codeVersion),
   }
   const files = [runFile(d), ...Object.entries(codeFiles(d)).flat()]
-  const describing = definitions ? [definitionsCode, d.definitions, redefine, d.redefine] : []
-  return surveying(d, values, files, [step, d.save, ...describing, own, d.init, install, init])
+  const describing = definitions ? [sh.definitions, d.definitions, sh.redefine, d.redefine] : []
+  const making = [sh.host, sh.merge, sh.inherit, sh.own, d.init, sh.install, sh.init]
+  return surveying(d, values, files, [sh.step, d.save, ...describing, ...making])
 }
 
 /** The words that DIR/run would take for the same call. */
 function callWords({ exclude, definitions }: Settings, options: WrapOptions): string[] {
-  checkOptions(options, ['cwd', 'env', 'marker'])
+  opt.checkOptions(options, ['cwd', 'env', 'marker'])
   const { cwd, env, marker } = options
   const words = exclude.map((pattern) => `--exclude ${quote(pattern)}`)
   if (definitions) words.push('--definitions')
-  if (cwd !== undefined) words.push(`--cwd ${quote(checkPath('cwd', cwd))}`)
-  if (marker !== undefined) words.push(`--marker ${quote(checkMarker(marker))}`)
-  return [...words, ...checkEnv(env).map(([name, value]) => `--env ${name}=${quote(value)}`), '--']
+  if (cwd !== undefined) words.push(`--cwd ${quote(opt.checkPath('cwd', cwd))}`)
+  if (marker !== undefined) words.push(`--marker ${quote(opt.checkMarker(marker))}`)
+  return [...words, ...opt.checkEnv(env).map(([name, value]) => `--env ${name}=${quote(value)}`), '--']
 }
 
 /** Returns the scripts of a terminal: shell state that carries on between commands, concurrent ones too. */
 export function terminalScripts(options: TerminalOptions): TerminalScripts {
-  checkOptions(options, ['shell', 'dir', 'exclude', 'definitions', 'executable'])
+  opt.checkOptions(options, ['shell', 'dir', 'exclude', 'definitions', 'executable'])
   const { definitions = false, executable } = options
   const d = dialectOf(options.shell)
-  const dir = checkPath('dir', options.dir)
-  if (typeof definitions !== 'boolean') throw invalid('definitions', 'true or false', definitions)
+  const dir = opt.checkPath('dir', options.dir)
+  if (typeof definitions !== 'boolean') throw opt.invalid('definitions', 'true or false', definitions)
   if (executable !== undefined)
-    checkMatch('executable', executable, /^\/[^\s\0]+$/, 'an absolute path without spaces')
-  const settings = { dir, definitions, exclude: checkExclude(options.exclude), executable: executable ?? '' }
+    opt.checkMatch('executable', executable, /^\/[^\s\0]+$/, 'an absolute path without spaces')
+  const settings = { dir, definitions, exclude: opt.checkExclude(options.exclude), executable }
+  const disposing = code(d.basics, sh.report, sh.tools, sh.own, sh.dispose)
   const calling = callCode(d, '\\set --')
   return {
     init: () => initScript(d, settings),
     wrap: (command, call = {}) =>
       script(
         requireShell(d),
-        assign({ __SA_dir: dir, __SA_command: checkText('command', command) }),
+        assign({ __SA_dir: dir, __SA_command: opt.checkText('command', command) }),
         `\\set -- ${callWords(settings, call).join(' ')}`,
         calling,
       ),
-    dispose: () =>
-      subshell('\\set +e', assign({ __SA_dir: dir }), code(d.basics, report, tools, own, dispose)),
+    dispose: () => subshell('\\set +e', assign({ __SA_dir: dir }), disposing),
   }
 }

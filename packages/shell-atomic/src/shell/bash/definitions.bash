@@ -38,6 +38,7 @@ __SA_survey() {
     __SA_group_names "$(\__SA_list_names)"
     eval "$1_located"'=$(\__SA_locate)' "$1"'=$(\__SA_list)'
   fi
+  [[ ! $__sa_exclude ]] || __SA_add_withheld
 
   builtin shopt -u extglob extdebug
   set +fET
@@ -95,7 +96,17 @@ __SA_list_names() {
 # defined, and that changes whenever a command defines one.
 __SA_locate() { [[ ${__sa_named[1]} == $'\n' ]] || builtin declare -F -- ${__sa_named[1]}; }
 
-# An excluded value must not reach the file.
+# An excluded value must not reach the file, so the records that show a change to one are added here.
+__SA_add_withheld() {
+  local __sa_secret="@(_$__sa_exclude)" __sa_values
+  for __sa_name in ${__sa_named[2]}; do
+    # shellcheck disable=SC2053 # It is a pattern.
+    [[ $__sa_name == $__sa_secret && $__sa_names != *$'\t'$__sa_name$'\t'* ]] || continue
+    eval "builtin printf -v __sa_values '%q ' \"\${!${__sa_name}[@]}\" \"\${${__sa_name}[@]}\""
+    eval "$__sa_into"'+="${__sa_tag}withheld $__sa_name$__sa_nl$__sa_values"'
+  done
+}
+
 __SA_list() {
   local __sa_i __sa_secret="@(_$__sa_exclude)"
   for __sa_name in ${__sa_named[0]}; do builtin printf '%salias %s\n' "$__sa_tag" "$__sa_name"; builtin alias -- "$__sa_name"; done
@@ -131,6 +142,11 @@ __SA_has_hooks() { [[ ${PROMPT_COMMAND+set} ]]; }
 # What bash does before it shows a prompt, which is when direnv and the like do their work.
 __SA_prompt() {
   __SA_has_hooks || return 0
+  __SA_run_hooks
+  __SA_look
+  __sa_prompted=$__sa_now
+}
+__SA_run_hooks() {
   local HISTFILE=/dev/null __sa_hook
   for __sa_hook in "${PROMPT_COMMAND[@]}"; do eval "$__sa_hook"; done </dev/null >/dev/null 2>&1
 }

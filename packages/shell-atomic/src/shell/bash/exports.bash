@@ -26,13 +26,4 @@ __SA_compare() {
 }
 
 __SA_add_unset() { __sa_text+="\\builtin unset -v '$1'"$'\n'; }
-
-# One command for all is quicker to restore, and goes on past a readonly variable.
-__SA_add_exports() {
-  __sa_text+='\builtin export'
-  for __sa_name; do
-    builtin printf -v __sa_quoted %q "${!__sa_name}"$'\n'
-    __sa_text+=" $__sa_name=${__sa_quoted%???}'"
-  done
-  __sa_text+=$'\n'
-}
+__SA_add_export() { __sa_text+="\\builtin export $1"$'\n'; }

@@ -1,41 +1,23 @@
-import type { Dialect } from '../dialect.js'
 import arm from '../terminal/arm.sh'
 import standIn from '../terminal/traps.sh'
-import apply from './apply.bash'
-import basics from './basics.bash'
-import definitions from './definitions.bash'
-import enter from './enter.bash'
-import evaluate from './evaluate.bash'
-import exported from './exports.bash'
-import init from './init.bash'
-import locale from './locale.bash'
-import look from './look.bash'
-import pause from './pause.bash'
-import print from './print.bash'
-import redefine from './redefine.bash'
-import runtime from './runtime.bash'
-import save from './save.bash'
-import snapshot from './snapshot.bash'
-import traps from './traps.bash'
+import ownRuntime from './runtime.bash'
+import ownTraps from './traps.bash'
 
-export const bash = (): Dialect => ({
-  name: 'bash',
-  isRunning: `[ -n "\${BASH_VERSINFO+x}" ]`,
-  basics,
-  look,
-  exports: exported,
-  print,
-  pause,
-  snapshot,
-  init,
-  enter,
-  prelude: locale,
-  runtime: arm + runtime,
-  arrive: '',
-  apply,
-  evaluate,
-  traps: standIn + traps,
-  save,
-  definitions,
-  redefine,
-})
+export { default as apply } from './apply.bash'
+export { default as basics } from './basics.bash'
+export { default as definitions } from './definitions.bash'
+export { default as enter } from './enter.bash'
+export { default as evaluate } from './evaluate.bash'
+export { default as exported } from './exports.bash'
+export { default as init } from './init.bash'
+export { default as prelude } from './locale.bash'
+export { default as look } from './look.bash'
+export { default as pause } from './pause.bash'
+export { default as print } from './print.bash'
+export { default as redefine } from './redefine.bash'
+export { default as save } from './save.bash'
+export { default as snapshot } from './snapshot.bash'
+export const name = 'bash'
+export const isRunning = `[ -n "\${BASH_VERSINFO+x}" ]`
+export const runtime = arm + ownRuntime
+export const traps = standIn + ownTraps

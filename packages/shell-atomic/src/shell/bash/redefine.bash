@@ -2,7 +2,7 @@ __SA_print_changes() {
   local __sa_variables=() __sa_functions=() __sa_aliases=()
   set -f
   [[ $__sa_had == "$__sa_listing" ]] || __SA_walk __SA_sort_record "$__sa_had" "$__sa_listing" "$__sa_tag"
-  for __sa_name in "${__sa_variables[@]}"; do ! __SA_may_save "$__sa_name" || __SA_print_variable "$__sa_name"; done
+  for __sa_name in "${__sa_variables[@]}"; do __SA_save_variable "$__sa_name" __SA_print_variable "$__sa_name"; done
   [[ ! ${__sa_in_base-} ]] || return 0
   [[ $__sa_had_located == "$__sa_listing_located" ]] || __SA_walk __SA_sort_function "$__sa_had_located" "$__sa_listing_located" $'\n'
   __sa_defined=
@@ -55,12 +55,13 @@ __SA_walk() {
 __SA_sort_record() {
   local IFS=$'\n'
   case $1 in
-    alias\ *) __sa_aliases[${#__sa_aliases[@]}]=${1#* } ;;
+    alias\ *) ! __SA_wins "a:${1#* }" || __sa_aliases[${#__sa_aliases[@]}]=${1#* } ;;
     'variables end') ;;
-    variable*) __SA_is_export "$1" "$2" && __SA_is_export "$1" "$3" || __sa_variables[${#__sa_variables[@]}]=${1#* } ;;
+    variables*) [[ ${__sa_in_base-} && $3 == *$'\n'[?] ]] || __sa_variables[${#__sa_variables[@]}]=${1#* } ;;
+    variable* | withheld*) __SA_is_export "$1" "$2" && __SA_is_export "$1" "$3" || __sa_variables[${#__sa_variables[@]}]=${1#* } ;;
     setting\ *) [[ ${__sa_in_base-} && $1 == 'setting u'* ]] || __SA_print_setting "${1#* }" "${3:${#1}+1}" ;;
     'declared valueless') __SA_walk __SA_print_valueless "${2:${#1}}" "${3:${#1}}" $'\n' ;;
-    'functions nested') __sa_functions+=(${__SA_nested-}) ;;
+    'functions nested') for __sa_name in ${__SA_nested-}; do __SA_sort_function "$__sa_name"; done ;;
     'functions exported') for __sa_name in ${2:${#1}} ${3:${#1}}; do __SA_sort_function "${__sa_name##* }"; done ;;
   esac
 }
@@ -79,7 +80,7 @@ __SA_print_valueless() {
   fi
 }
 
-__SA_sort_function() { __sa_functions[${#__sa_functions[@]}]=$1; }
+__SA_sort_function() { ! __SA_wins "f:$1" || __sa_functions[${#__sa_functions[@]}]=$1; }
 
 # `unset` alone would follow a reference. bash 3.2 garbles newlines and some other bytes in `declare -p`.
 __SA_print_variable() {
@@ -98,11 +99,12 @@ __SA_print_variable() {
   fi
 }
 
-# These belong to a shell that a person types at, or trace it. The flags a, e and u are saved apart.
+# These belong to a shell that a person types at, or trace it. `set -a` is saved apart, and -e, -u and pipefail end
+# with their command.
 __SA_print_option() {
   case $1 in
     on | allexport | errexit | nounset | xtrace | verbose | noexec | onecmd | privileged | extdebug | login_shell | restricted_shell) ;;
-    history | histexpand | monitor | notify | emacs | vi | ignoreeof | expand_aliases) ;;
+    history | histexpand | monitor | notify | emacs | vi | ignoreeof | expand_aliases | pipefail) ;;
     *) if [[ $2 == on ]]; then set -- "$1" -s; else set -- "$1" -u; fi
       __SA_print_setting "option_${1//-/__}" "\\builtin shopt $2 $1 || \\builtin shopt $2 -o $1" ;;
   esac

@@ -2,6 +2,7 @@ __SA_load() { . "$1"; }
 
 __SA_look_again() {
   builtin shopt -u expand_aliases
+  [[ ! ${__sa_forced-} ]] || set +oi verbose
   __SA_borrow_locale
   __SA_look
   [[ ! ${__sa_surveyed-} ]] || __SA_survey __sa_listing
@@ -9,10 +10,14 @@ __SA_look_again() {
 
 # A look has shown whether the terminal or the call exported LC_CTYPE while it was borrowed. A setting that leaves
 # POSIX mode turns aliases off.
+#
+# Many a .bashrc returns at once unless $- has an `i`. `set` takes that flag only in a word that starts with -o, and it
+# changes nothing else in a shell that is already running.
 __SA_arm() {
   builtin shopt -s expand_aliases
   [[ ! ${__SA_borrowed-} || $__sa_names == *$'\tLC_CTYPE\t'* ]] || builtin unset -v LC_CTYPE
   [[ ! $__sa_definitions ]] || __SA_prompt
+  [[ ! $__sa_definitions || $- == *i* ]] || { set -oi verbose +v && __sa_forced=1; } 2>/dev/null
   __sa_leave='{ \__SA_note "$?"; \set +vx; \builtin trap - DEBUG ERR RETURN; } 2>/dev/null; \__SA_end && \:'
   __SA_trap_exit
   [[ -o posix ]] || { trap() { __SA_trap "$@"; }; builtin declare -ft trap __SA_trap; }

@@ -18,4 +18,3 @@ $1$(__SA_print_safe_options)
 # Every export differs from an empty look.
 __sa_was=
 __SA_look
-__SA_compare

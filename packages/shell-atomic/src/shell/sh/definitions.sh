@@ -4,7 +4,6 @@ __SA_read_options() {
   __sa_dash=$- __sa_options=
   case $- in *C*) __sa_options=noclobber ;; esac
   case $- in *f*) __sa_options="$__sa_options noglob" ;; esac
-  case $(set +o) in *'-o pipefail'*) __sa_options="$__sa_options pipefail" ;; esac
 }
 
 __SA_survey() { eval "$1"'=$(\__SA_plainly __SA_list 2>/dev/null)'; }

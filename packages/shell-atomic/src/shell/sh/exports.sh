@@ -39,9 +39,4 @@ __SA_compare_new() {
 }
 
 __SA_add_unset() { __sa_text="$__sa_text\\command unset -v '$1'$__sa_nl"; }
-__SA_add_exports() {
-  for __sa_name; do
-    eval "__SA_quote \"\$$__sa_name\""
-    __sa_text="$__sa_text\\command export $__sa_name=$__sa_quoted$__sa_nl"
-  done
-}
+__SA_add_export() { __sa_text="$__sa_text\\command export $1$__sa_nl"; }

@@ -1,40 +1,23 @@
-import type { Dialect } from '../dialect.js'
 import arm from '../terminal/arm.sh'
-import traps from '../terminal/traps.sh'
+import standIn from '../terminal/traps.sh'
 import aliases from './aliases.sh'
-import apply from './apply.sh'
-import basics from './basics.sh'
-import definitions from './definitions.sh'
-import enter from './enter.sh'
-import evaluate from './evaluate.sh'
-import exported from './exports.sh'
-import init from './init.sh'
-import look from './look.sh'
-import pause from './pause.sh'
-import print from './print.sh'
-import redefine from './redefine.sh'
-import runtime from './runtime.sh'
-import save from './save.sh'
-import snapshot from './snapshot.sh'
+import ownDefinitions from './definitions.sh'
+import ownPause from './pause.sh'
+import ownRuntime from './runtime.sh'
 
-export const sh = (): Dialect => ({
-  name: 'sh',
-  isRunning: `case \${ZSH_EVAL_CONTEXT+zsh}\${BASH_VERSINFO+bash:\${SHELLOPTS-}} in ('' | bash:*posix*) ;; (*) \\false ;; esac`,
-  basics,
-  look,
-  exports: exported,
-  print,
-  pause: aliases + pause,
-  snapshot,
-  init,
-  enter,
-  prelude: '',
-  runtime: arm + traps + runtime,
-  arrive: '',
-  apply,
-  evaluate,
-  traps: '',
-  save,
-  definitions: aliases + definitions,
-  redefine,
-})
+export { default as apply } from './apply.sh'
+export { default as basics } from './basics.sh'
+export { default as enter } from './enter.sh'
+export { default as evaluate } from './evaluate.sh'
+export { default as exported } from './exports.sh'
+export { default as init } from './init.sh'
+export { default as look } from './look.sh'
+export { default as print } from './print.sh'
+export { default as redefine } from './redefine.sh'
+export { default as save } from './save.sh'
+export { default as snapshot } from './snapshot.sh'
+export const name = 'sh'
+export const isRunning = `case \${ZSH_EVAL_CONTEXT+zsh}\${BASH_VERSINFO+bash:\${SHELLOPTS-}} in ('' | bash:*posix*) ;; (*) \\false ;; esac`
+export const definitions = aliases + ownDefinitions
+export const pause = aliases + ownPause
+export const runtime = arm + standIn + ownRuntime

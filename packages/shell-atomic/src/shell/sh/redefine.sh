@@ -25,9 +25,9 @@ __SA_missing() {
 __SA_print_removal() {
   case $__sa_listing in *"$__sa_tag$1 $2$__sa_nl"*) return 0 ;; esac
   case $1 in
-    variable | valueless) eval "[ -n \"\${$2+set}\" ]" || ! __SA_may_save "$2" || command printf '\\command unset -v %s\n' "$2" ;;
-    function) __sa_found="$__sa_found\\unset -f $2$__sa_nl" ;;
-    alias) __SA_quote "$2"; __sa_found="$__sa_found\\command unalias -- $__sa_quoted$__sa_nl" ;;
+    variable | valueless) eval "[ -n \"\${$2+set}\" ]" || __SA_save_variable "$2" command printf '\\command unset -v %s\n' "$2" ;;
+    function) ! __SA_wins "f:$2" || __sa_found="$__sa_found\\unset -f $2$__sa_nl" ;;
+    alias) __SA_quote "$2"; ! __SA_wins "a:$2" || __sa_found="$__sa_found\\command unalias -- $__sa_quoted$__sa_nl" ;;
   esac
 }
 
@@ -36,16 +36,11 @@ __SA_print_record() {
   case ${__sa_in_base-}:$1:$2 in
     1:alias:* | 1:setting:u*) ;;
     *:setting:*) __SA_print_setting "$2" "$3" ;;
-    *:alias:*) __sa_found=$__sa_found$3$__sa_nl ;;
-    *:valueless:*) ! __SA_may_save "$2" || command printf '\\command export %s\n' "$2" ;;
-    *:function:*) ! __SA_is_readable "$2" "$3" || __sa_found=$__sa_found$3$__sa_nl ;;
-    *)
-      __SA_may_save "$2" && __SA_quote "${3%.}" || return 0
-      if [ "$1" = readonly ]; then
-        command printf '\\command readonly %s=%s\n' "$2" "$__sa_quoted"
-      else
-        command printf '\\command unset -v %s && %s=%s\n' "$2" "$2" "$__sa_quoted"
-      fi ;;
+    *:alias:*) ! __SA_wins "a:$2" || __sa_found=$__sa_found$3$__sa_nl ;;
+    *:valueless:*) __SA_save_variable "$2" command printf '\\command export %s\n' "$2" ;;
+    *:function:*) ! __SA_wins "f:$2" || ! __SA_is_readable "$2" "$3" || __sa_found=$__sa_found$3$__sa_nl ;;
+    *:readonly:*) __SA_quote "${3%.}"; __SA_save_variable "$2" command printf '\\command readonly %s=%s\n' "$2" "$__sa_quoted" ;;
+    *) __SA_quote "${3%.}"; __SA_save_variable "$2" command printf '\\command unset -v %s && %s=%s\n' "$2" "$2" "$__sa_quoted" ;;
   esac
 }
 

@@ -16,7 +16,10 @@ __SA_look_again() {
 }
 
 __SA_load_traps() { :; }
+# dash has no descriptor above 9, so it hides the host's from the command. bash would not bring that back for an `exit`
+# in a function, and moves it out of the way instead.
 __SA_arm() {
+  [ "${__SA_channel-}:${BASH_VERSINFO+bash}" != 7:bash ] || eval 'exec 97>&7 7>&-; __SA_channel=97'
   __sa_leave='{ \__SA_note "$?"; \set +vx; } 2>/dev/null; \__SA_end && \:'
   __SA_trap_exit
   command alias trap=__SA_trap

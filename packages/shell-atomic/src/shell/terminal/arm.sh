@@ -7,7 +7,7 @@ __SA_trap_exit() {
   __SA_builtin trap "$__sa_leave" EXIT
   __SA_builtin trap - HUP TERM PIPE ALRM USR1 USR2 XCPU XFSZ
   [ -z "${BASH_VERSINFO-}" ] || __SA_builtin trap '\__SA_killed INT 130' INT
-  [ -z "${__SA_outcome-}" ] || __SA_builtin trap '\__SA_killed TERM 143' TERM VTALRM
+  [ -z "${__SA_channel-}" ] || __SA_builtin trap '\__SA_killed TERM 143' TERM VTALRM
 }
 __SA_end() { __SA_finish; }
 __SA_guarded() { [ -n "$__sa_marker" ] && __SA_redirects; }

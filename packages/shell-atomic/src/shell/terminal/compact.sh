@@ -13,21 +13,31 @@ __SA_print_settings() {
   for __sa_name; do eval "__SA_print_setting $__sa_name \"\$__sa_setting_$__sa_name\""; done
 }
 
+# Keeps the last writer of each key, for the commands that are still running.
+__SA_add_writers() {
+  for __sa_name; do
+    case $__sa_name in @*) __sa_found=" $__sa_name"; continue ;; esac
+    case "$__sa_won " in *" $__sa_name "*) ;; *) __sa_won="$__sa_won$__sa_found $__sa_name" __sa_found= ;; esac
+  done
+  __sa_facts="$__sa_facts __SA_wrote='$__sa_won'"
+}
+
 # Another compaction may have published the same checkpoint first, and then this one finishes its work.
 __SA_publish() {
   eval "__SA_sort_names $__SA_touched"
   __SA_compose
+  eval "__SA_add_writers $__SA_wrote"
   __SA_add_directory "$__SA_cwd" "$__SA_oldpwd"
   __sa_facts="$__sa_facts __SA_excluded='$__SA_excluded'"
   if [ -n "$__SA_defines" ]; then
     __SA_look_again
     __SA_add_definitions
-    __sa_text=$__sa_text$(eval "__SA_print_settings $__sa_keys")$__sa_nl __sa_facts="$__sa_facts __SA_defines=1"
+    __sa_text=$__sa_text$(eval "__SA_print_settings $__sa_set")$__sa_nl __sa_facts="$__sa_facts __SA_defines=1"
   fi
   __SA_lighten
   __SA_builtin umask 077
   set -C -- "$__sa_temp/$__sa_at.checkpoint$$" "$__sa_state/checkpoints/$__sa_at"
-  { __SA_print_step "$__sa_text" '' >"$1" && __SA_files ln "$1" "$2"; } || [ -e "$2" ] || return 1
+  { __SA_print_step >"$1" && __SA_files ln "$1" "$2"; } || [ -e "$2" ] || return 1
   [ -z "$__SA_defines" ] || __SA_compile "$2" "$1" || :
 }
 

@@ -3,17 +3,17 @@
 # A listing is a series of records, one for each thing that a command can change. Each is $__sa_tag, a kind, a space, a
 # name, a newline and some text that differs whenever the thing does. For the kind `setting`, the text is the code that
 # restores it. A step applies variables at once, and leaves the rest to these two, so that they cannot upset later steps.
+# Steps of version 2 may hold pipefail, which no command could now turn off.
 __SA_define() { __sa_defined=$__sa_defined$1; }
-__SA_setting() { __sa_settings=$__sa_settings$2$__sa_nl; }
+__SA_setting() { [ "$1" = option_pipefail ] || __sa_settings=$__sa_settings$2$__sa_nl; }
 __sa_had='' __sa_surveyed=1 __sa_defined='' __sa_settings='' __sa_nl='
 '
 
-# Under `set -e` any program can change the state, by failing.
 __SA_remember() {
   __SA_read_options
   __sa_had_options=$__sa_options __sa_had_flags=$__sa_flags __sa_had_oldpwd=${OLDPWD-}
   __sa_surveyed=
-  if [ -n "${__SA_compacting-}$__sa_flags" ] || __SA_has_hooks || ! __SA_runs_only_programs; then
+  if [ -n "${__SA_compacting-}" ] || __SA_has_hooks || ! __SA_runs_only_programs; then
     __SA_survey __sa_had
     __sa_surveyed=1
   fi
@@ -33,13 +33,9 @@ __SA_runs_only_programs() {
   done
 }
 
-# The options that end a script or export our variables are off while our code runs. `set -e` is not carried past a
-# failure, which would have ended a lasting shell.
+# `set -a` carries on, but is off while our code runs. -e, -u and pipefail are meant for one script, and end with it.
 __SA_is_as_remembered() {
-  __sa_flags=
-  case $__sa_dash in *a*) __sa_flags=a ;; esac
-  case $__sa_status:$__sa_dash in 0:*e*) __sa_flags=${__sa_flags}e ;; esac
-  case $__sa_dash in *u*) __sa_flags=${__sa_flags}u ;; esac
+  case $__sa_dash in *a*) __sa_flags=a ;; *) __sa_flags= ;; esac
   { [ -z "$__sa_surveyed" ] || __SA_is_same; } &&
     [ "$__sa_flags:$__sa_options:${OLDPWD-}" = "$__sa_had_flags:$__sa_had_options:$__sa_had_oldpwd" ]
 }

@@ -13,6 +13,7 @@ __SA_finish() {
     case $__sa_here in /*) ;; *) case ${PWD-} in /*) __sa_here=$PWD ;; *) __sa_here=$__sa_start ;; esac ;; esac
     if [ -n "$__sa_trapped" ]; then (__SA_plainly __SA_commit); else __SA_plainly __SA_commit; fi
   fi
+  [ -z "$__sa_signal" ] || __SA_tell killed "SIG$__sa_signal" || :
   [ -z "$__sa_marker" ] || __SA_report
   return "$__sa_status"
 }
@@ -20,8 +21,9 @@ __SA_finish() {
 # A file size limit must fail our writes, not end the shell.
 __SA_commit() {
   __SA_builtin trap '' XFSZ
+  [ -z "${__SA_channel-}" ] || __SA_tell ended "$__sa_here" "$!" "$__sa_job"
+  [ -z "${__SA_unsaved-}" ] || return 0
   __SA_look_again
-  [ -z "${__SA_outcome-}" ] || __SA_builtin printf %s "$__sa_here" 2>/dev/null >"$__SA_outcome"
   __sa_redefined=
   [ -z "$__sa_definitions" ] || __SA_is_as_remembered || __sa_redefined=1
   case $__sa_now in "$__sa_was") [ "$__sa_redefined$__sa_here" != "$__sa_start" ] || return 0 ;; esac
@@ -31,7 +33,8 @@ __SA_commit() {
 
 # For the trap of a signal: ends the shell with the status $2 and nothing saved. The command's EXIT trap still runs.
 __SA_killed() {
-  __sa_here=/ __sa_marker=
-  [ -z "${__SA_outcome-}" ] || __SA_builtin printf "SIG$1" 2>/dev/null >|"$__SA_outcome" || :
+  __sa_here=/ __sa_marker='' __sa_signal=${__SA_channel:+$1}
+  # zsh may not reach __SA_finish from here, and dash has its channel back only there.
+  [ "${__SA_channel:-7}" = 7 ] || __SA_tell killed "SIG$1" || :
   __SA_builtin exit "$2"
 }

@@ -18,25 +18,14 @@ __SA_claim() {
 # Git Bash shows the same mode for every directory.
 __SA_is_windows() { case ${OSTYPE-} in msys* | cygwin*) ;; *) return 1 ;; esac; }
 
-# The names that the host gave this shell tell what its start-up files did: what they unset stays unset, and only an
-# excluded name that they added deserves a word.
-__SA_compare_with_host() {
-  [ -n "${__SA_inherited+set}" ] || __SA_inherited=$(
-    __SA_run tr '\0\n' '\n_' <"/proc/$$/environ" | __SA_run sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/ \1/p' | __SA_run tr -d '\n'
-  ) 2>/dev/null
-  eval "set -- $__SA_inherited"
-  for __sa_name; do eval "[ -n \"\${$__sa_name+set}\" ]" || __SA_gone "$__sa_name"; done
-  eval "set -- $__sa_withheld"
-  __sa_found=
-  for __sa_name; do case "$__SA_inherited " in *" $__sa_name "*) ;; *) __sa_found="$__sa_found $__sa_name" ;; esac; done
-  __SA_warn_withheld "$__sa_found"
-}
-
 # The base is a snapshot without exports, and with the umask and limits. Checkpoint 0 has all else.
 __SA_describe() {
-  __SA_snapshot "\\umask $__sa_umask$__sa_nl$(__SA_print_limits)$__sa_nl"
   __SA_compare_with_host
+  __SA_snapshot "\\umask $__sa_umask$__sa_nl$(__SA_print_limits)$__sa_nl"
+  __SA_compare
   __SA_compose
+  [ -z "${__SA_channel-}" ] || __SA_hand_over
+  __SA_warn_withheld "$__sa_withheld"
   __SA_add_directory "$PWD" ''
   [ -n "$__sa_definitions" ] || return 0
   __SA_survey __sa_listing
@@ -61,7 +50,7 @@ __SA_build() {
   __SA_run mkdir "$__sa_new" "$__sa_new/log" "$__sa_new/checkpoints" "$__sa_new/$__sa_temp" &&
     __SA_builtin printf '#!%s -f\n%s\n' "$__sa_shell" "$1" >"$__sa_new/run" && __SA_run chmod 700 "$__sa_new/run" &&
     __SA_builtin printf '%s\n' "$__sa_snapshot" >"$__sa_new/base" && __SA_compile "$__sa_new/base" &&
-    __SA_print_step "$__sa_text" '' >"$__sa_new/checkpoints/0" || return 1
+    __SA_print_step >"$__sa_new/checkpoints/0" || return 1
   [ -z "$__sa_definitions" ] || __SA_compile "$__sa_new/checkpoints/0" || return 1
   shift
   __SA_quote "$__sa_shell"
@@ -94,7 +83,12 @@ __sa_umask=$(__SA_builtin umask)
 __SA_builtin umask 077
 __SA_builtin trap '' XFSZ
 __SA_claim "$__SA_dir"
-if [ ! -e "$__SA_dir/.shell-atomic" ] && __SA_create "$@"; then __sa_exclude=; fi
+# A terminal that stands takes nothing from this shell, but a host that listens is still after its secrets.
+if [ -e "$__SA_dir/.shell-atomic" ]; then
+  [ -z "${__SA_channel-}" ] || __SA_describe
+elif __SA_create "$@"; then
+  __sa_exclude=
+fi
 shift
 
 # Once a terminal stands, every scaffold is that of a loser or of a killed init.
@@ -102,5 +96,6 @@ __SA_run rm -rf "$__SA_dir"/.shell-atomic-work.?????????? 2>/dev/null
 __SA_require_terminal
 __SA_run ln "$__SA_dir/.shell-atomic/run" "$__SA_dir/run" 2>/dev/null || [ "$__SA_dir/run" -ef "$__SA_dir/.shell-atomic/run" ] ||
   __SA_fail "cannot make a hard link in $__SA_dir; choose a directory on a filesystem that has them"
+[ -s "$__SA_dir/.shell-atomic/started" ] || __SA_builtin echo 0 2>/dev/null 1<>"$__SA_dir/.shell-atomic/started"
 __SA_upgrade "$@" 2>/dev/null || __SA_fail "cannot upgrade the terminal in $__SA_dir; check its disk, or dispose of it"
 [ -z "$__sa_exclude" ] || __SA_add_patterns

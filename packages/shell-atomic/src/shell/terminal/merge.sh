@@ -20,9 +20,11 @@ __SA_merge() {
 }
 
 # A name like CONFIG_PATH may hold one path or a URL, and of two such values the later wins. A list keeps some element
-# when it is edited, or else started empty and has a colon in it or a name that is known.
+# when it is edited, or else started empty and has a colon in it or a name that is known. A compaction cannot see into the
+# host's PATH, so it takes every change to that for an edit.
 __SA_is_list() {
   case $2$3$4 in *://*) return 1 ;; esac
+  case $1:$2 in PATH:*/__SA_host__*) return 0 ;; esac
   case $2/$1/$3$4 in /PATH/* | /*_DIRS/* | /*LIBRARY_PATH/* | /*INCLUDE_PATH/* | /*PREFIX_PATH/* | /PKG_CONFIG_PATH/*) [ -n "$2" ] || return 0 ;; esac
   case $2/$1 in /PYTHONPATH | /NODE_PATH | /CLASSPATH | /MANPATH | /INFOPATH | /CPATH | /CDPATH | /GOPATH | /GEM_PATH) return 0 ;; esac
   [ -n "$2" ] || case $3$4 in *:*) return 0 ;; esac

@@ -10,10 +10,10 @@ __SA_read() {
   __sa_attempt=0
   while [ "$((__sa_attempt += 1))" != 200 ]; do
     for __sa_file in "$__sa_state"/checkpoints/*; do
-      __SA_at='' __SA_steps='' __SA_touched='' __SA_defines='' __SA_merges='' __SA_excluded='' __SA_unscrubbed=''
+      __SA_at='' __SA_steps='' __SA_touched='' __SA_defines='' __SA_merges='' __SA_excluded='' __SA_unscrubbed='' __SA_wrote=''
       __sa_at=${__sa_file##*/}
       case $__sa_at in *[!0-9]*) continue ;; esac
-      while __SA_load "$__sa_file" && [ "${__SA_at#2:}" = "$__sa_at" ]; do
+      while __SA_load "$__sa_file" && [ "${__SA_at#[23]:}" = "$__sa_at" ]; do
         __sa_file=$__sa_state/log/$((__sa_at + 1))
         [ -e "$__sa_file" ] || { [ -d "$__sa_temp" ]; return "$?"; }
         __sa_at=$((__sa_at + 1))

@@ -77,6 +77,9 @@ __SA_has_hooks() {
 }
 
 __SA_prompt() {
+  __SA_has_hooks || [[ -n ${chpwd_functions-} ]] || return 0
   local __sa_hook
   for __sa_hook in "${__sa_hooks[@]}"; do "$__sa_hook"; done </dev/null >/dev/null 2>&1
+  __SA_look
+  __sa_prompted=$__sa_now
 }

@@ -14,13 +14,4 @@ __SA_compare() {
 
 # Touching a readonly variable would end the whole step.
 __SA_add_unset() { __sa_text+="[[ \${(t)$1-} == *-readonly* ]] || \\builtin unset -v '$1'"$'\n' }
-
-# One command for all is quicker to restore. A readonly variable fails it, and then each is tried alone.
-__SA_add_exports() {
-  __sa_text+='() { \eval '\''\builtin export "$@"'\'' || while (($#)) { \eval '\''\builtin export "$1"'\''; \shift; } }'
-  for __sa_name; do
-    __SA_quote "${(P)__sa_name}"
-    __sa_text+=" $__sa_name=$__sa_quoted"
-  done
-  __sa_text+=$'\n'
-}
+__SA_add_export() { __sa_text+="[[ \${(t)${1%%=*}-} == *-readonly* ]] || \\builtin export $1"$'\n' }

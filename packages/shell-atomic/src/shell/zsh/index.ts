@@ -1,38 +1,17 @@
-import type { Dialect } from '../dialect.js'
-import apply from './apply.zsh'
-import arrive from './arrive.zsh'
-import basics from './basics.zsh'
-import definitions from './definitions.zsh'
-import enter from './enter.zsh'
-import evaluate from './evaluate.zsh'
-import exported from './exports.zsh'
-import init from './init.zsh'
-import look from './look.zsh'
-import pause from './pause.zsh'
-import print from './print.zsh'
-import redefine from './redefine.zsh'
-import runtime from './runtime.zsh'
-import save from './save.zsh'
-import snapshot from './snapshot.zsh'
-
-export const zsh = (): Dialect => ({
-  name: 'zsh',
-  isRunning: `[ -n "\${ZSH_EVAL_CONTEXT+x}" ]`,
-  basics,
-  look,
-  exports: exported,
-  print,
-  pause,
-  snapshot,
-  init,
-  enter,
-  prelude: '',
-  runtime,
-  arrive,
-  apply,
-  evaluate,
-  traps: '',
-  save,
-  definitions,
-  redefine,
-})
+export { default as apply } from './apply.zsh'
+export { default as arrive } from './arrive.zsh'
+export { default as basics } from './basics.zsh'
+export { default as definitions } from './definitions.zsh'
+export { default as enter } from './enter.zsh'
+export { default as evaluate } from './evaluate.zsh'
+export { default as exported } from './exports.zsh'
+export { default as init } from './init.zsh'
+export { default as look } from './look.zsh'
+export { default as pause } from './pause.zsh'
+export { default as print } from './print.zsh'
+export { default as redefine } from './redefine.zsh'
+export { default as runtime } from './runtime.zsh'
+export { default as save } from './save.zsh'
+export { default as snapshot } from './snapshot.zsh'
+export const name = 'zsh'
+export const isRunning = `[ -n "\${ZSH_EVAL_CONTEXT+x}" ]`

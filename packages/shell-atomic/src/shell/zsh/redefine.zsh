@@ -11,11 +11,15 @@ __SA_print_changes() {
     __sa_head=${__sa_record%%$'\n'*}
     [[ -n ${(M)__sa_news:#$__sa_head$'\n'*} ]] || __SA_print_plainly ${__sa_head#* } "zmodload -u ${${=__sa_record}[5]}"
   done
-  for __sa_name in ${${(M)__sa_heads:#variable *}#* }; do ! __SA_may_save $__sa_name || __SA_print_variable $__sa_name; done
-  [[ -n ${__sa_in_base-} || -z ${(M)__sa_heads:#(function|alias|galias)*} ]] || __SA_print_defined "$(
-    __SA_print_changed_functions
-    __SA_print_changed_aliases aliases
-    __SA_print_changed_aliases galiases
+  for __sa_name in ${${(M)__sa_heads:#variable *}#* }; do __SA_save_variable $__sa_name __SA_print_variable $__sa_name; done
+  [[ -z ${__sa_in_base-} && -n ${(M)__sa_heads:#(function|alias|galias)*} ]] || return 0
+  local -aU __sa_functions __sa_aliases
+  __SA_find_functions
+  __SA_find_aliases aliases
+  __SA_find_aliases galiases
+  __SA_print_defined "$(
+    __SA_print_functions $__sa_functions
+    for __sa_name in $__sa_aliases; do builtin alias -L -- $__sa_name || builtin print -r -- "\\builtin unalias -- ${(q)__sa_name}"; done
   )"
 }
 
@@ -27,21 +31,21 @@ __SA_old_words() {
 }
 
 # A copy that `functions -c` made has the source of its original, so only its name shows that it is new.
-__SA_print_changed_functions() {
+__SA_find_functions() {
   local -a __sa_then __sa_present=(${(k)functions_source})
   local -aU __sa_names=(${${(M)__sa_heads:#function *}#* })
   ! __SA_old_words __sa_then functions || __sa_names+=(${__sa_then:|__sa_present} ${__sa_present:|__sa_then})
-  __SA_print_functions $__sa_names
+  for __sa_name in $__sa_names; do [[ $__sa_name == __SA_* ]] || ! __SA_wins f:$__sa_name || __sa_functions+=($__sa_name); done
 }
 
-__SA_print_changed_aliases() {
+__SA_find_aliases() {
   local -a __sa_words
   __SA_old_words __sa_words $1 || return 0
   (( $#__sa_words > 1 )) || __sa_words=()
   local -A __sa_then=("${(@)__sa_words}") __sa_present=("${(@kvP)1}")
   for __sa_name in ${(k)__sa_then} ${(k)__sa_present}; do
     [[ "${__sa_then[$__sa_name]+=}$__sa_then[$__sa_name]" != "${__sa_present[$__sa_name]+=}$__sa_present[$__sa_name]" ]] || continue
-    builtin alias -L -- $__sa_name || builtin print -r -- "\\builtin unalias -- ${(q)__sa_name}"
+    ! __SA_wins a:$__sa_name || __sa_aliases+=($__sa_name)
   done
 }
 
@@ -69,11 +73,12 @@ __SA_print_variable() {
   builtin print -r -- '}'
 }
 
-# These belong to a shell that a person types at, or trace it. The flags a, e and u are saved apart.
+# These belong to a shell that a person types at, or trace it. `set -a` is saved apart, and -e, -u and pipefail end
+# with their command.
 __SA_print_option() {
   case $1 in
     (allexport | errexit | errreturn | unset | xtrace | verbose | sourcetrace | exec | onecmd | singlecommand | privileged) ;;
-    (interactive | zle | monitor | shinstdin | stdin | login | rcs | globalrcs | restricted | emacs | vi | hashdirs) ;;
+    (interactive | zle | monitor | shinstdin | stdin | login | rcs | globalrcs | restricted | emacs | vi | hashdirs | pipefail) ;;
     (*) __SA_print_setting option_$1 "\\builtin ${${2/off/un}/on}setopt $1" ;;
   esac
 }

@@ -25,8 +25,9 @@ __SA_trap_exit() {
   zshexit_functions+=(__SA_hook)
   builtin trap '{ \__SA_note "$?"; \set +vx; } 2>/dev/null; \__SA_end && \:' EXIT
   builtin trap '{ \__SA_note $?; [[ ! -o errexit ]]; } 2>/dev/null || { { \set +x; } 2>/dev/null; \__SA_end || \:; }' ZERR
+  builtin trap - XFSZ
   builtin trap '\__SA_killed HUP 129' HUP
-  [[ -z ${__SA_outcome-} ]] || builtin trap '\__SA_killed TERM 143' TERM VTALRM
+  [[ -z ${__SA_channel-} ]] || builtin trap '\__SA_killed TERM 143' TERM VTALRM
   [[ -z $__sa_marker || $__SA_command != *trap* ]] ||
     exit() { __sa_exited=$((${1:-$?} & 255)); __SA_hook; builtin exit "$__sa_exited" }
   [[ -z $__sa_marker ]] || ! __SA_redirects || exec {__sa_out}>&1

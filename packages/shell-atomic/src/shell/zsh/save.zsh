@@ -13,7 +13,7 @@ __SA_link() {
   __SA_has_tools || { __SA_link_with_ln "$@"; return $? }
   builtin sysopen -w -o creat,excl,cloexec -m 600 -u __sa_fd "$1" || return 75
   {
-    builtin zf_chmod 600 "$1" && __SA_print_delta >&$__sa_fd && builtin zf_ln "$1" "$2"
+    builtin zf_chmod 600 "$1" && __SA_print_step >&$__sa_fd && builtin zf_ln "$1" "$2"
   } always {
     exec {__sa_fd}>&-
   }
