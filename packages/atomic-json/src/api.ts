@@ -3,7 +3,7 @@ import { type Awaitable, aFunction, check, type PathLike, runAsync, runSync, typ
 import { fileOf } from './commit.js'
 import { snapshot } from './document/check.js'
 import { withDefaults } from './document/defaults.js'
-import { merge, withUnsaved } from './document/merge.js'
+import { changedError, merge } from './document/merge.js'
 import { copy } from './document/tree.js'
 import { editing, type MutateContext } from './editing.js'
 import { type JsonOptions, settingsOf, type Untyped } from './options.js'
@@ -108,11 +108,9 @@ function* writing(
   const replace = (doc: unknown): unknown => {
     try {
       // The merge reads all of its target, which a format would take for copying if that were `doc` itself.
-      return base === undefined
-        ? next
-        : merge(base, withDefaults(next, settings.defaults), copy(doc), settings.path)
+      return base === undefined ? next : merge(base, withDefaults(next, settings.defaults), copy(doc), true)
     } catch (conflict) {
-      throw withUnsaved(conflict, next)
+      throw changedError(settings.path, next, conflict)
     }
   }
   yield* editFile(fileOf(settings), editing.bind(undefined, [settings], replace, 'write'), sync)

@@ -1,5 +1,6 @@
 // Between bytes, which @x/atomic-file commits, and the drafts that changes work on.
 import { type FileRequest, KEEP } from '@x/atomic-file/internal'
+import { codeOf } from '@x/core'
 import { Draft } from './document/draft.js'
 import { encode } from './document/encoding.js'
 import { type Source, sourceOf } from './document/source.js'
@@ -35,8 +36,8 @@ export function fileOf(settings: Settings): FileRequest {
     try {
       bytes[DRAFT] = draftOf(bytes, settings)
       return bytes[DRAFT].doc === undefined
-    } catch {
-      return true
+    } catch (error) {
+      return codeOf(error) === 'EJSONPARSE'
     }
   }
   const own = { newMode: 0o600, directoryMode: 0o700, checkSize: sizeCheck(settings), isBlank }

@@ -1,12 +1,13 @@
 // What a change does to its files' bytes. When and how those are committed is up to @x/atomic-file.
 import { type Edit, type EditContext, type KEEP, REMOVE } from '@x/atomic-file/internal'
 import { badArgument } from '@x/core'
-import { changeOf } from './commit.js'
 import { withDefaults } from './document/defaults.js'
 import type { Editing } from './formats/format.js'
 import { before, type Next, type Opened, open, render, validate } from './opened.js'
 import type { Settings, Untyped } from './options.js'
+import { redoing } from './redo.js'
 import { checkReturned } from './returns.js'
+import type { Form } from './types.js'
 
 export interface MutateContext {
   /** Aborts if the lock is lost or the call's own signal aborts, after which nothing will be written. */
@@ -16,9 +17,6 @@ export interface MutateContext {
   /** Deletes the file and its backup, in place of any change. `mutate` then gives `undefined`. */
   remove(): void
 }
-
-/** Whose callback it is: that of `mutate` or `write`, or of a `transaction` on one bare file or on a list. */
-type Form = 'mutate' | 'write' | 'bare' | 'list'
 
 export function* editing(
   all: readonly Settings[],
@@ -56,6 +54,7 @@ export function* editing(
     'The callback',
     settings.path,
   )
+  // It has no `redo`: whatever another program has saved meanwhile would be lost.
   if (isRemoved) return { changes: [REMOVE], result: form === 'mutate' ? undefined : result }
 
   if (form === 'write') docs[0] = result
@@ -70,10 +69,15 @@ export function* editing(
   for (const file of files) {
     const next = render(file, docs[nexts.length], texts, form === 'mutate' || form === 'write')
     nexts.push(next)
-    changes.push(changeOf(file.stored, next.source))
+    changes.push(next.change)
   }
   for (const [index, file] of files.entries()) {
     if (file.settings.schema) yield* validate(file, nexts[index]?.value, call.sync)
   }
-  return { changes, result: form === 'mutate' ? nexts[0]?.value : result }
+  // What `write` does is no user's callback, and may run again.
+  const redo =
+    form === 'write'
+      ? editing.bind(undefined, all, callback, form)
+      : redoing.bind(undefined, files, nexts, form, result)
+  return { changes, result: form === 'mutate' ? nexts[0]?.value : result, redo }
 }

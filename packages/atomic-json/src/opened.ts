@@ -1,8 +1,8 @@
 // One file's part in a change: from its bytes to the document that a callback gets, and back.
-import { readVersion } from '@x/atomic-file/internal'
+import { type KEEP, readVersion } from '@x/atomic-file/internal'
 import { codeOf, type Steps } from '@x/core'
 import { mentionBackup, refuseReset } from './backup.js'
-import { draftOf, fileOf } from './commit.js'
+import { changeOf, draftOf, fileOf } from './commit.js'
 import { snapshot } from './document/check.js'
 import { withDefaults, withoutDefaults } from './document/defaults.js'
 import { differenceOf } from './document/difference.js'
@@ -19,7 +19,8 @@ import { newIssues } from './schema-issues.js'
 
 export interface Opened {
   readonly settings: Settings
-  /** What the file holds, or `undefined` if that is damaged. */
+  readonly bytes: Buffer | undefined
+  /** Their text, or `undefined` if they are damaged. */
   readonly stored: Source | undefined
   /** The text that is edited: the file's own, its backup's or a migration's. */
   readonly draft: Draft
@@ -28,10 +29,11 @@ export interface Opened {
   readonly doc: unknown
 }
 
-/** A new document: as readers will see it, and its text. */
+/** A new document: as readers will see it, its text, and what that takes. */
 export interface Next {
   readonly value: unknown
   readonly source: Source
+  readonly change: Buffer | typeof KEEP
 }
 
 /** What stands in for a file without a document. In some formats one that exists and is empty needs no default. */
@@ -53,8 +55,8 @@ export function* open(
   asStored = false,
 ): Steps<Opened> {
   if (!bytes && (yield* comesBack(settings.path, sync))) {
-    const { checkSize } = fileOf(settings).settings
-    bytes = yield* readVersion(settings.path, sync, checkSize)
+    const { checkSize, isBlank } = fileOf(settings).settings
+    bytes = yield* readVersion(settings.path, sync, checkSize, isBlank)
   }
   let draft: Draft
   let stored: Source | undefined
@@ -75,7 +77,7 @@ export function* open(
     doc = draft.doc
   }
   if (settings.defaults && !asStored) doc = withDefaults(doc, settings.defaults)
-  return { settings, stored, draft, exists, doc }
+  return { settings, bytes, stored, draft, exists, doc }
 }
 
 /** A new copy of the document as it was opened, without its defaults. */
@@ -94,10 +96,9 @@ export function render(file: Opened, doc: unknown, others?: readonly Editing[], 
   const isWanted = creates && (settings.initial !== undefined || defaults)
   const staysAway =
     !isWanted && !file.exists && stored && !differenceOf(checked.value, before(file, settings))
-  return {
-    source: staysAway ? stored : draft.render(checked, others),
-    value: defaults ? withDefaults(checked.value, defaults) : checked.value,
-  }
+  const source = staysAway ? stored : draft.render(checked, others)
+  const value = defaults ? withDefaults(checked.value, defaults) : checked.value
+  return { value, source, change: changeOf(stored, source) }
 }
 
 /** Comes after `render`, so that nothing a schema does to the document can reach the file. */

@@ -25,17 +25,15 @@ let miss = { path: '', until: 0 }
 
 export function* reading(settings: Settings, sync: boolean): Steps<unknown> {
   const { path } = settings
-  let found = yield* stored(settings, sync)
-  if (!found.bytes) {
-    const isBusy =
-      clock() < miss.until && path !== miss.path && paths.dirname(path) === paths.dirname(miss.path)
-    if (yield* comesBack(path, sync, isBusy ? 0 : GRACE_MS)) found = yield* stored(settings, sync)
-    else miss = { path, until: clock() + SAVE_MS }
-  }
-  const hasBackup = found.doc === undefined && settings.backup && (yield* findBackup(path, sync))
-  // The file and its backup may both have been created since it was read.
-  if (hasBackup) found = yield* stored(settings, sync)
-  const { bytes, doc, error } = found
+  const first = yield* stored(settings, sync)
+  if (first.doc !== undefined) return yield* outputFor(first.doc, settings, sync)
+  const isBusy =
+    clock() < miss.until && path !== miss.path && paths.dirname(path) === paths.dirname(miss.path)
+  if (!first.bytes && !(yield* comesBack(path, sync, isBusy ? 0 : GRACE_MS)))
+    miss = { path, until: clock() + SAVE_MS }
+  const hasBackup = settings.backup && (yield* findBackup(path, sync))
+  // A save may have begun during the first read, or the file and its backup both have been created since.
+  const { bytes, doc, error } = yield* stored(settings, sync)
   if (doc !== undefined) return yield* outputFor(doc, settings, sync)
   if (settings.ifCorrupt === 'reset' && (error ? codeOf(error) === 'EJSONPARSE' : bytes && hasBackup)) {
     // A change that changes nothing resets the file, unless another caller has done so meanwhile.
@@ -54,7 +52,8 @@ function* stored(settings: Settings, sync: boolean): Steps<Reading> {
     if (bytes !== last.bytes) last = parsed(bytes, settings)
     return last
   }
-  return look(yield* readVersion(settings.path, sync, sizeCheck(settings)))
+  const isBlank = (bytes: Buffer): boolean => look(bytes).doc === undefined
+  return look(yield* readVersion(settings.path, sync, sizeCheck(settings), isBlank))
 }
 
 export function parsed(bytes: Buffer | undefined, settings: Settings): Reading {

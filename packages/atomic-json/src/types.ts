@@ -1,5 +1,8 @@
 import type { JsonOptions, Untyped } from './options.js'
 
+/** Whose callback it is: that of `mutate` or `write`, or of a `transaction` on one bare file or on a list. */
+export type Form = 'mutate' | 'write' | 'bare' | 'list'
+
 /** The document that a default suggests. What it leaves empty (`{}`, `[]`, `null`) may hold anything. */
 export type Inferred<Initial> = 0 extends 1 & Initial
   ? Untyped

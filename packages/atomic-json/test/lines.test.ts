@@ -1,4 +1,12 @@
-import { appendFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs'
 import { jsonLines } from '@x/atomic-json'
 import { expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
@@ -124,6 +132,18 @@ test('a line that is too long can be passed over, and a torn one does not length
   const codes = []
   expect(await all(log.read({ onError: ({ code }) => codes.push(code) }))).toEqual([1, 2, 3])
   expect(codes).toEqual(['EJSONLIMIT'])
+})
+
+testWith(posix)('an append after a last line of 700 MB takes little memory, and can be read', async () => {
+  const log = logWith('1\n', { maxBytes: 1000 })
+  truncateSync(log.path, 700 << 20)
+  const [writer] = await actors(1)
+  const megabytes = await writer.run((x, path) => {
+    x.json.jsonLines(path).appendSync(2)
+    return process.resourceUsage().maxRSS >> 10
+  }, log.path)
+  expect(megabytes).toBeLessThan(400)
+  expect(await all(log.read({ onError() {} }))).toEqual([1, 2])
 })
 
 test('compacting keeps the text of each record that stays, long integers included', async () => {

@@ -1,7 +1,7 @@
 import { type Edit, editFile, KEEP, readVersion } from '@x/atomic-file/internal'
 import { fs, runAsync, runSync } from '@x/core'
 import { mentionBackup, refuseReset, restore } from '../backup.js'
-import { changeOf, fileOf } from '../commit.js'
+import { fileOf } from '../commit.js'
 import { sourceOf } from '../document/source.js'
 import { isContainer } from '../document/tree.js'
 import { placeOf, unsupportedFormat } from '../errors.js'
@@ -50,7 +50,7 @@ function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): R
   if (!file.exists) yield* refuseReset(settings, false)
   const next = step(file.doc)
   return {
-    changes: [next === undefined ? KEEP : changeOf(file.stored, render(file, next).source)],
+    changes: [next === undefined ? KEEP : render(file, next).change],
     result: undefined,
   }
 }

@@ -4,18 +4,21 @@ import { placeOf } from '../errors.js'
 import { differenceOf, readsBackAs } from './difference.js'
 import { isObject, own, put } from './tree.js'
 
-/** Makes in `theirs`, in place, what changed from `base` to `ours`. `undefined` is a value that is absent. */
+/**
+ * Makes in `theirs`, in place, what changed from `base` to `ours`. `undefined` is a value that is absent.
+ * Throws the keys of a place that both changed, unless `mayAgree` and both gave it one value.
+ */
 export function merge(
   base: unknown,
   ours: unknown,
   theirs: unknown,
-  path: string,
+  mayAgree = false,
   keys: string[] = [],
 ): unknown {
   if (isObject(ours) && isObject(theirs) && (base === undefined || isObject(base))) {
     for (const key of Object.keys({ ...base, ...ours })) {
       keys.push(key)
-      put(theirs, key, merge(own(base, key), own(ours, key), own(theirs, key), path, keys))
+      put(theirs, key, merge(own(base, key), own(ours, key), own(theirs, key), mayAgree, keys))
       keys.pop()
     }
     return theirs
@@ -24,15 +27,15 @@ export function merge(
   if (!differenceOf(base, theirs, readsBackAs)) return ours
   // Two increments, or two takers of one job, look like agreement, and yet one of them would be lost.
   const mayCount = Array.isArray(ours) || (!isObject(ours) && /^-?\d/.test(String(ours)))
-  if (!mayCount && !differenceOf(ours, theirs)) return theirs
-  throw conflictError(path, keys)
+  if (mayAgree && !mayCount && !differenceOf(ours, theirs)) return theirs
+  throw keys
 }
 
-export function conflictError(path: string, keys: string[], options?: ErrorOptions): FileError {
-  const message = `Another program changed ${path} at ${placeOf(keys)}. Its save stands, and error.unsaved has yours.`
-  return new FileError('EFILECHANGED', path, message, options)
+/** `reason` is what `merge` threw, or why its result was refused. Logging the error leaves out `unsaved`. */
+export function changedError(path: string, unsaved: unknown, reason: unknown): FileError {
+  const isPlace = Array.isArray(reason)
+  const how = isPlace ? `at ${placeOf(reason)}` : 'so that your change does not fit'
+  const message = `Another program changed ${path} ${how}. Its save stands, and error.unsaved has your document.`
+  const error = new FileError('EFILECHANGED', path, message, isPlace ? undefined : { cause: reason })
+  return Object.defineProperty(error, 'unsaved', { value: unsaved })
 }
-
-/** The document may hold secrets, so logging the error leaves it out. */
-export const withUnsaved = (error: unknown, value: unknown): unknown =>
-  Object.defineProperty(error, 'unsaved', { value })
