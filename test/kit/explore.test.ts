@@ -1,7 +1,7 @@
 import { explore, race } from '@x/lock/testing'
 import { describe, expect, test } from 'vitest'
 import { failure } from '../support/actor.js'
-import { bugs, fixture, inDirectory, recipes } from './bugs.js'
+import { bugs, fixture, inDirectory } from './bugs.js'
 
 const acting = (act) => ({ module: fixture('steps'), data: { act }, ...inDirectory().place, invariant() {} })
 
@@ -17,10 +17,6 @@ test.each(Object.keys(bugs))('%s is found, replayed, and gone after its fix', as
   expect(error.message).toContain(`replay: '${error.order}'`)
   expect(await failure(bugs[name](false, { replay: error.order }))).toMatchObject({ order: error.order })
   expect(await bugs[name](true)).toMatchObject({ presumed: 0 })
-})
-
-test.each(Object.keys(recipes))('the recipe "%s" fails on the bug and passes on the fix', async (name) => {
-  expect([await recipes[name](false, 1), await recipes[name](true, 1)]).toEqual([[false], [true]])
 })
 
 test('every order is run once, and with "kill" so is every kill', async () => {

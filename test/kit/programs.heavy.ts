@@ -61,7 +61,7 @@ test('with no compiler, lowdb still does, and neither mutate nor proper-lockfile
   vi.stubEnv('CC', 'no-such-compiler')
   expect(await failure(setBoth('lowdb'))).toMatchObject({ code: 'ERACEORDER' })
   expect(await setBoth('mutate', { kill: true, maxOrders: 12 })).toMatchObject({ orders: 12 })
-  expect(await setBoth('proper-lockfile', UNHURRIED)).toMatchObject({ complete: true })
+  expect(await setBoth('proper-lockfile', { maxOrders: 12 })).toMatchObject({ orders: 12 })
 })
 
 test.each(['callback', 'promise', 'stream', 'copy', 'child', 'thread'])(

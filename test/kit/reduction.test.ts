@@ -60,6 +60,14 @@ test('control: switching only before a change loses an ending', async () => {
   await expect(losesNothing((steps, _, at) => steps[at].op !== 'read', some(2, 5))).rejects.toThrow()
 })
 
+test('a run that strays from its order is noted, and what follows from it comes later', () => {
+  const turnsOf = (...indexes) => indexes.map((index) => ({ index, kill: false, ready: [0, 1], victims: [] }))
+  const orders = new Orders(false, [{ index: 1, kill: false }])
+  orders.take()
+  orders.branch(turnsOf(0, 0))
+  expect([orders.strayed, orders.depth]).toEqual([true, 1])
+})
+
 test('programs that never meet are run only one after another', async () => {
   const writing = (file) => Array(4).fill({ op: 'write', file })
   expect(await endings([writing('a'), writing('b')], matters)).toHaveLength(2)

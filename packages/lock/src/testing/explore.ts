@@ -78,9 +78,9 @@ async function exploreWorkers(options: ExploreOptions): Promise<ExploreReport> {
     return { failure: cause && { cause, timeline: trial.story, more }, presumed: trial.presumed }
   }
 
-  const { exhausted, ...report } = await search(options, attempt).finally(() => pool.close())
+  const { exhausted, orders, presumed } = await search(options, attempt).finally(() => pool.close())
   for (const { error } of pool.lateErrors()) throw error
-  if (exhausted) return report
+  if (exhausted) return { orders, presumed }
   const advice = 'Use fewer checkpoints or processes, or raise "maxOrders".'
-  throw testingError('ERACELIMIT', `The first ${report.orders} orders passed, but there are more. ${advice}`)
+  throw testingError('ERACELIMIT', `The first ${orders} orders passed, but there are more. ${advice}`)
 }

@@ -73,6 +73,9 @@ export class Orders {
   /** By their number of interruptions. */
   private readonly plans: (() => Move[])[][]
   private readonly known: Tree = new Map()
+  private taken: Move[] = []
+  /** Some run could not follow its order, as its programs do not repeat themselves. */
+  strayed = false
 
   constructor(
     private readonly kills: boolean,
@@ -87,12 +90,16 @@ export class Orders {
   }
 
   take(): Move[] {
-    return this.plans[this.depth]?.shift()?.() ?? []
+    this.taken = this.plans[this.depth]?.shift()?.() ?? []
+    return this.taken
   }
 
   /** Adds the orders that part from this run by one move, where that `matters`. An order has one kill at most. */
   branch(turns: Turn[], matters: (at: number, move: Move) => boolean = () => true): void {
-    let [tree, depth, mayKill] = [this.known, 0, this.kills]
+    const strayed = formatOrder(turns.slice(0, this.taken.length)) !== formatOrder(this.taken)
+    this.strayed ||= strayed
+    // Straying counts as an interruption, or each such run would offer all the simplest orders anew.
+    let [tree, depth, mayKill] = [this.known, Number(strayed), this.kills]
     for (const [at, turn] of turns.entries()) {
       const made = tree.get(nameOf(turn)) ?? new Map()
       tree.set(nameOf(turn), made)

@@ -39,7 +39,7 @@ export async function search(
   { replay, kill = false, maxOrders = 1000 }: SearchOptions,
   attempt: (plan: Move[], turns: Turn[], number: number) => Promise<Attempt>,
   affords: (tried: number, depth: number) => boolean = () => true,
-): Promise<ExploreReport & { exhausted: boolean }> {
+): Promise<ExploreReport & { exhausted: boolean; strayed: boolean }> {
   const orders = new Orders(kill, replay ? parseOrder(replay) : [])
   let [tried, presumed] = [0, 0]
   for (; orders.depth >= 0 && tried < maxOrders && affords(tried, orders.depth); tried++) {
@@ -55,7 +55,7 @@ export async function search(
     if (rest.presumed) presumed++
     if (!replay) orders.branch(turns, matters)
   }
-  return { orders: tried, presumed, exhausted: orders.depth < 0 }
+  return { orders: tried, presumed, exhausted: orders.depth < 0, strayed: orders.strayed }
 }
 
 /** Gives the invariant's objection, if it has one. */

@@ -21,7 +21,7 @@ export interface CommandsReport extends ExploreReport {
 }
 
 /** Without `maxOrders`, no order begins after this time, unless it is among the first and has one interruption. */
-const BUDGET = { ms: 15_000, first: 150 }
+const BUDGET = { ms: 15_000, first: 60 }
 
 /** `onOrder` is told how many orders have passed. */
 export async function exploreCommands(
@@ -76,7 +76,7 @@ async function exploreOn(
   const affords = (tried: number, depth: number): boolean =>
     maxOrders !== undefined || clock() - started < BUDGET.ms || (depth <= 1 && tried < BUDGET.first)
 
-  const { exhausted, ...report } = await search(options, attempt, affords)
-  const complete = exhausted && !replay && report.presumed === 0
+  const { exhausted, strayed, ...report } = await search(options, attempt, affords)
+  const complete = exhausted && !strayed && !replay && report.presumed === 0
   return { ...report, complete, varying: [...serial.oracle.varying] }
 }
