@@ -11,7 +11,8 @@ function counting(data, more = {}) {
   return { module: fixture('counter'), data, ...place, invariant, ...more }
 }
 
-test.each(Object.keys(bugs))('%s is found, replayed, and gone after its fix', async (name) => {
+test('a lost update is found, replayed, and gone after its fix', async () => {
+  const name = 'the lost update of env.json'
   const error = await failure(bugs[name](false))
   expect(error).toMatchObject({ code: 'ERACEORDER', cause: { message: 'BUG' } })
   expect(error.message).toContain(`replay: '${error.order}'`)

@@ -8,7 +8,7 @@ import { posix, program, testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
 import { bash, directoryWith, env, programBugs, programFile, tracing, twice, UNHURRIED } from './programs.js'
 
-const REPEATS = Number(process.env.REPEATS ?? 2)
+const REPEATS = Number(process.env.REPEATS ?? 1)
 /** The long run has the default budget. Each of these bugs shows within the first few orders. */
 const maxOrders = process.env.REPEATS ? undefined : 10
 

@@ -15,7 +15,11 @@ describe('a TypeScript worker', () => {
     const text = `import('@x/lock/testing')
       .then(({ race }) => race({ module: process.argv[1], cwd: process.argv[2], processes: 1 }))
       .then(({ results }) => console.log(JSON.stringify(results[0].value)), ({ message }) => console.log(message))`
-    const { stdout } = spawnSync(process.execPath, [...flags, '-e', text, module, dir], { encoding: 'utf8' })
+    // The checkout's own configuration would lead tsx to our sources, and not to the built package.
+    const env = { ...process.env, TSX_TSCONFIG_PATH: join(dir, 'tsconfig.json') }
+    writeFileSync(env.TSX_TSCONFIG_PATH, '{}')
+    const args = [...flags, '-e', text, module, dir]
+    const { stdout } = spawnSync(process.execPath, args, { encoding: 'utf8', env })
     return { stdout, right: `${JSON.stringify([42, dir])}\n` }
   }
 
