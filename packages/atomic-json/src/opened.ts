@@ -54,7 +54,7 @@ export function* open(
   sync: boolean,
   asStored = false,
 ): Steps<Opened> {
-  if (!bytes && (yield* comesBack(settings.path, sync))) {
+  while (!bytes && (yield* comesBack(settings.path, sync))) {
     const { checkSize, isBlank } = fileOf(settings).settings
     bytes = yield* readVersion(settings.path, sync, checkSize, isBlank)
   }

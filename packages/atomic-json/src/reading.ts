@@ -25,16 +25,17 @@ let miss = { path: '', until: 0 }
 
 export function* reading(settings: Settings, sync: boolean): Steps<unknown> {
   const { path } = settings
-  const first = yield* stored(settings, sync)
-  if (first.doc !== undefined) return yield* outputFor(first.doc, settings, sync)
+  let found = yield* stored(settings, sync)
+  if (found.doc !== undefined) return yield* outputFor(found.doc, settings, sync)
+  const hasBackup = settings.backup && (yield* findBackup(path, sync))
   const isBusy =
     clock() < miss.until && path !== miss.path && paths.dirname(path) === paths.dirname(miss.path)
-  if (!first.bytes && !(yield* comesBack(path, sync, isBusy ? 0 : GRACE_MS)))
-    miss = { path, until: clock() + SAVE_MS }
-  const hasBackup = settings.backup && (yield* findBackup(path, sync))
   // A save may have begun during the first read, or the file and its backup both have been created since.
-  const { bytes, doc, error } = yield* stored(settings, sync)
+  do found = yield* stored(settings, sync)
+  while (!found.bytes && (yield* comesBack(path, sync, isBusy ? 0 : GRACE_MS)))
+  const { bytes, doc, error } = found
   if (doc !== undefined) return yield* outputFor(doc, settings, sync)
+  if (!bytes) miss = { path, until: clock() + SAVE_MS }
   if (settings.ifCorrupt === 'reset' && (error ? codeOf(error) === 'EJSONPARSE' : bytes && hasBackup)) {
     // A change that changes nothing resets the file, unless another caller has done so meanwhile.
     const repair = editing.bind(undefined, [{ ...settings, schema: undefined }], () => {}, 'mutate')

@@ -6,6 +6,7 @@ import { withDefaults } from './document/defaults.js'
 import { Draft } from './document/draft.js'
 import { changedError, merge } from './document/merge.js'
 import { documentOf } from './document/source.js'
+import { copy } from './document/tree.js'
 import { before, type Next, type Opened, open, validate } from './opened.js'
 import type { Form } from './types.js'
 
@@ -43,9 +44,10 @@ function* merged(file: Opened, ours: Next, bytes: Buffer | undefined, sync: bool
   // From the three texts, where long integers have all their digits and defaults are absent.
   const exact = { ...settings, bigint: true }
   const theirs = file.exists && !now.exists ? undefined : before(now, exact)
-  const doc = merge(before(file, exact), documentOf(ours.source, exact), theirs)
-  const draft = new Draft(now.draft.source, exact)
-  const source = draft.render(draft.check(doc))
+  const [draft, mine] = [new Draft(now.draft.source, exact), new Draft(ours.source, exact)]
+  const doc = merge(before(file, exact), copy(mine.doc), theirs)
+  // What we added is spelled as in our text. Being a copy, it takes the place of none of theirs.
+  const source = draft.render(draft.check(doc, [mine.editing]), [mine.editing])
   const value = withDefaults(documentOf(source, settings), settings.defaults)
   yield* validate(now, value, sync)
   return { value, source, change: ours.change === KEEP ? KEEP : changeOf(now.stored, source) }

@@ -108,6 +108,24 @@ test('long integers keep their digits, and a change in the last digit is a chang
   expect((await failure(during(fileWith(before), (doc) => delete doc.last))).code).toBe('EFILECHANGED')
 })
 
+test.each([
+  [dotenv(), 'A=$HOME/x\n', 'A=$HOME/x\nZ=1\n', 'A=$HOME/x\nZ=1\nB=$HOME/x\n'],
+  [yaml(), 'A: 0755\n', '# c\nA: 0755\n', '# c\nA: 0755\nB: 0755\n'],
+])(
+  'a value that we copied is spelled as it would be without the save (%#)',
+  async (format, before, saved, after) => {
+    const path = fileWith(before)
+    await mutate(path, (doc) => save(path, saved) ?? void Object.assign(doc, { B: doc.A }), { format })
+    expect(textOf(path)).toBe(after)
+  },
+)
+
+test('a comment that they wrote in an array that we changed stays', async () => {
+  const path = fileWith('[\n  1, // old\n  2\n]')
+  await mutate(path, (list) => save(path, '[\n  1, // new\n  2\n]') ?? void list.push(3))
+  expect(textOf(path)).toBe('[\n  1, // new\n  2,\n  3\n]')
+})
+
 test('a second save during the merge is merged too', async () => {
   const path = fileWith('{}')
   const saves = ['{"a":1,"b":2}', '{"a":1}']

@@ -81,6 +81,22 @@ test('read waits for a file that is deleted and written anew', async () => {
   expect(await saving((path) => rmSync(path)).read()).toEqual(JSON.parse(SAVED))
 })
 
+test('read waits again for a file that comes back and goes once more', async () => {
+  const path = fileWith()
+  vi.spyOn(process, 'uptime').mockReturnValue(process.uptime())
+  let opens = 0
+  // It is there for every look but the first four openings.
+  onTestFinished(
+    intercept((call, proceed) => {
+      writeFileSync(path, '1')
+      if (call.name === 'open' && call.path === path && ++opens < 5) rmSync(path)
+      touch(dirname(path))
+      return proceed()
+    }),
+  )
+  expect(await read(path, { initial: 0 })).toBe(1)
+})
+
 test('read looks again at an old file that is emptied just as it is read', async () => {
   const path = fileWith('1')
   utimesSync(path, 1e9, 1e9)
