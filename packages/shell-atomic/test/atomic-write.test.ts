@@ -12,7 +12,7 @@ import { atomicWriteScript } from '@x/shell-atomic'
 import fc from 'fast-check'
 import { expect } from 'vitest'
 import { scratch } from '../../../test/support/scratch.js'
-import { eachShellWithDash, ok } from './shells.js'
+import { eachShell, ok } from './shells.js'
 
 const read = (path) => readFileSync(path, 'utf8')
 
@@ -22,7 +22,7 @@ function goodFile() {
   return { dir, path: `${dir}/file` }
 }
 
-eachShellWithDash(({ test, sweep, sh, shell, name }) => {
+eachShell(({ test, sweep, sh, shell, name }) => {
   const write = (path, from) => atomicWriteScript({ shell, path, from })
 
   /** Writer A stops half way; B, a subshell of the same shell, writes all of a longer text; then A goes on. */

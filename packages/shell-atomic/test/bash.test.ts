@@ -10,7 +10,7 @@ import { contents, eachShell, ok } from './shells.js'
 const nobody = 65534
 
 eachShell(
-  ({ test, terminal, sh, need }) => {
+  ({ test, sweep, terminal, sh, need }) => {
     testWith(need, procfs)('no process is started before the command of an ordinary user', async () => {
       const home = scratch()
       const user = process.getuid() === 0 ? { uid: nobody, gid: nobody } : {}
@@ -48,7 +48,7 @@ eachShell(
       expect(contents(dir)).toEqual(before)
     })
 
-    test('a command finds the history empty, and whatever it does to it, is saved', async () => {
+    sweep('a command finds the history empty, and whatever it does to it, is saved', async () => {
       const { out, home } = await terminal()
       expect(await out('history')).toBe('')
       const settings = [

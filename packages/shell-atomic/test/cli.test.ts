@@ -8,7 +8,7 @@ import { posix, program, root, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import manifest from '../package.json'
 import { homeWith } from './hosts.js'
-import { eachShell, ok, start } from './shells.js'
+import { eachShell, isHeavy, ok, start } from './shells.js'
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
 const node = (args, options) => start(process.execPath, args, options)
@@ -76,7 +76,7 @@ eachShell(
       })
     })
   },
-  ({ name }) => ['bash', 'zsh', 'dash'].includes(name),
+  ({ name }) => name === 'bash' || (isHeavy && ['zsh', 'dash'].includes(name)),
 )
 
 withBash('control: first uses that each replace the terminal lose all but the last', async () => {

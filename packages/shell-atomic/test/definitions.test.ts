@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { eachShell, ok, start } from './shells.js'
 
-eachShell(({ test, terminal, shell }) => {
+eachShell(({ test, sweep, terminal, shell }) => {
   const hasFunctions = shell !== 'sh'
 
   test("init's functions, aliases and options last; by default a command's do not", async () => {
@@ -14,7 +14,7 @@ eachShell(({ test, terminal, shell }) => {
     if (hasFunctions) expect(await out('f')).toBe('f\n')
   })
 
-  test('with the option, aliases are made, changed and removed for good', async () => {
+  sweep('with the option, aliases are made, changed and removed for good', async () => {
     const { out, dir, checkpoint } = await terminal({
       profile: 'alias old=true kept="echo 1"',
       definitions: true,

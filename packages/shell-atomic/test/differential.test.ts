@@ -4,10 +4,10 @@ import { expectSame, randomCommands, randomRc } from './differential.js'
 import { eachShell } from './shells.js'
 
 eachShell((target) => {
-  const { test, shell, name } = target
+  const { test, sweep, shell, name } = target
 
-  test('random commands give what they give in one long-lived shell', async () => {
-    await expectSame(target, randomRc, randomCommands(target, 1, 9))
+  sweep('random commands give what they give in one long-lived shell', async () => {
+    await expectSame(target, randomRc, randomCommands(target, 1, 21))
   })
 
   test("an rc's variables, umask and limits are there for its aliases, and what it unsets is not", async () => {
@@ -16,7 +16,7 @@ eachShell((target) => {
     expect(transcript).toMatch(/\/usr\/share\/\n0*77\n99\nunset\n/)
   })
 
-  test('a variable that is declared first and given a value later has its attributes', async () => {
+  sweep('a variable that is declared first and given a value later has its attributes', async () => {
     const commands = ['export B C', 'A=1 B=2', 'unset C', 'C=3', 'printenv A; printenv B; printenv C']
     if (name === 'bash' || name === 'zsh')
       commands.push('typeset -A map', 'map[k]=1; map[l]=2', 'echo ${map[k]}')

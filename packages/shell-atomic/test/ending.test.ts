@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { parseOutput } from '@x/shell-atomic'
 import { expect } from 'vitest'
-import { contents, eachShellWithDash, ok } from './shells.js'
+import { contents, eachShell, ok } from './shells.js'
 
 const marker = 'MARK'
 const failure = expect.toSatisfy((status) => status > 0)
@@ -59,7 +59,7 @@ const leftoversOf = {
   sh: [],
 }
 
-eachShellWithDash(({ test, sweep, terminal, shell, sh }) => {
+eachShell(({ test, sweep, terminal, shell, sh }) => {
   test('state is saved however the command ends', async () => {
     const { run, out, home } = await terminal()
     for (const [index, [ending, status, output]] of endings.entries()) {

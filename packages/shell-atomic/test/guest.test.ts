@@ -14,7 +14,7 @@ import { expect } from 'vitest'
 import { posix, procfs, program, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import { homeWith } from './hosts.js'
-import { contents, eachShell, ok, start } from './shells.js'
+import { contents, eachShell, isHeavy, ok, start } from './shells.js'
 
 const bin = fileURLToPath(new URL('../bin/shell-atomic.js', import.meta.url))
 const history = Array.from({ length: 500 }, (_, index) => `${index + 1}\n`).join('')
@@ -56,7 +56,7 @@ eachShell(
       expect((await historyAfter((run) => run('{\n:\n}\n')))[0]).not.toBe(history)
     })
   },
-  ({ shell }) => shell !== 'sh',
+  ({ shell }) => isHeavy && shell !== 'sh',
 )
 
 eachShell(({ test, sweep, terminal, sh, shell, path, need }) => {

@@ -18,7 +18,7 @@ import { contents, eachShell, ok, start } from './shells.js'
 const mode = (path) => statSync(path).mode & 0o777
 const refusal = (text) => ({ status: 126, stdout: '', stderr: expect.stringContaining(text) })
 
-eachShell(({ test, terminal, sh, shell, need }) => {
+eachShell(({ test, sweep, terminal, sh, shell, need }) => {
   async function expectAllRefused(dir, text) {
     const scripts = terminalScripts({ shell, dir })
     for (const script of [scripts.init(), scripts.wrap('echo ran'), scripts.dispose()]) {
@@ -43,24 +43,27 @@ eachShell(({ test, terminal, sh, shell, need }) => {
     expect(await out('echo $A')).toBe('1\n')
   })
 
-  test('an empty directory is made private; an open one with entries, or a foreign run, is refused', async () => {
-    const dir = scratch()
-    const init = terminalScripts({ shell, dir }).init()
-    chmodSync(dir, 0o755)
-    writeFileSync(`${dir}/run`, 'mine')
-    expect(await sh(init)).toMatchObject(refusal('open to other users'))
-    expect(mode(dir)).toBe(0o755)
-    chmodSync(dir, 0o700)
-    expect(await sh(init)).toMatchObject(refusal('run is not ours'))
-    await ok(sh(terminalScripts({ shell, dir }).dispose()))
-    expect(contents(dir)).toEqual({ run: 'mine' })
+  sweep(
+    'an empty directory is made private; an open one with entries, or a foreign run, is refused',
+    async () => {
+      const dir = scratch()
+      const init = terminalScripts({ shell, dir }).init()
+      chmodSync(dir, 0o755)
+      writeFileSync(`${dir}/run`, 'mine')
+      expect(await sh(init)).toMatchObject(refusal('open to other users'))
+      expect(mode(dir)).toBe(0o755)
+      chmodSync(dir, 0o700)
+      expect(await sh(init)).toMatchObject(refusal('run is not ours'))
+      await ok(sh(terminalScripts({ shell, dir }).dispose()))
+      expect(contents(dir)).toEqual({ run: 'mine' })
 
-    mkdirSync(`${dir}/empty`, 0o755)
-    await terminal({ dir: `${dir}/empty` })
-    expect(mode(`${dir}/empty`)).toBe(0o700)
-  })
+      mkdirSync(`${dir}/empty`, 0o755)
+      await terminal({ dir: `${dir}/empty` })
+      expect(mode(`${dir}/empty`)).toBe(0o700)
+    },
+  )
 
-  test('a symlink, however it is spelt, or a file is refused', async () => {
+  sweep('a symlink, however it is spelt, or a file is refused', async () => {
     const { dir, home } = await terminal()
     const before = contents(dir)
     symlinkSync(dir, `${home}/link`)
@@ -92,7 +95,7 @@ eachShell(({ test, terminal, sh, shell, need }) => {
     expect(await sh(scripts.init())).toMatchObject(refusal(`is not for ${shell}`))
   })
 
-  test('dispose removes only what is ours, and may be repeated', async () => {
+  sweep('dispose removes only what is ours, and may be repeated', async () => {
     const { dir, scripts, out } = await terminal()
     await out('export A=1')
     writeFileSync(`${dir}/notes`, 'mine')
@@ -111,7 +114,7 @@ eachShell(({ test, terminal, sh, shell, need }) => {
     expect(await ok(start(`${cwd}/-a/b/run`, ['--', 'echo $A $PWD']))).toBe('1 /\n')
   })
 
-  test('a failed init leaves no terminal', async () => {
+  sweep('a failed init leaves no terminal', async () => {
     const dir = scratch()
     const missing = terminalScripts({ shell, dir, executable: '/no/such/shell' })
     expect(await sh(missing.init())).toMatchObject(refusal('/no/such/shell'))

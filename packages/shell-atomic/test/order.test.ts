@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { expect } from 'vitest'
 import { program, testWith } from '../../../test/support/needs.js'
 import { open } from './hosts.js'
-import { contents, eachShell, ok, start } from './shells.js'
+import { contents, eachShell, isHeavy, ok, start } from './shells.js'
 
 /** Rewrites a file of a terminal's code, for a control. */
 function spoil(dir, name, text, replacement) {
@@ -13,7 +13,7 @@ function spoil(dir, name, text, replacement) {
   writeFileSync(file, readFileSync(file, 'utf8').replace(text, replacement))
 }
 
-eachShell(({ test, path, shell, need }) => {
+eachShell(({ test, sweep, path, shell, need }) => {
   const define = (word) =>
     `cd ~/${word}; export A=${word} A_TOKEN=${word} CONFIG_PATH=/${word} PATH=/${word}:$PATH ONLY_${word}=1
     B=${word}; alias a='echo ${word}'; umask ${word === 'first' ? '027' : '077'}; f() { echo ${word}; }`
@@ -42,7 +42,7 @@ eachShell(({ test, path, shell, need }) => {
     expect(shown).toMatch(/^first first first \/first first/)
   })
 
-  test('a later cd to where the terminal is counts, and a later round trip does not', async () => {
+  sweep('a later cd to where the terminal is counts, and a later round trip does not', async () => {
     const { out, hold } = await open(path)
     for (const [later, place] of [
       ['cd /usr', '/usr'],
@@ -100,7 +100,7 @@ eachShell(({ test, path, shell, need }) => {
 
   const withDirenv = testWith(need, program('direnv'))
   withDirenv("commands in two projects leave neither's variables elsewhere, and keep their own", async () => {
-    for (const how of ['cwd', 'cd'])
+    for (const how of shell === 'zsh' || isHeavy ? ['cwd', 'cd'] : ['cwd'])
       expect(await inProjects(how), how).toEqual(['||b|1|11|/b/bin', '||||11|'])
   })
 

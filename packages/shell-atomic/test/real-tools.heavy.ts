@@ -6,10 +6,12 @@ import { dirname } from 'node:path'
 import { quote } from '@x/shell-atomic'
 import { expect } from 'vitest'
 import { grantable, installable, posix, program, succeeds, testWith } from '../../../test/support/needs.js'
-import { expectSame } from './differential.js'
-import { eachShell } from './shells.js'
+import { expectSame as expectSameAfter } from './differential.js'
+import { baseEnv, eachShell } from './shells.js'
 
 const { NVM_SOURCE = '', OH_MY_ZSH = '' } = process.env
+/** A terminal merges the host's PATH with that of /etc/profile, where a login shell drops it. */
+const expectSame = (target, rc, commands) => expectSameAfter(target, `PATH=${baseEnv.PATH}; ${rc}`, commands)
 const where = (name) => spawnSync('sh', ['-c', 'command -v "$0"', name], { encoding: 'utf8' }).stdout.trim()
 const optional = (name) => grantable(name, where(name) !== '', `put ${name} in PATH`)
 const cloned = (variable, path) => grantable(variable, existsSync(path), `set ${variable} to a clone`)

@@ -21,7 +21,7 @@ function startedAs(name, target) {
 const old = process.env.BASH32 ?? ''
 const bash32 = grantable('bash 3.2', existsSync(old), 'set BASH32 to its absolute path')
 
-/** `npm test` leaves BusyBox, bash as sh, most of dash and the long sweeps to `sweeps.heavy.ts`. */
+/** `npm test` leaves the kinds of sh and the long sweeps to `sweeps.heavy.ts`. */
 export const isHeavy = import.meta.env.MODE === 'heavy'
 
 export const shells = [
@@ -31,7 +31,7 @@ export const shells = [
   { name: 'ash', shell: 'sh' as Shell, path: startedAs('ash', which('busybox')), need: program('busybox') },
   { name: 'bash 3.2', shell: 'bash' as Shell, path: old, need: bash32 },
   { name: 'bash 3.2 as sh', shell: 'sh' as Shell, path: startedAs('sh', old), need: bash32 },
-].filter(({ name }) => isHeavy || !/^ash|as sh$/.test(name))
+].filter(({ shell }) => isHeavy || shell !== 'sh')
 
 export const baseEnv = { PATH: '/usr/local/bin:/usr/bin:/bin', HOME: '/nonexistent', LANG: 'C.UTF-8' }
 
@@ -92,11 +92,9 @@ function toolsFor(target) {
 }
 
 /** Declares the same tests for every shell. */
-export function eachShell(declare, only = ({ shell }) => isHeavy || shell !== 'sh') {
+export function eachShell(declare, only = (_target) => true) {
   for (const target of shells.filter(only)) describe(target.name, () => declare(toolsFor(target)))
 }
-
-export const eachShellWithDash = (declare) => eachShell(declare, () => true)
 
 /** Every file below a directory, by its relative path, but for the count of starts. */
 export function contents(dir) {

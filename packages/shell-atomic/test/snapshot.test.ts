@@ -4,7 +4,7 @@ import { captureScript, restoreScript } from '@x/shell-atomic'
 import { expect } from 'vitest'
 import { procfs, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
-import { baseEnv, eachShellWithDash, ok, start } from './shells.js'
+import { baseEnv, eachShell, ok, start } from './shells.js'
 
 const functions = `
 _helper() { printf '%s\\n' "$1"; }
@@ -16,7 +16,7 @@ $HOME \x1e
 END
 }`
 
-eachShellWithDash(({ test, sh, shell, path: executable, need }) => {
+eachShell(({ test, sh, shell, path: executable, need }) => {
   async function capture(profile, options = {}, host = {}) {
     const path = `${scratch()}/snapshot`
     const captured = await sh(`${profile}\n${captureScript({ shell, path, ...options })}`, host)

@@ -1,5 +1,7 @@
 // The package's tests once more, in the shells and at the lengths that `npm test` leaves out. See `isHeavy`.
 import './atomic-write.test.js'
+import './bash.test.js'
+import './cli.test.js'
 import './data.test.js'
 import './definitions.test.js'
 import './differential.test.js'

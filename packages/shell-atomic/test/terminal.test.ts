@@ -52,7 +52,7 @@ eachShell(({ test, sweep, terminal, sh, shell, path }) => {
     expect(await run('echo ran')).toMatchObject(refusal(`no terminal in ${dir}`))
   })
 
-  test('when its directory vanishes, one command is refused and the terminal moves up', async () => {
+  sweep('when its directory vanishes, one command is refused and the terminal moves up', async () => {
     const { run, out, home } = await terminal()
     for (const commands of [['cd a/b', `rm -r ${home}/a`], [`cd a/b; rm -r ${home}/a`]]) {
       mkdirSync(`${home}/a/b`, { recursive: true })
@@ -62,7 +62,7 @@ eachShell(({ test, sweep, terminal, sh, shell, path }) => {
     }
   })
 
-  test('a damaged log is refused, not half applied', async () => {
+  sweep('a damaged log is refused, not half applied', async () => {
     const { run, out, state } = await terminal()
     await out('export A=1')
     const whole = readFileSync(`${state}/log/1`, 'utf8')
@@ -99,21 +99,21 @@ eachShell(({ test, sweep, terminal, sh, shell, path }) => {
     expect(refused).toEqual(expect.arrayContaining(['base', 'code-3/definitions', 'code-3/options']))
   })
 
-  test('without the code to move up, a command is still not run in another directory', async () => {
+  sweep('without the code to move up, a command is still not run in another directory', async () => {
     const { run, out, state } = await terminal()
     await out('mkdir gone; cd gone; rmdir ../gone')
     rmSync(`${state}/code-3/move-up`)
     expect(await run('echo ran')).toMatchObject({ status: 126, stdout: '' })
   })
 
-  test('a stray file among the checkpoints is not loaded', async () => {
+  sweep('a stray file among the checkpoints is not loaded', async () => {
     const { out, state } = await terminal({ profile: 'export A=1' })
     await out('export B=2')
     for (const name of ['+notes', '-0']) writeFileSync(`${state}/checkpoints/${name}`, 'echo stray\n')
     expect(await out('echo $A $B')).toBe('1 2\n')
   })
 
-  test('a checkpoint that is cut short is refused', async () => {
+  sweep('a checkpoint that is cut short is refused', async () => {
     const { run, state } = await terminal({ profile: 'export FIRST=1' })
     const whole = readFileSync(`${state}/checkpoints/0`, 'utf8')
     writeFileSync(`${state}/checkpoints/0`, whole.slice(0, whole.indexOf('__SA_touched')))
@@ -130,7 +130,7 @@ eachShell(({ test, sweep, terminal, sh, shell, path }) => {
     expect(result).toMatchObject({ status: 42, stdout: '00a\nb', stderr: 'err' })
   })
 
-  test("the host's options neither end a command nor add to its output", async () => {
+  sweep("the host's options neither end a command nor add to its output", async () => {
     const { scripts, out } = await terminal({ profile: shell === 'bash' ? 'shopt -s nocasematch' : '' })
     const own = { bash: ['set -E'], zsh: ['setopt warncreateglobal warnnestedvar'], sh: [] }
     for (const [index, options] of ['set -eu', 'set -aCf', ...own[shell]].entries()) {
@@ -140,7 +140,7 @@ eachShell(({ test, sweep, terminal, sh, shell, path }) => {
     }
   })
 
-  test('a script on standard input may be long, and its command cannot eat it', async () => {
+  sweep('a script on standard input may be long, and its command cannot eat it', async () => {
     const { scripts, out } = await terminal()
     const input = scripts.wrap(`cat; export A=1 # ${'x'.repeat(200_000)}`)
     expect(await ok(start(path, [], { input }))).toBe('')
@@ -208,7 +208,7 @@ eachShell(({ test, sweep, terminal, sh, shell, path }) => {
     }
   })
 
-  test("variables that our own code borrows are the command's as usual", async () => {
+  sweep("variables that our own code borrows are the command's as usual", async () => {
     const { out } = await terminal({ profile: 'export TMPDIR=/first' })
     await out('export TMPDIR=/no/such LC_ALL=POSIX REPLY=yes')
     expect(await out('echo $TMPDIR $LC_ALL $REPLY ${HISTIGNORE-unset}; unset TMPDIR')).toBe(
@@ -224,7 +224,7 @@ eachShell(({ test, sweep, terminal, sh, shell, path }) => {
     expect(await out('printf %s "${PLAIN-unset}$A"')).toBe(`unset${value}`)
   })
 
-  test('inherited names that are no identifiers do no harm', async () => {
+  sweep('inherited names that are no identifiers do no harm', async () => {
     const env = {
       'a-b': '1',
       '1x': '2',

@@ -7,7 +7,7 @@ import { expect, test } from 'vitest'
 import { procfs, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import { open } from './hosts.js'
-import { contents, eachShellWithDash, ok, start } from './shells.js'
+import { contents, eachShell, ok, start } from './shells.js'
 
 /**
  * Lays out the terminal that a release made on Linux, with `definitions` and `exclude: ['KEY']`, from the profile
@@ -29,7 +29,7 @@ function storedBy(release, shell, path) {
   return { dir, script: moved(script) }
 }
 
-eachShellWithDash(({ test, terminal, sh, shell, path, need }) => {
+eachShell(({ test, terminal, sh, shell, path, need }) => {
   for (const release of ['0.1.0', '0.2.0']) {
     testWith(need, procfs)(
       `a terminal of ${release} opens with its state, under its running command`,
