@@ -1,4 +1,4 @@
-// Imports point one way. The linter refuses a cycle between files.
+// Imports point one way, those of types too.
 import { readdirSync, readFileSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 import { expect, test } from 'vitest'
@@ -13,16 +13,41 @@ const MAY_IMPORT = {
   'proper-lockfile': ['core', 'lock'],
 }
 
-/** What each source file under a directory imports: a package's name, or a path from `packages`. */
-function importsUnder(directory) {
+const posix = (path) => relative('packages', path).replaceAll(sep, '/')
+
+/** Each source file under a directory, with what it imports: a package's name, or a path from `packages`. */
+function graphOf(directory) {
   const files = readdirSync(directory, { recursive: true }).filter((name) => name.endsWith('.ts'))
-  return files.flatMap((name) => {
+  return files.map((name) => {
     const file = join(directory, name)
-    return [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, to]) =>
-      to.startsWith('.') ? relative('packages', join(dirname(file), to)).replaceAll(sep, '/') : to,
+    const imports = [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, to]) =>
+      to.startsWith('.') ? posix(join(dirname(file), to)).replace(/\.js$/, '.ts') : to,
     )
+    return [posix(file), imports]
   })
 }
+
+const importsUnder = (directory) => graphOf(directory).flatMap(([, imports]) => imports)
+
+function circlesIn(graph) {
+  const [circles, done] = [[], new Set()]
+  function visit(file, trail) {
+    if (trail.includes(file)) return circles.push([...trail.slice(trail.indexOf(file)), file].join(' > '))
+    if (done.has(file)) return
+    for (const next of graph.get(file) ?? []) visit(next, [...trail, file])
+    done.add(file)
+  }
+  for (const file of graph.keys()) visit(file, [])
+  return circles
+}
+
+test.each(readdirSync('packages'))('no imports of %s form a circle', (name) => {
+  expect(circlesIn(new Map(graphOf(`packages/${name}/src`)))).toEqual([])
+})
+
+test('control: a circle is found', () => {
+  expect(circlesIn(new Map(Object.entries({ a: ['b'], b: ['c'], c: ['b'] })))).toEqual(['b > c > b'])
+})
 
 test.each(readdirSync('packages'))('%s imports only from the layers below it', (name) => {
   const all = importsUnder(`packages/${name}/src`)

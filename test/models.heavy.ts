@@ -19,7 +19,7 @@ const MODELS = {
       NO_VERIFY: 'holders',
       NO_TAKEOVER: '_pid!=3',
       LEASE_EXPIRES: 'holders',
-      NO_MARK: 'holders',
+      NO_RENEWAL: 'holders',
     },
   },
   sharing: {

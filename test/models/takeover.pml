@@ -1,5 +1,5 @@
 /*
- * The lock file of the default backend: lockfile/lock-file.ts and the core's owner/held-file.ts.
+ * The lock file of the default backend: lockfile/lock-file.ts and side/held-file.ts.
  * There are never two holders, and whatever the dead leave, the next process takes the lock.
  */
 #include "common.pml"
@@ -70,8 +70,11 @@ inline fill() {
   if
   :: step(whole = whole || lock == ME)
   :: _pid != HEIR ->
-    /* The write has failed. The creator names itself in the file's access time, which takes no space. */
-#ifndef NO_MARK
+    /*
+     * The write has failed. The creator renews the file's time, which takes no space, and is assumed to remove the
+     * file within that new grace: the same assumption that LEASE_EXPIRES drops for a lease.
+     */
+#ifndef NO_RENEWAL
     step(whole = whole || lock == ME);
 #endif
     abandon();

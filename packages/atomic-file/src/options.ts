@@ -50,8 +50,8 @@ export interface CommitSettings extends CommitOptions {
   isBlank?: (bytes: Buffer) => boolean
   /** Called, and awaited, once a plain write's temporary file exists. */
   onStaged?: (path: string) => unknown
-  /** The content may never end, so this thread's later calls on the file do not wait for it. */
-  openEnded?: boolean
+  /** For content that may never end. While it is open, this thread's later calls on the file do not wait for it. */
+  stream?: { isOpen: boolean; onEnd?: () => void }
 }
 
 const isId = (value: unknown): boolean => isInteger(value, -1, 2 ** 32 - 1)

@@ -13,6 +13,7 @@ import {
   settle,
 } from '@x/core'
 import { markCommitted } from './commit/errors.js'
+import type { CommitSettings } from './options.js'
 import { writeLocked } from './queue/transact.js'
 import { writePlainly } from './queue/write.js'
 import { WRITE_RULES, type WriteOptions } from './write-file.js'
@@ -38,12 +39,13 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
   const { highWaterMark, signal, encoding, ...settings } = options ?? {}
   const feed = new Feed()
   const destroyed = new AbortController()
+  const state: CommitSettings['stream'] = { isOpen: true }
 
   const written = runAsync(
     (settings.lock ? writeLocked : writePlainly)(
       file,
       (append) => feed.drain(append, destroyed.signal),
-      { ...settings, openEnded: true, signal: destroyed.signal },
+      { ...settings, stream: state, signal: destroyed.signal },
       false,
     ),
   )
@@ -70,6 +72,13 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
       )
     },
   })
+  const { end } = stream
+  // It takes its place in call order here: `final` comes only once the buffer has drained.
+  stream.end = (...args: unknown[]) => {
+    if (state.isOpen) state.onEnd?.()
+    state.isOpen = false
+    return Reflect.apply(end, stream, args)
+  }
   written.catch((error) => stream.destroy(error))
   return stream
 }

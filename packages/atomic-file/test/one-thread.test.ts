@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { appendFileSync, transformFile, transformFileSync, writeFile } from '@x/atomic-file'
 import { mutate, mutateSync, readSync, transaction } from '@x/atomic-json'
-import { acquire, withLock, withLockSync } from '@x/lock'
+import { acquire, acquireSync, withLock, withLockSync } from '@x/lock'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { actor, until } from '../../../test/support/actor.js'
 import { posix, testWith } from '../../../test/support/needs.js'
@@ -91,6 +91,63 @@ describe('a sync call that meets a commit of its own thread', () => {
     ])
   })
 
+  testWith(posix)('lands a change that was put off to the next commit, too', async () => {
+    const [{ file }, flushing] = [oldFile('[]'), gate()]
+    const slow = async (list) => push(await flushing.opened)(list)
+    await during(
+      2,
+      (edit) => Promise.all([mutate(file, edit), mutate(file, slow)]),
+      async () => {
+        flushing.open('slow')
+        await new Promise(setImmediate)
+        mutateSync(file, push('sync'))
+      },
+    )
+    expect(readSync(file).sort()).toEqual(['async', 'slow', 'sync'])
+  })
+
+  testWith(posix)('leaves the calls behind it to wait for the lock that it takes', async () => {
+    const { file } = oldFile('[]')
+    const waiting = gate()
+    const lock = { onWait: waiting.open }
+    const first = (list) => {
+      setImmediate(() => waiting.opened.then(acquireSync(file).release))
+      // Long enough that the batch gives the event loop a turn before its next call.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20)
+      list.push(1)
+    }
+    await Promise.all([mutate(file, first, { lock }), mutate(file, push(2), { lock })])
+    expect(readSync(file)).toEqual([1, 2])
+  })
+
+  testWith(posix)('does not deny a change that had landed, if it fails', async () => {
+    const { file } = oldFile('[]')
+    fs.writeFileSync(`${file}.last-good`, '[]')
+    const failOnce = () => {
+      vi.spyOn(fs, 'fsyncSync').mockImplementationOnce(() => {
+        throw failure('EIO')
+      })
+      mutateSync(file, () => {})
+    }
+    const met = during(2, (edit) => mutate(file, edit), failOnce)
+    await expect(met).rejects.toMatchObject({ code: 'EIO', committed: true })
+    expect(readSync(file)).toEqual(['async'])
+  })
+
+  testWith(posix)('leaves the backup as the file is', async () => {
+    for (const nth of [1, 2, 3]) {
+      const { dir, file } = oldFile('[]')
+      fs.writeFileSync(`${file}.last-good`, '[]')
+      await during(
+        nth,
+        (edit) => mutate(file, edit),
+        () => mutateSync(file, (list) => void list.pop()),
+      )
+      await until(() => names(dir).length === 2)
+      expect([text(file), text(`${file}.last-good`)], `flush ${nth}`).toEqual(['[]', '[]'])
+    }
+  })
+
   test('is a deadlock only while a callback runs', async () => {
     const [{ file }, running, end] = [oldFile(), gate(), gate()]
     const slow = transformFile(file, () => [running.open(), end.opened][1])
@@ -137,6 +194,30 @@ describe('a call that shares a commit ends as it would have alone', () => {
     expect(await ends([mutate(file, push(1)), mutate(file, push(large))])).toEqual(['ok', 'ENOSPC'])
     expect(await ends([writeFile(file, '[2]'), writeFile(file, large)])).toEqual(['ok', 'ENOSPC'])
     expect(readSync(file)).toEqual([2])
+  })
+
+  test('behind one that is aborted while it is flushed', async () => {
+    const [{ file }, abort, flushing] = [oldFile('[]'), new AbortController(), gate()]
+    intercept('fsync', () => flushing.open(abort.abort()))
+    const first = mutate(file, push(1), { signal: abort.signal }).catch(() => {})
+    await mutate(file, (list) => flushing.opened.then(() => push(2)(list)))
+    await first
+    expect(readSync(file).at(-1)).toBe(2)
+  })
+
+  test('with callbacks on a hundred files that wait for each other', async () => {
+    const [dir, all] = [scratch(), gate()]
+    let count = 0
+    const meet = (old) => {
+      if (++count === 100) all.open()
+      return all.opened.then(() => `${old}b`)
+    }
+    const files = Array.from({ length: 100 }, (_, n) => join(dir, `${n}`))
+    const options = { fsync: false }
+    await Promise.all(
+      files.flatMap((file) => [transformFile(file, () => 'a', options), transformFile(file, meet, options)]),
+    )
+    expect(files.map(text)).toEqual(files.map(() => 'ab'))
   })
 
   test('and its own error does not rest on a change that never lands', async () => {

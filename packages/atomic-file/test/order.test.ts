@@ -5,6 +5,8 @@ import { createWriteStream, transformFile, writeFile } from '@x/atomic-file'
 import writeFileAtomic from '@x/atomic-file/compat'
 import { acquire } from '@x/lock'
 import { expect, test } from 'vitest'
+import { actor } from '../../../test/support/actor.js'
+import { posix, testWith } from '../../../test/support/needs.js'
 import { scratch } from '../../../test/support/scratch.js'
 import { gate, intercept, names, oldFile, text } from './support.js'
 
@@ -96,6 +98,36 @@ test('an open stream lets later calls pass, and lands when it ends', async () =>
   expect(text(file)).toBe('between')
   await finished(stream.end())
   expect([names(dir), text(file)]).toEqual([['file'], 'stream'])
+})
+
+test.each([
+  ['at once', () => {}],
+  ['after a write', (stream) => new Promise((resolve) => stream.write('f', resolve))],
+])('a stream that is ended %s lands before a later call', async (_, begin) => {
+  const { file } = oldFile()
+  const landed = landings()
+  const stream = createWriteStream(file)
+  await begin(stream)
+  await Promise.all([finished(stream.end('first')), writeFile(file, 'second', { fsync: false })])
+  expect(landed).toEqual(['f', 's'])
+})
+
+testWith(posix)('open streams keep no call on another file waiting', async () => {
+  const few = await actor({ prefix: ['sh', '-c', 'ulimit -n 1024 && exec "$0" "$@"'] })
+  const dir = scratch()
+  await few.run(async (x, dir) => {
+    for (let n = 0; n < 200; n++) x.file.createWriteStream(`${dir}/${n}`, { fsync: false })
+    await x.file.writeFile(`${dir}/other`, 'other')
+  }, dir)
+  expect(text(join(dir, 'other'))).toBe('other')
+})
+
+testWith(posix)('a link of another name is the same file', async () => {
+  const [{ file }, link] = [oldFile(), join(scratch(), 'link')]
+  await writeFile(file, 'known')
+  fs.symlinkSync(file, link)
+  await Promise.all([writeFile(link, 'first'), writeFile(file, 'second')])
+  expect(text(file)).toBe('second')
 })
 
 test('a relative path keeps its meaning after a change of directory', async () => {

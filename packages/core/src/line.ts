@@ -7,6 +7,8 @@ export interface Standing<Hold = unknown> {
   readonly lines: Set<Line<Hold>>
   /** It was made inside a hold or a callback, so an earlier call may be waiting for it. */
   readonly isNested: boolean
+  /** It is nested for a better reason than that some hold was open. */
+  readonly isEnclosed?: boolean
   wake(): void
   onBlocked?: (() => void) | undefined
 }
@@ -24,6 +26,16 @@ export interface Line<Hold = unknown> {
 }
 
 const lines = shared('lines', new Map<string, Line>())
+
+/** The lines of each hold that has no callback. Any call of the thread may be its holder's. */
+export const openHolds = shared('open holds', new Map<object, Line[]>())
+
+/** Has those look again that may now pass earlier calls. An open hold lets none pass while nobody waits for it. */
+function wakeNested(line: Line, but?: Standing): void {
+  const isAwaited = [...openHolds.values()].flat().some(({ waiters }) => waiters.size > 0)
+  for (const waiter of line.waiters)
+    if (waiter !== but && (isAwaited ? waiter.isNested : waiter.isEnclosed)) waiter.wake()
+}
 
 /** A line is kept only while it has a waiter or a hold, so `enter` it or `advance` it before waiting for anything. */
 export function lineOf<Hold>(key: string): Line<Hold> {
@@ -58,7 +70,7 @@ export function advance(line: Line): void {
   if (isInUse || line.holds.size > 0) lines.set(line.key, line)
   else if (lines.get(line.key) === line) lines.delete(line.key)
   first?.wake()
-  if (line.isBlocked) for (const waiter of line.waiters) if (waiter.isNested) waiter.wake()
+  if (line.isBlocked) wakeNested(line)
 }
 
 /** Says that a call now waits for something outside, and with it all that stand behind it, in any line. */
@@ -66,8 +78,9 @@ export function block(waiter: Standing): void {
   waiter.onBlocked?.()
   const reached = new Set(waiter.lines)
   for (const line of reached) {
+    if (line.isBlocked) wakeNested(line, waiter)
     for (const other of line.waiters) {
-      if (other !== waiter && (!line.isBlocked || other.isNested)) other.wake()
+      if (other !== waiter && !line.isBlocked) other.wake()
       for (const next of other.lines) reached.add(next)
     }
     line.isBlocked = true

@@ -28,8 +28,8 @@ const REMEMBER_MS = 2000
 const MOST_REMEMBERED = 1000
 const disks = new Map<string, { local: boolean; until: number }>()
 
-/** The latest search that is under way for each file name. */
-const searches = shared('searches', new Map<string, { key: string; found?: Promise<Place[]> }>())
+/** The latest search, while it is under way. */
+const latest = shared<{ key?: string; found?: Promise<Place[]> | undefined }>('search', {})
 
 /** As `locateAll`, for one path. */
 export function* locate(path: string, sync: boolean, follow = true): Steps<Place> {
@@ -38,33 +38,29 @@ export function* locate(path: string, sync: boolean, follow = true): Steps<Place
 
 /**
  * Resolves absolute paths through every symlink, dangling ones too, and creates nothing. With `follow` false, a
- * link in the last position is left. Async calls for files of one name end in call order, and those that are
- * made together for the same paths share one search.
+ * link in the last position is left. Async calls end in call order, since any two names may lead to one file, and
+ * those that are made together for the same paths share one search.
  */
 export function* locateAll(all: readonly string[], sync: boolean, follow = true): Steps<Place[]> {
   if (sync) return yield* search(all, sync, follow)
-  const mine: { key: string; found?: Promise<Place[]> } = { key: `${follow}${all.join('\0')}` }
-  const names: string[] = []
-  const earlier = new Set<typeof mine | undefined>()
-  for (const path of all) earlier.add(searches.get(names[names.push(paths.basename(path)) - 1] as string))
-  const [last] = earlier
-  if (earlier.size === 1 && last?.key === mine.key) return (yield last.found as Promise<Place[]>) as Place[]
-  for (const name of names) searches.set(name, mine)
-  mine.found = runAsync(search(all, sync, follow, earlier))
+  const key = `${follow}${all.join('\0')}`
+  if (!latest.found || latest.key !== key) {
+    latest.found = runAsync(search(all, sync, follow, latest.found))
+    latest.key = key
+  }
+  const { found } = latest
   try {
-    return (yield mine.found) as Place[]
+    return (yield found) as Place[]
   } finally {
-    for (const name of names) if (searches.get(name) === mine) searches.delete(name)
+    if (latest.found === found) latest.found = undefined
   }
 }
-
-type Earlier = Iterable<{ found?: Promise<unknown> } | undefined>
 
 function* search(
   all: readonly string[],
   sync: boolean,
   follow: boolean,
-  earlier: Earlier = [],
+  earlier?: Promise<unknown>,
 ): Steps<Place[]> {
   if (!sync) yield dueTurn() ?? Promise.resolve()
   const places: Place[] = []
@@ -78,7 +74,7 @@ function* search(
     }
     return places
   } finally {
-    for (const each of earlier) if (each) yield Promise.allSettled([each.found])
+    if (earlier) yield Promise.allSettled([earlier])
   }
 }
 

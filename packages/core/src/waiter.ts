@@ -1,5 +1,5 @@
 import type { AsyncLocalStorage } from 'node:async_hooks'
-import { block, type Line, type Standing } from './line.js'
+import { block, type Line, openHolds, type Standing } from './line.js'
 import { shared } from './registry.js'
 import { type Awaitable, isPromise, type Steps } from './steps.js'
 import { clock, LONGEST_TIMER_MS, sleep, timers } from './time.js'
@@ -8,12 +8,10 @@ interface Context {
   /** Tells a call in whose callback it is made. */
   storage?: AsyncLocalStorage<Waiter>
   callbacks: number
-  /** Holds that have no callback. Any call of the thread may be their holder's. */
-  openHolds: number
   calls: number
 }
 
-export const context = shared<Context>('context', { callbacks: 0, openHolds: 0, calls: 0 })
+export const context = shared<Context>('context', { callbacks: 0, calls: 0 })
 
 const FOR_EVER = Number.POSITIVE_INFINITY
 
@@ -27,6 +25,7 @@ export class Waiter implements Standing {
   /** The call in whose callback this one was made. */
   readonly outer: Waiter | undefined
   isNested: boolean
+  isEnclosed: boolean
   deadline: number
   /** Whether its callback is running. */
   isCalling = false
@@ -46,7 +45,8 @@ export class Waiter implements Standing {
     let outer = context.storage?.getStore()
     while (outer && !outer.isCalling) outer = outer.outer
     this.outer = outer
-    this.isNested = outer !== undefined || context.openHolds > 0
+    this.isEnclosed = outer !== undefined
+    this.isNested = this.isEnclosed || openHolds.size > 0
     this.deadline = timeout === FOR_EVER ? timeout : clock() + timeout
   }
 

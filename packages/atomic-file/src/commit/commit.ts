@@ -1,7 +1,7 @@
 // The fenced commit, for one file. Any lease can end under a paused writer, so it does not trust its lock:
 // each commit creates its staged file and then deletes everyone else's, and of two that overlap, at least one
 // has nothing left to rename.
-import { codeOf, paths, platform, type Steps } from '@x/core'
+import { adopt, codeOf, paths, platform, type Steps } from '@x/core'
 import { publishAcross } from './across.js'
 import { type Change, type Contents, KEEP, REMOVE } from './change.js'
 import { flushDirectory, startFlush } from './directory.js'
@@ -86,8 +86,13 @@ export class Replacement {
     // Held open until now, the replaced version has its blocks freed after the lock, and not under it.
     if (this.version) yield* this.version.close()
     if (this.staged) yield* this.staged.discard()
-    if (this.flush) yield this.flush
-    else if (this.directory !== undefined) yield* flushDirectory(this.target.io, this.directory)
+    try {
+      if (this.flush) yield this.flush
+      else if (this.directory !== undefined) yield* flushDirectory(this.target.io, this.directory)
+    } catch (error) {
+      // Calls on other files may share the flush, and each marks its error as its own.
+      throw adopt(Object.assign(new Error((error as Error).message), error))
+    }
   }
 
   *close(): Steps<void> {

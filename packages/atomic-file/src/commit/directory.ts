@@ -48,10 +48,9 @@ export function startFlush({ io, stage }: Target, fd: number | undefined): Promi
   if (fd === undefined || io.sync) return undefined
   const path = stage.parent
   const earlier = flushes.get(path)
-  if (earlier?.done && !earlier.hasBegun) return earlier.done
-  const mine: Flush = { hasBegun: false }
+  const mine: Flush = earlier?.done && !earlier.hasBegun ? earlier : { hasBegun: false }
   flushes.set(path, mine)
-  mine.done = runAsync(flushDirectory(io, fd, [path, mine, earlier]))
+  mine.done ??= runAsync(flushDirectory(io, fd, [path, mine, earlier]))
   // Its callers come for the result a few steps later.
   mine.done.catch(() => {})
   return mine.done

@@ -124,8 +124,11 @@ export class GroupCommit implements Commit {
     if (!this.mayJoin || log.state !== 'open' || !this.#hasRoom(group)) return false
     yield* target.examine()
     if (stampOf(target.prior) !== log.base?.stamp) return false
-    yield* quietly(target.io.link(logPath, guard.path))
-    if (!(yield* target.io.lstat(guard.path))) return false
+    try {
+      yield* target.io.link(logPath, guard.path)
+    } catch {
+      return false
+    }
     group.enrol()
     if (!(yield* log.note('join'))) return false
     yield* log.refresh()

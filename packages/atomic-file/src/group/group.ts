@@ -172,7 +172,7 @@ export class Group {
 
   *#leave(io: Io): Steps<void> {
     this.leaveThread?.()
-    if (yield* quietly(io.lstat(this.guard.path))) yield* discard(io, this.guard.path)
+    yield* discard(io, this.guard.path)
     // While tickets stand, the last of their owners does this.
     if (this.log.state !== 'flushed' || this.landing) yield* this.side.tidy(io)
   }

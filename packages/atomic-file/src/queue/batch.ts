@@ -1,5 +1,6 @@
 import { block, codeOf, ioFor, paths, quietly, type Steps, systemError } from '@x/core'
 import type { Handle } from '@x/lock/internal'
+import type { Content } from '../commit/change.js'
 import { createDirectory, removeUnused, unused } from '../commit/directory.js'
 import { withPath } from '../commit/errors.js'
 import { assertAllowed } from '../commit/refusals.js'
@@ -28,6 +29,8 @@ export class Batch<Work = unknown> {
   current: Call<Work>
   /** A sync call has taken this round's calls and lock away, to finish them itself. */
   isSuperseded = false
+  /** What this round, or the one that it supersedes, has set out to publish for its first `count` calls. */
+  written: { draft: Map<string, Content | undefined>; count: number; hasLanded?: boolean } | undefined
   /** A commit of several calls has failed, so each makes its own. */
   private isApart = false
   private tries = 0
@@ -76,6 +79,8 @@ export class Batch<Work = unknown> {
         : undefined
       if (!call || !canJoin(call, first, this.calls.length) || !accepts(call)) return undefined
       call.start(this)
+      call.onBlocked = first.onBlocked
+      call.wake()
       this.calls.push(call)
     }
     this.count++
@@ -88,8 +93,7 @@ export class Batch<Work = unknown> {
     if (this.hold?.loss) throw this.hold.loss
     if (this.current.lock?.isLent) this.current.lock.check()
     let standing: Call | undefined
-    for (let index = 0; index < this.count; index++) {
-      const call = this.calls[index] as Call
+    for (const call of this.calls) {
       if (call.outcome && 'error' in call.outcome) continue
       if (standing) return
       standing = call
@@ -121,9 +125,11 @@ export class Batch<Work = unknown> {
     if (lock && !this.hold) this.hold = yield* lock.take(call)
     if (!call.outcome && settings.signal?.aborted) throw settings.signal.reason
     // Content that may never end keeps no later call waiting, unless that needs its lock.
-    if (settings.openEnded) {
+    if (settings.stream?.isOpen) {
       call.leave()
+      this.pass?.leave()
       this.hold?.leaveOpen()
+      settings.stream.onEnd = () => call.rejoin()
     }
   }
 
@@ -161,7 +167,6 @@ export class Batch<Work = unknown> {
       call.answer = isOwn ? outcome : (failure ?? outcome ?? { value: undefined })
       call.leave(call === calls.at(-1))
       call.onAnswer?.()
-      if (call.context) call.wake()
     }
     this.tries = 0
     // The next callback may be slow, and this round's calls are no longer in its way.

@@ -1,5 +1,5 @@
 import type { AsyncResource } from 'node:async_hooks'
-import { advance, type Line, leave, type Place, type Steps, Waiter } from '@x/core'
+import { advance, enter, type Line, leave, lineOf, type Place, type Steps, Waiter } from '@x/core'
 import type { Handle } from '@x/lock/internal'
 import type { CommitSettings } from '../options.js'
 
@@ -65,7 +65,15 @@ export class Call<Work = unknown> extends Waiter {
     super(sync, lock?.timeout ?? Number.POSITIVE_INFINITY, [settings.signal, lock?.signal])
     this.path = path
     this.settings = settings
-    if (lock?.isLent) this.isNested = true
+    if (lock?.isLent) this.isNested = this.isEnclosed = true
+  }
+
+  enter(): void {
+    for (const { path } of this.places) {
+      const line = lineOf(path)
+      this.files.push(line)
+      enter(line, this)
+    }
   }
 
   start(batch: { current: Call }): void {
@@ -74,6 +82,13 @@ export class Call<Work = unknown> extends Waiter {
       line.waiters.delete(this)
       line.working.add(this)
     }
+  }
+
+  /** For one that left its lines while it was at work: later calls wait for it again. */
+  rejoin(): void {
+    if (this.answer || !this.batch) return
+    this.enter()
+    this.start(this.batch)
   }
 
   /** Leaves its lines. Of calls that do so together, only the last need `wakeNext`. */

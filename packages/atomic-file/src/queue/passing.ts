@@ -45,25 +45,30 @@ function* ahead(call: Call): Generator<Call> {
 }
 
 export function letsPass(call: Call): boolean {
-  const known = new Map<Waiter, Set<Scope>>()
-  const passes = (later: Waiter, earlier: Waiter): boolean =>
-    [...awaitedBy(earlier)].some((scope) => isInside(later, scope))
+  const known = new Map<Waiter, Map<Waiter, boolean>>()
 
-  /** The scopes that must end before this call can. */
-  function awaitedBy(waiter: Waiter): Set<Scope> {
-    const seen = known.get(waiter)
-    if (seen) return seen
-    const scopes = new Set<Scope>(waiter.isCalling ? [waiter] : [])
-    known.set(waiter, scopes)
+  /** Whether `earlier` cannot end before a scope does, inside which `later` was made. */
+  function passes(later: Waiter, earlier: Waiter): boolean {
+    const answers = known.get(later) ?? new Map<Waiter, boolean>()
+    known.set(later, answers)
+    // False until it is known, so that a circle of waits ends the search.
+    if (!answers.has(earlier))
+      answers.set(earlier, false).set(earlier, later.isNested && awaits(earlier, later))
+    return answers.get(earlier) as boolean
+  }
+
+  function awaits(waiter: Waiter, later: Waiter): boolean {
+    if (waiter.isCalling && isInside(later, waiter)) return true
     const { batch, files } = waiter as Partial<Call>
-    const others: Waiter[] = [...(waiter.inner ?? []), ...(batch ? [batch.current] : [])]
-    for (const user of holdersAgainst(waiter)) {
-      if (user.openSince !== undefined) scopes.add(user)
-      else if (user.scope) others.push(user.scope)
-    }
-    if (files && !batch) others.push(...[...ahead(waiter as Call)].filter((other) => !passes(waiter, other)))
-    for (const other of others) for (const scope of awaitedBy(other)) scopes.add(scope)
-    return scopes
+    for (const other of [...(waiter.inner ?? []), ...(batch ? [batch.current] : [])])
+      if (passes(later, other)) return true
+    for (const user of holdersAgainst(waiter))
+      if (user.openSince === undefined ? user.scope && passes(later, user.scope) : isInside(later, user))
+        return true
+    if (files && !batch)
+      for (const other of ahead(waiter as Call))
+        if (passes(later, other) && !passes(waiter, other)) return true
+    return false
   }
 
   // One that could not have its lock would only wait again, out of its order.

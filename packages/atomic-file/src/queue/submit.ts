@@ -1,15 +1,5 @@
 // The way in for every writer: find the real files, wait in their lines, and then lead a batch or be taken along.
-import {
-  badArgument,
-  enter,
-  type Line,
-  lineOf,
-  locateAll,
-  type Place,
-  runAsync,
-  type Steps,
-  systemError,
-} from '@x/core'
+import { badArgument, locateAll, type Place, runAsync, type Steps, systemError } from '@x/core'
 import { Batch, type Perform } from './batch.js'
 import type { Call } from './call.js'
 
@@ -44,7 +34,7 @@ export function* submit<Work>(call: Call<Work>, perform: Perform<Work>): Steps<u
     call.family ??= perform
     if (sync) yield* new Batch([call], true).run()
     else {
-      for (const path of real) enter(call.files[call.files.push(lineOf(path)) - 1] as Line, call)
+      call.enter()
       const isPassing = !isFirst(call) && (yield* waitInLine(call))
       if (!call.batch) void runAsync(new Batch([call], false, !isPassing).run())
       if (!call.answer) {

@@ -41,24 +41,25 @@ export function onOneFile(batch: Batch<Work>): Steps<void> {
 }
 
 /** One round of a batch, from the fence to the last flush. */
-export function* transact(batch: Batch<Work> & { written?: Draft }, commit: Commit): Steps<void> {
-  const { targets, current: first, hold } = batch
+export function* transact(batch: Batch<Work>, commit: Commit): Steps<void> {
+  const { targets, current: first, hold, written: superseded } = batch
   const draft: Draft = new Map()
+  let hasLanded = superseded ? superseded.hasLanded : false
   if (hold && !batch.sync) hold.finish = () => finishNow(batch)
   try {
     yield* commit.begin()
-    const stored = first.work.edit || batch.written ? yield* commit.read() : undefined
-    for (const [index, target] of targets.entries())
+    const stored = first.work.edit || superseded ? yield* commit.read() : undefined
+    for (const [index, target] of targets.entries()) {
+      draft.set(target.path, stored?.[index])
       if (target.settings.strict)
         yield* assertLikePlainWrite(target, (first.requests[index] as FileRequest).path)
-    batch.hasBegun = true
-    let hasLanded = batch.written !== undefined
-    for (const [index, { path }] of targets.entries()) {
-      draft.set(path, stored?.[index])
-      hasLanded &&= isSameContent(stored?.[index], batch.written?.get(path) as Buffer | undefined)
     }
+    batch.hasBegun = true
+    hasLanded ??= [...draft].every(([path, bytes]) =>
+      isSameContent(bytes as Buffer | undefined, superseded?.draft.get(path) as Buffer | undefined),
+    )
     if (typeof first.work.changes?.[0] === 'function') block(first)
-    if (hasLanded) batch.count = batch.calls.length
+    if (superseded && hasLanded) batch.count = superseded.count
     else yield* applyAll(batch, draft)
 
     let isWanted = commit.isTentative
@@ -71,15 +72,16 @@ export function* transact(batch: Batch<Work> & { written?: Draft }, commit: Comm
       const isSame = stored && isSameContent(stored[index], next as Buffer | undefined)
       changes.push(isSame ? KEEP : (next ?? REMOVE))
     }
-    if (!batch.sync) batch.written = draft
+    batch.written = { draft, count: batch.count }
     yield* commit.publish(changes, () => batch.check())
+    if (!commit.isTentative) batch.written.hasLanded = true
 
     // The change stands, or is in other processes' hands, so no error may keep us from seeing it to its end.
     let failure: { error: unknown } | undefined
     try {
-      if (!commit.isTentative)
-        for (const [index, target] of targets.entries())
-          yield* follow(target, draft.get(target.path), changes[index] !== KEEP)
+      for (const [index, target] of targets.entries())
+        if (!commit.isTentative && !batch.isSuperseded)
+          yield* follow(target, draft.get(target.path), hasLanded || changes[index] !== KEEP)
       yield* batch.release()
     } catch (error) {
       failure = { error }
@@ -92,8 +94,12 @@ export function* transact(batch: Batch<Work> & { written?: Draft }, commit: Comm
     }
     if (failure)
       throw changes.some((change) => change !== KEEP) ? markCommitted(failure.error) : failure.error
+  } catch (error) {
+    if (!superseded || hasLanded === false) throw error
+    batch.count = superseded.count
+    throw markCommitted(error, hasLanded ?? 'unknown')
   } finally {
-    delete batch.written
+    batch.written = undefined
     yield* commit.close()
   }
 }
@@ -114,7 +120,7 @@ function* follow(target: Target, content: Content | undefined, hasChanged: boole
  * For a sync call of this thread, which cannot wait for the round that is under way. The changes that have been
  * applied are committed again, blocking, and that commit's fence stops the first. Then the lock is freed.
  */
-function finishNow(batch: Batch<Work> & { written?: Draft }): void {
+function finishNow(batch: Batch<Work>): void {
   const { calls, hold, written } = batch
   const isBusy = ({ isCalling, work, settings }: Call<Work>): boolean =>
     isCalling || !isSharable(work.changes?.[0], settings)

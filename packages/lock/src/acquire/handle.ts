@@ -3,6 +3,7 @@ import {
   type Awaitable,
   context,
   isPromise,
+  openHolds,
   quietly,
   runAsync,
   runSync,
@@ -82,8 +83,11 @@ export class Handle implements HeldLock, User {
 
   /** Says that no callback bounds it, so that any later call of this thread may be its holder's. */
   leaveOpen(): this {
-    this.openSince = context.calls
-    context.openHolds++
+    this.openSince ??= context.calls
+    openHolds.set(
+      this,
+      this.holds.flatMap(({ line }) => line ?? []),
+    )
     return this
   }
 
@@ -126,7 +130,7 @@ export class Handle implements HeldLock, User {
     if (this.pending && !sync) yield this.pending
     if (!this.isHeld) return
     this.isHeld = false
-    if (this.openSince !== undefined) context.openHolds--
+    openHolds.delete(this)
     const errors: unknown[] = []
     for (const hold of this.holds.toReversed()) {
       try {

@@ -29,7 +29,7 @@ export class Hold implements Held {
   tickets: Tickets | undefined
   /** For a shared hold that is joined: when a new request may do so. */
   drain: { isActive: boolean; opensAt(): number } | undefined
-  private line: Line<Held> | undefined
+  line: Line<Held> | undefined
   private cancelExit: (() => void) | undefined
 
   constructor(

@@ -59,9 +59,11 @@ export class HeldFile {
     private readonly rivals?: { stopClaims(io: Io): Steps<unknown> },
   ) {}
 
-  /** Creates it with this record, which is one line of JSON. If that fails, nothing is left. */
+  /** Creates it with this record, which is one line of JSON. If that fails, nothing is left, and it may be tried again. */
   *create(io: Io, record: string): Steps<void> {
     const { path } = this
+    this.state = 'held'
+    this.fd = -1
     const { holdFlags, isHeld } = platform()
     const { O_WRONLY, O_CREAT, O_EXCL } = fs.constants
     const flags = io.local && holdFlags ? O_WRONLY | O_CREAT | O_EXCL | holdFlags : 'wx'
