@@ -70,7 +70,7 @@ test('control: a read and a write under the lock overwrite the save', async () =
 test('a file that was created meanwhile is not replaced by the defaults', async () => {
   const file = join(scratch(), 'file')
   const creating = mutate(file, () => fs.writeFileSync(file, '{"mine":1}'), { initial: {} })
-  await expect(creating).rejects.toMatchObject({ code: 'EFILECHANGED' })
+  expect(await creating).toEqual({ mine: 1 })
   expect(text(file)).toBe('{"mine":1}')
 })
 

@@ -7,6 +7,9 @@ export class FileError extends AtomicError<FileErrorCode> {
   protected static override get kind(): string {
     return 'FileError'
   }
+
+  /** From @x/atomic-json: the document that could not be merged with another program's save. */
+  declare readonly unsaved?: unknown
 }
 
 export function changedError(path: string): FileError {
