@@ -1,5 +1,5 @@
 import { editFile } from '@x/atomic-file/internal'
-import { type Awaitable, aFunction, check, type PathLike, runAsync, runSync, type Steps } from '@x/core'
+import { type Awaitable, type PathLike, refuse, runAsync, runSync, type Steps } from '@x/core'
 import { fileOf } from './commit.js'
 import { snapshot } from './document/check.js'
 import { withDefaults } from './document/defaults.js'
@@ -123,6 +123,6 @@ function* mutating(
   sync: boolean,
 ): Steps<unknown> {
   const settings = settingsOf(path, options)
-  check('callback', callback, aFunction, settings.path)
+  if (typeof callback !== 'function') refuse('callback', 'a function', callback, settings.path)
   return yield* editFile(fileOf(settings), editing.bind(undefined, [settings], callback, 'mutate'), sync)
 }

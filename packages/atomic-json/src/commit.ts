@@ -4,7 +4,7 @@ import { codeOf } from '@x/core'
 import { Draft } from './document/draft.js'
 import { encode } from './document/encoding.js'
 import { type Source, sourceOf } from './document/source.js'
-import { type Settings, sizeCheck } from './options.js'
+import { checkSize, type Settings } from './options.js'
 
 /** Calls that share a commit pass bytes along. This spares each the work of decoding its predecessor's. */
 const SOURCE = Symbol()
@@ -40,6 +40,11 @@ export function fileOf(settings: Settings): FileRequest {
       return codeOf(error) === 'EJSONPARSE'
     }
   }
-  const own = { newMode: 0o600, directoryMode: 0o700, checkSize: sizeCheck(settings), isBlank }
+  const own = {
+    newMode: 0o600,
+    directoryMode: 0o700,
+    checkSize: checkSize.bind(undefined, settings),
+    isBlank,
+  }
   return { path: settings.path, settings: Object.assign(own, settings) }
 }

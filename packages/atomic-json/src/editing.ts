@@ -1,6 +1,6 @@
 // What a change does to its files' bytes. When and how those are committed is up to @x/atomic-file.
 import { type Edit, type EditContext, type KEEP, REMOVE } from '@x/atomic-file/internal'
-import { badArgument } from '@x/core'
+import { badArgument, isPromise } from '@x/core'
 import { withDefaults } from './document/defaults.js'
 import type { Editing } from './formats/format.js'
 import { before, type Next, type Opened, open, render, validate } from './opened.js'
@@ -49,11 +49,8 @@ export function* editing(
       isRemoved = true
     },
   }
-  const result = yield* call.await(
-    callback(form === 'list' ? docs : first.doc, context),
-    'The callback',
-    settings.path,
-  )
+  let result = callback(form === 'list' ? docs : first.doc, context)
+  if (isPromise(result)) result = yield* call.await(result, 'The callback', settings.path)
   // It has no `redo`: whatever another program has saved meanwhile would be lost.
   if (isRemoved) return { changes: [REMOVE], result: form === 'mutate' ? undefined : result }
 

@@ -73,7 +73,7 @@ export function* open(
   let doc = exists || asStored ? draft.doc : initialOf(settings, !!bytes)
   if (settings.migrations && isBehind(doc, settings) && !asStored) {
     // From its own text, the migrated document is as good as stored: the callback's edits show against it.
-    draft = new Draft(draft.render(draft.check(yield* migrate(doc, settings, sync))), settings)
+    draft = new Draft(draft.render(draft.editing.check(yield* migrate(doc, settings, sync), [])), settings)
     doc = draft.doc
   }
   if (settings.defaults && !asStored) doc = withDefaults(doc, settings.defaults)
@@ -87,10 +87,10 @@ export function before({ draft, doc }: Opened, settings: Settings): unknown {
 }
 
 /** Checks and prints the next document, which may hold parts of the `others` in a transaction. */
-export function render(file: Opened, doc: unknown, others?: readonly Editing[], creates = true): Next {
+export function render(file: Opened, doc: unknown, others: readonly Editing[] = [], creates = true): Next {
   const { settings, stored, draft } = file
   const { migrations, defaults } = settings
-  const checked = draft.check(migrations ? stamped(doc, settings) : doc, others)
+  const checked = draft.editing.check(migrations ? stamped(doc, settings) : doc, others)
   if (defaults) checked.value = withoutDefaults(checked.value, defaults, before(file, settings))
   // An empty file that stands for an empty document is there already.
   const isWanted = creates && (settings.initial !== undefined || defaults)

@@ -4,8 +4,8 @@ import {
   absolute,
   aFunction,
   aName,
-  anInteger,
   checkOptions,
+  isInteger,
   isObject,
   type PathLike,
   type Rule,
@@ -62,7 +62,6 @@ export interface Settings extends TextSettings, Omit<JsonOptions<unknown>, keyof
 }
 
 const { chown: _, ...commitRules } = COMMIT_RULES
-const [, isWidth] = anInteger(0, 10)
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024
 /** What fits in one string. */
 const MOST_BYTES = 500 * 1024 * 1024
@@ -91,10 +90,10 @@ export const RULES: Record<keyof JsonOptions, Rule> = {
   backup: aBoolean,
   indent: [
     'a number from 0 to 10, or up to 10 spaces or tabs',
-    (value) => isWidth(value) || (typeof value === 'string' && /^[ \t]{0,10}$/.test(value)),
+    (value) => isInteger(value, 0, 10) || (typeof value === 'string' && /^[ \t]{0,10}$/.test(value)),
   ],
   bigint: aBoolean,
-  maxBytes: anInteger(1, MOST_BYTES),
+  maxBytes: [`an integer from 1 to ${MOST_BYTES}`, (value) => isInteger(value, 1, MOST_BYTES)],
   ...commitRules,
   lock: aFileLock,
 }
@@ -130,8 +129,6 @@ export function isHandle(lock: FileLock | undefined): lock is Extract<FileLock, 
   return typeof lock === 'object' && 'assertHeld' in lock
 }
 
-export function sizeCheck({ path, maxBytes }: Pick<Settings, 'path' | 'maxBytes'>): (size: number) => void {
-  return (size) => {
-    if (size > maxBytes) throw sizeError(path, maxBytes)
-  }
+export function checkSize({ path, maxBytes }: Pick<Settings, 'path' | 'maxBytes'>, size: number): void {
+  if (size > maxBytes) throw sizeError(path, maxBytes)
 }

@@ -7,7 +7,7 @@ import { documentOf, sourceOf } from './document/source.js'
 import { editing } from './editing.js'
 import { isBehind, migrate } from './migrations.js'
 import { initialOf } from './opened.js'
-import { type Settings, sizeCheck } from './options.js'
+import { checkSize, type Settings } from './options.js'
 import { comesBack, SAVE_MS } from './saving.js'
 import { parseWith } from './schema.js'
 
@@ -54,7 +54,7 @@ function* stored(settings: Settings, sync: boolean): Steps<Reading> {
     return last
   }
   const isBlank = (bytes: Buffer): boolean => look(bytes).doc === undefined
-  return look(yield* readVersion(settings.path, sync, sizeCheck(settings), isBlank))
+  return look(yield* readVersion(settings.path, sync, checkSize.bind(undefined, settings), isBlank))
 }
 
 export function parsed(bytes: Buffer | undefined, settings: Settings): Reading {

@@ -47,7 +47,7 @@ function* merged(file: Opened, ours: Next, bytes: Buffer | undefined, sync: bool
   const [draft, mine] = [new Draft(now.draft.source, exact), new Draft(ours.source, exact)]
   const doc = merge(before(file, exact), copy(mine.doc), theirs)
   // What we added is spelled as in our text. Being a copy, it takes the place of none of theirs.
-  const source = draft.render(draft.check(doc, [mine.editing]), [mine.editing])
+  const source = draft.render(draft.editing.check(doc, [mine.editing]), [mine.editing])
   const value = withDefaults(documentOf(source, settings), settings.defaults)
   yield* validate(now, value, sync)
   return { value, source, change: ours.change === KEEP ? KEEP : changeOf(now.stored, source) }

@@ -2,6 +2,7 @@
 // one that throws is undone by ignoring it.
 import { block, clock, codeOf, context, drive, dueTurn, isPromise, type Steps, timers } from '@x/core'
 import { type Change, type Content, type Contents, isSameContent, KEEP, REMOVE } from '../commit/change.js'
+import type { Commit } from '../commit/commit.js'
 import { changedError } from '../commit/errors.js'
 import { type Batch, isSharable } from './batch.js'
 import type { Call } from './call.js'
@@ -12,6 +13,8 @@ import type { FileLocking } from './locking.js'
 export interface Work {
   edit?: Edit<unknown> | undefined
   changes?: readonly Change[] | undefined
+  /** For several files, or one for which other processes wait: how it is committed. */
+  commitFor?: (batch: Batch<Work>) => Commit | undefined
   /** What the edit was given. Its changes stand only on the same. */
   given?: Contents
   redo?: Edited<unknown>['redo']
@@ -109,7 +112,8 @@ function* applying(
     call.outcome = { error }
   }
   work.running = undefined
-  editing.end()
+  editing.isOver = true
+  editing.linked?.unlink()
   call.endCallback()
 }
 

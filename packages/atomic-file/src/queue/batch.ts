@@ -187,7 +187,7 @@ const ALIKE = ['mode', 'chown', 'fsync', 'inPlace', 'preserve', 'strict', 'backu
 /** Whether it is next for the same files, and would take the same lock and commit in the same way as `first`. */
 function canJoin(call: Call, first: Call, started: number): boolean {
   const { requests, files, lock } = call
-  if (call.family !== first.family || call.outer !== first.outer || files.length !== first.files.length)
+  if (call.perform !== first.perform || call.outer !== first.outer || files.length !== first.files.length)
     return false
   if (lock && first.lock ? !lock.isSameAs(first.lock) : lock !== first.lock) return false
   if (call.settings.signal?.aborted || lock?.signal?.aborted) return false

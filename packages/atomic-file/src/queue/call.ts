@@ -39,10 +39,8 @@ export class Call<Work = unknown> extends Waiter {
   files: Line[] = []
   readonly path: string
   readonly settings: CommitSettings
-  /** What commits it. */
+  /** What commits it. Calls share a batch only if they share this. */
   perform: unknown
-  /** Calls share a batch only if they share this. */
-  family: unknown
   /** Once it has started: the calls that share its hold of the lock. */
   batch: { current: Call } | undefined
   /** What has come of its own work. It counts only once its commit is durable. */
@@ -68,14 +66,6 @@ export class Call<Work = unknown> extends Waiter {
     if (lock?.isLent) this.isNested = this.isEnclosed = true
   }
 
-  enter(): void {
-    for (const { path } of this.places) {
-      const line = lineOf(path)
-      this.files.push(line)
-      enter(line, this)
-    }
-  }
-
   start(batch: { current: Call }): void {
     this.batch = batch
     for (const line of this.files) {
@@ -87,7 +77,8 @@ export class Call<Work = unknown> extends Waiter {
   /** For one that left its lines while it was at work: later calls wait for it again. */
   rejoin(): void {
     if (this.answer || !this.batch) return
-    this.enter()
+    this.files = this.places.map(({ path }) => lineOf(path))
+    for (const line of this.files) enter(line, this)
     this.start(this.batch)
   }
 

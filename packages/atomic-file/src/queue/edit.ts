@@ -18,8 +18,9 @@ export interface Edited<Result> {
 }
 
 export class EditContext {
-  private linked: Linked | undefined
-  private isOver = false
+  /** To be unlinked once the edit `isOver`. */
+  linked: Linked | undefined
+  isOver = false
 
   constructor(
     readonly sync: boolean,
@@ -38,10 +39,5 @@ export class EditContext {
   await<T>(returned: Awaitable<T>, source: string, path: string): Steps<T> {
     if (this.sync && isPromise(returned)) throw promiseRefused(returned, source, path)
     return settle(returned)
-  }
-
-  end(): void {
-    this.isOver = true
-    this.linked?.unlink()
   }
 }

@@ -1,5 +1,5 @@
 // The way in for every writer: find the real files, wait in their lines, and then lead a batch or be taken along.
-import { badArgument, locateAll, type Place, runAsync, type Steps, systemError } from '@x/core'
+import { badArgument, enter, lineOf, locateAll, type Place, runAsync, type Steps, systemError } from '@x/core'
 import { Batch, type Perform } from './batch.js'
 import type { Call } from './call.js'
 
@@ -31,10 +31,10 @@ export function* submit<Work>(call: Call<Work>, perform: Perform<Work>): Steps<u
     }
     call.left()
     call.perform = perform
-    call.family ??= perform
     if (sync) yield* new Batch([call], true).run()
     else {
-      call.enter()
+      for (const path of real) call.files.push(lineOf(path))
+      for (const line of call.files) enter(line, call)
       const isPassing = !isFirst(call) && (yield* waitInLine(call))
       if (!call.batch) void runAsync(new Batch([call], false, !isPassing).run())
       if (!call.answer) {

@@ -8,22 +8,18 @@ import { assertLikePlainWrite } from '../commit/refusals.js'
 import type { Target } from '../commit/target.js'
 import type { CommitSettings } from '../options.js'
 import { applyAll, type Draft, type Work } from './apply.js'
-import { Batch, isSharable, type Perform } from './batch.js'
+import { Batch, isSharable } from './batch.js'
 import { Call, type FileRequest } from './call.js'
 import { FileLocking } from './locking.js'
 import { submit } from './submit.js'
 
-export function submitWork(
-  files: readonly FileRequest[],
-  work: Work,
-  perform: Perform<Work>,
-  sync: boolean,
-  mayShare = false,
-): Steps<unknown> {
+export function submitWork(files: readonly FileRequest[], work: Work, sync: boolean): Steps<unknown> {
   const { path, settings } = files[0] as FileRequest
-  const call = new Call(files, work, sync, new FileLocking(settings.lock || true, sync, path, mayShare))
-  call.family = transact
-  return submit(call, perform)
+  const mayShare = files.length === 1 && work.commitFor !== undefined
+  return submit(
+    new Call(files, work, sync, new FileLocking(settings.lock || true, sync, path, mayShare)),
+    transact,
+  )
 }
 
 /** Replaces the file under its lock, whatever it holds. */
@@ -33,16 +29,14 @@ export function writeLocked(
   settings: CommitSettings,
   sync: boolean,
 ): Steps<unknown> {
-  return submitWork([{ path, settings }], { changes: [content] }, onOneFile, sync)
-}
-
-export function onOneFile(batch: Batch<Work>): Steps<void> {
-  return transact(batch, new FileCommit(batch.targets[0] as Target))
+  return submitWork([{ path, settings }], { changes: [content] }, sync)
 }
 
 /** One round of a batch, from the fence to the last flush. */
-export function* transact(batch: Batch<Work>, commit: Commit): Steps<void> {
+function* transact(batch: Batch<Work>): Steps<void> {
   const { targets, current: first, hold, written: superseded } = batch
+  const isAlone = targets.length === 1 && !hold?.holds.at(-1)?.tickets
+  const commit: Commit = (!isAlone && first.work.commitFor?.(batch)) || new FileCommit(targets[0] as Target)
   const draft: Draft = new Map()
   let hasLanded = superseded ? superseded.hasLanded : false
   if (hold && !batch.sync) hold.finish = () => finishNow(batch)
@@ -73,7 +67,7 @@ export function* transact(batch: Batch<Work>, commit: Commit): Steps<void> {
       changes.push(isSame ? KEEP : (next ?? REMOVE))
     }
     batch.written = { draft, count: batch.count }
-    yield* commit.publish(changes, () => batch.check())
+    yield* commit.publish(changes, batch.check.bind(batch))
     if (!commit.isTentative) batch.written.hasLanded = true
 
     // The change stands, or is in other processes' hands, so no error may keep us from seeing it to its end.

@@ -1,7 +1,7 @@
 import { badReturn, codeOf } from '@x/core'
 import { JsonError, placeOf, sizeError } from '../errors.js'
 import type { Editing, Format } from '../formats/format.js'
-import { json } from '../formats/json/json.js'
+import { DEFAULT_FORMAT } from '../formats/json/json.js'
 import { type Checked, check } from './check.js'
 import { differenceOf, readsBackAs } from './difference.js'
 import { exceeds } from './encoding.js'
@@ -17,14 +17,9 @@ export class Draft {
     readonly source: Source,
     readonly settings: TextSettings,
   ) {
-    const { format = json() } = settings
+    const { format = DEFAULT_FORMAT } = settings
     this.editing = format.open?.(source, settings) ?? open(source, settings, format)
     this.doc = this.editing.doc
-  }
-
-  /** Checks a value that may hold parts of this document, or of `others` in the same transaction. */
-  check(value: unknown, others: readonly Editing[] = []): Checked {
-    return this.editing.check(value, others)
   }
 
   /** The source that holds `next`: this draft's own, if nothing changed. */
@@ -33,7 +28,8 @@ export class Draft {
     const { encoding } = this.source
     const { text, plain } = this.editing.print(next, others)
     if (text === this.source.text) return this.source
-    if (exceeds(text, encoding, maxBytes)) throw sizeError(path, maxBytes)
+    // No encoding takes more than three bytes for a UTF-16 unit.
+    if ((text.length + 1) * 3 > maxBytes && exceeds(text, encoding, maxBytes)) throw sizeError(path, maxBytes)
     if (!plain) verify(text, next.value, this.settings)
     return { text, encoding, plain }
   }

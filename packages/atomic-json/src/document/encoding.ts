@@ -44,7 +44,6 @@ export function encode(text: string, encoding: Encoding): Buffer {
 
 /** Whether `encode` would give more than `maxBytes`. Text well below the limit is not measured. */
 export function exceeds(text: string, encoding: Encoding, maxBytes: number): boolean {
-  if ((text.length + 1) * 3 <= maxBytes) return false
   if (encoding.startsWith('utf16')) return (text.length + 1) * 2 > maxBytes
   return Buffer.byteLength(text) + (encoding === 'utf8-bom' ? 3 : 0) > maxBytes
 }

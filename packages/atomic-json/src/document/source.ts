@@ -1,6 +1,6 @@
 import { JsonError, sizeError } from '../errors.js'
 import type { Format, FormatContext, Printed } from '../formats/format.js'
-import { json } from '../formats/json/json.js'
+import { DEFAULT_FORMAT } from '../formats/json/json.js'
 import { decode, type Encoding } from './encoding.js'
 
 /** One version of a file's content. A missing file has the empty text. */
@@ -15,7 +15,7 @@ export interface TextSettings extends FormatContext {
 
 export function sourceOf(
   bytes: Buffer | undefined,
-  { path, maxBytes, format = json() }: TextSettings,
+  { path, maxBytes, format = DEFAULT_FORMAT }: TextSettings,
 ): Source {
   if (bytes === undefined) return { text: '', encoding: 'utf8' }
   if (bytes.length > maxBytes) throw sizeError(path, maxBytes)
@@ -31,7 +31,7 @@ export const contextOf = ({ path, bigint, indent }: FormatContext): FormatContex
 
 /** The document in a source, or `undefined` if it holds none. */
 export function documentOf({ text }: Pick<Source, 'text'>, settings: TextSettings): unknown {
-  const { path, format = json() } = settings
+  const { path, format = DEFAULT_FORMAT } = settings
   try {
     return text === '' ? undefined : format.parse(text, contextOf(settings))
   } catch (cause) {

@@ -94,7 +94,7 @@ export abstract class EntryDirectory<Kind extends string> {
         const directory = yield* io.lstat(this.path)
         if (!directory?.isDirectory()) return !directory
         // Root may have been killed before it had given the directory away.
-        const found = yield* (directory.mode & 0o011) === 0o011 ? io.lstat(ignore) : quietly(io.lstat(ignore))
+        const found = yield* directory.uid === euid() ? io.lstat(ignore) : quietly(io.lstat(ignore))
         if (found) {
           if (found.size > IGNORE_ALL.length || ENTRY.test((yield* io.readdir(this.path)).join('/')))
             return false

@@ -1,6 +1,6 @@
 import { aBoolean, checkOptions } from '@x/core'
 import { isContainer } from '../../document/tree.js'
-import type { Checked, Editing, Format, FormatContext, Printed } from '../format.js'
+import type { Editing, Format, FormatContext, Printed } from '../format.js'
 import { type Language, openText } from '../shared/editing.js'
 import type { Original } from '../shared/original.js'
 import { edit } from './edit.js'
@@ -34,12 +34,14 @@ export function json(options?: { comments?: boolean | undefined }): Format {
     const editor = (): Editing => openText(language, source.text, context)
     const plain = openPlain(source, context)
     if (!plain) return editor()
-    // A BigInt, or a value whose text is in another file, is more than `JSON.stringify` can write.
-    const isPlain = ({ value, native }: Checked, others: readonly Editing[]): boolean =>
-      native && !others.some(({ lends }) => lends && mayBorrow(value, lends))
     return {
       ...plain,
-      print: (next, others) => (isPlain(next, others) ? plain : editor()).print(next, others),
+      print(next, others) {
+        // A BigInt, or a value whose text is in another file, is more than `JSON.stringify` can write.
+        let isPlain = next.native
+        for (const { lends } of others) isPlain &&= !(lends && mayBorrow(next.value, lends))
+        return (isPlain ? plain : editor()).print(next, others)
+      },
     }
   }
 
@@ -55,3 +57,5 @@ export function json(options?: { comments?: boolean | undefined }): Format {
     open,
   }
 }
+
+export const DEFAULT_FORMAT: Format = /* @__PURE__ */ json()

@@ -37,7 +37,8 @@ function writerFor(text: string, indent: string): (value: unknown) => string {
 
 /** What `JSON.parse` makes of the text, or `undefined` where it must not or cannot be used. */
 export function parseNatively(text: string, { path, bigint }: FormatContext): unknown {
-  if (seemsBottomless(text) || (bigint && hasLongInteger(text))) return undefined
+  if ((text.length > DESCENT_PROBE && seemsBottomless(text)) || (bigint && hasLongInteger(text)))
+    return undefined
   try {
     return check(JSON.parse(text), path).value
   } catch {
