@@ -110,6 +110,10 @@ describe.each(BOTH_WAYS)('%s, then %s', (first, second) => {
       // The loss of the lock may be reported, but not a doubt about the change.
       await result.catch((error) => expect(error).toMatchObject({ code: 'ELOCKLOST', committed: true }))
       expect(files.map((file) => fs.readFileSync(file, 'utf8'))).toEqual(['{"n":2}', '{"n":2}'])
+      // The last release does not remove a stage's .gitignore, so that waits for this one's next write.
+      version('current')
+        .load('atomic-json')
+        .transactionSync(files, () => {})
       expect(fs.readdirSync(dir).sort()).toEqual(['a.json', 'b.json'])
     },
   )

@@ -27,12 +27,12 @@ export interface Line<Hold = unknown> {
 
 const lines = shared('lines', new Map<string, Line>())
 
-/** The lines of each hold that has no callback. Any call of the thread may be its holder's. */
-export const openHolds = shared('open holds', new Map<object, Line[]>())
+/** Holders that have no callback. Any call of the thread may be theirs. */
+export const openHolds = shared('open holds', new Set<{ holds: { line: Line | undefined }[] }>())
 
 /** Has those look again that may now pass earlier calls. An open hold lets none pass while nobody waits for it. */
 function wakeNested(line: Line, but?: Standing): void {
-  const isAwaited = [...openHolds.values()].flat().some(({ waiters }) => waiters.size > 0)
+  const isAwaited = [...openHolds].some(({ holds }) => holds.some(({ line }) => line?.waiters.size))
   for (const waiter of line.waiters)
     if (waiter !== but && (isAwaited ? waiter.isNested : waiter.isEnclosed)) waiter.wake()
 }

@@ -123,15 +123,7 @@ export class FileCommit extends Replacement implements Commit {
   ): Steps<void> {
     const { target, version } = this
     const own = this.staged as StagedFile
-    // The fence stops other transactions. An editor takes no part in that, and only this look sees its save.
-    function* lastLook(staged: StagedFile): Steps<void> {
-      if (beforeRename) yield* beforeRename(staged)
-      if (version && !(yield* version.isCurrent())) {
-        yield* own.withdraw()
-        throw changedError(target.path)
-      }
-      check()
-    }
+    const lastLook = this.#lastLook.bind(this, check, beforeRename)
     if (!version) yield* target.examine()
     if (typeof change !== 'string') return yield* this.replace(change, lastLook)
     if (change === REMOVE && target.prior) yield* removeFenced(own, lastLook)
@@ -141,5 +133,19 @@ export class FileCommit extends Replacement implements Commit {
       if (change === REMOVE) yield* target.removeBackup()
     }
     this.flush = startFlush(this.target, this.directory)
+  }
+
+  /** The fence stops other transactions. An editor takes no part in that, and only this look sees its save. */
+  *#lastLook(
+    check: () => void,
+    beforeRename: ((staged: StagedFile) => Steps<void>) | undefined,
+    staged: StagedFile,
+  ): Steps<void> {
+    if (beforeRename) yield* beforeRename(staged)
+    if (this.version && !(yield* this.version.isCurrent())) {
+      yield* (this.staged as StagedFile).withdraw()
+      throw changedError(this.target.path)
+    }
+    check()
   }
 }

@@ -1,7 +1,7 @@
 import { codeOf, evict, type Io, inside, ioFor, quietly, REMOVED, type Steps, throughLink } from '@x/core'
 import { syncDirectory } from './directory.js'
 import { markCommitted, overtakenError } from './errors.js'
-import { isInDoubt, replace } from './replace.js'
+import { isInDoubt, renameOver } from './rename.js'
 import type { StageEntry } from './stage.js'
 import type { StagedFile } from './staged-file.js'
 import { sweep } from './sweep.js'
@@ -35,7 +35,7 @@ export function* removeFenced(
     yield* target.removeBackup()
     yield* stage.hide(io)
     const to = isLinked ? throughLink(entry) : inside(entry.path, REMOVED)
-    const isMoved = yield* replace(io, path, to)
+    const isMoved = yield* renameOver(io, path, to)
     if (!isMoved) throw overtakenError(path, { isCertain: io.local })
   } catch (error) {
     if (isLinked || codeOf(error) !== 'EXDEV')

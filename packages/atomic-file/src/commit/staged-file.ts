@@ -22,7 +22,7 @@ import { applyAttributes, stagingMode } from './attributes.js'
 import type { Content } from './change.js'
 import { markCommitted, overtakenError } from './errors.js'
 import { IN_PLACE_ADVICE, overwrite } from './in-place.js'
-import { createByLink, isInDoubt, replace } from './replace.js'
+import { createByLink, isInDoubt, renameOver } from './rename.js'
 import type { StageEntry } from './stage.js'
 import type { Target } from './target.js'
 
@@ -134,7 +134,7 @@ export class StagedFile {
     const freeing = (target.prior?.size ?? 0) > INLINE_BYTES ? ioFor(io.sync, false) : io
     let isDone: boolean
     try {
-      isDone = yield* (settings.flag === 'wx' ? createByLink : replace)(freeing, path, to, ready)
+      isDone = yield* (settings.flag === 'wx' ? createByLink : renameOver)(freeing, path, to, ready)
     } catch (error) {
       if (isInDoubt(io, error)) throw markCommitted(error, 'unknown')
       if (codeOf(error) !== 'EBUSY' || platform().isPassing(error)) throw error

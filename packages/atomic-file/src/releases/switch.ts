@@ -2,7 +2,7 @@
 import { aBoolean, aSignal, quietly, type Rule, type Steps } from '@x/core'
 import { LockError } from '@x/lock'
 import { markCommitted } from '../commit/errors.js'
-import { isInDoubt, replace } from '../commit/replace.js'
+import { isInDoubt, renameOver } from '../commit/rename.js'
 import type { Releases } from './layout.js'
 
 export interface ReleaseOptions {
@@ -28,7 +28,7 @@ export function* switchTo(releases: Releases, name: string, to: string): Steps<v
   // Refuses to replace what is not ours.
   yield* releases.readCurrent()
   try {
-    if (yield* replace(io, releases.sidecar(name, 'next'), current)) return
+    if (yield* renameOver(io, releases.sidecar(name, 'next'), current)) return
   } catch (error) {
     throw isInDoubt(io, error) ? markCommitted(error, 'unknown') : error
   }

@@ -84,10 +84,7 @@ export class Handle implements HeldLock, User {
   /** Says that no callback bounds it, so that any later call of this thread may be its holder's. */
   leaveOpen(): this {
     this.openSince ??= context.calls
-    openHolds.set(
-      this,
-      this.holds.flatMap(({ line }) => line ?? []),
-    )
+    openHolds.add(this)
     return this
   }
 

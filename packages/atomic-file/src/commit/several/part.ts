@@ -4,7 +4,7 @@ import type { Stats } from 'node:fs'
 import { codeOf, discard, type Io, ioFor, nonce, type Steps, sidecar } from '@x/core'
 import { publishAcross } from '../across.js'
 import { type FileError, transactionError } from '../errors.js'
-import { replace } from '../replace.js'
+import { renameOver } from '../rename.js'
 import type { Stage, StageEntry } from '../stage.js'
 import { Target } from '../target.js'
 import { readWhole } from '../version.js'
@@ -35,7 +35,7 @@ export function* landPart(io: Io, stage: Stage, id: StageEntry): Steps<Landing> 
   const isKept = yield* hasChanged(io, stage, part, found)
   const to = isKept ? sidecar(stage.target, '', `.unapplied-${nonce()}`) : stage.target
   try {
-    if (!(yield* replace(ioFor(io.sync, false), part.path, to))) return 'gone'
+    if (!(yield* renameOver(ioFor(io.sync, false), part.path, to))) return 'gone'
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error
     if (!(yield* publishAcross(new Target({ io, path: stage.target }, {}), part, undefined, to)))

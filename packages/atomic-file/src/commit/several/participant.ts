@@ -17,7 +17,7 @@ import {
 import { type Change, isSameContent } from '../change.js'
 import { FileCommit } from '../commit.js'
 import { markCommitted, overtakenError, transactionError } from '../errors.js'
-import { MOUNT_POINT_ADVICE } from '../replace.js'
+import { MOUNT_POINT_ADVICE } from '../rename.js'
 import type { StageEntry } from '../stage.js'
 import { StagedFile } from '../staged-file.js'
 import type { Target } from '../target.js'

@@ -5,7 +5,7 @@ export const MOUNT_POINT_ADVICE =
   'The file is a mount point, such as a Docker volume of one file, and cannot be replaced. Mount its directory instead'
 
 /** Renames `from` over `to`. False if `from`, or the directory of `to`, is gone. `check` precedes each try. */
-export function* replace(io: Io, from: string, to: string, check?: () => Steps<void>): Steps<boolean> {
+export function* renameOver(io: Io, from: string, to: string, check?: () => Steps<void>): Steps<boolean> {
   try {
     if (check) yield* check()
     return yield* io.rename(from, to)
@@ -24,7 +24,7 @@ function* checkAndRename(io: Io, from: string, to: string, check?: () => Steps<v
   return yield* io.rename(from, to)
 }
 
-/** As `replace`, but only if `to` does not exist. `from` stays. */
+/** As `renameOver`, but only if `to` does not exist. `from` stays. */
 export function* createByLink(io: Io, from: string, to: string, check: () => Steps<void>): Steps<boolean> {
   yield* check()
   try {
