@@ -54,6 +54,7 @@ async function settingsFor(file: string, flags: Flags): Promise<Settings> {
     lock: {
       timeout: flags.timeout === undefined ? undefined : timeoutOf(flags.timeout),
       lockPath: flags['lock-path'],
+      name: flags['lock-name'],
       backend:
         flags.backend === undefined
           ? undefined

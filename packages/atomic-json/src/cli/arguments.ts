@@ -27,6 +27,7 @@ Options:
   --no-preserve         Do not try to keep ACLs and extended attributes, which starts a cp.
   --backend NAME        The lock's backend: a built-in name, or the path of your own module.
   --lock-path PATH      Where the lock is, if not beside the file.
+  --lock-name NAME      The lock's name on a server, which postgres and redis need.
   --timeout MS          How long to wait for the lock (30000 by default; 0 is one attempt).
   -h, --help            Print this text.
   --version             Print the version.
@@ -46,6 +47,7 @@ const OPTIONS = {
   'no-preserve': { type: 'boolean' },
   backend: { type: 'string' },
   'lock-path': { type: 'string' },
+  'lock-name': { type: 'string' },
   timeout: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean' },
