@@ -44,7 +44,8 @@ export function finishDeclarations(entries, { hasImport, functions }) {
   const placeOf = (module) => names.get(module) ?? `types/${module.replace('/src/', '/')}`
   const pending = new Set(names.keys())
   for (const module of pending) {
-    const source = readFileSync(`dist/all/${module}.d.ts`, 'utf8')
+    // tsc spells out this default argument of Uint8Array and Buffer, which TypeScript before 5.7 refuses.
+    const source = readFileSync(`dist/all/${module}.d.ts`, 'utf8').replaceAll('<ArrayBufferLike>', '')
     const text = source.replace(/(?<=(?:from |import\()['"])(@x\/|\.)[^'"]+/g, (specifier, start) => {
       const to = start === '.' ? posix.join(module, '..', specifier).slice(0, -3) : moduleOf(specifier)
       pending.add(to)
