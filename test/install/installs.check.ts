@@ -1,30 +1,32 @@
 // Installs the packages outside the checkout, in each way that a user can, and uses them there.
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { readdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterEach, expect, test } from 'vitest'
+import { expectCommands } from './commands.js'
 import { MANAGERS, newProject } from './managers.js'
 import {
+  cloneInto,
   copyConsumer,
   DROP_INS,
+  entriesOf,
   installed,
   installLibraries,
   LIBRARIES,
+  manifestOf,
   newDirectory,
   requestsToEmptyRegistry,
   run,
+  runClean,
+  TOOLS,
   tarball,
+  typeErrors,
 } from './support.js'
 
 afterEach(() => expect(requestsToEmptyRegistry()).toBe(''))
 
-const manifestOf = (dir) => JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
 const manifests = LIBRARIES.map((name) => manifestOf(`packages/${name}`))
-const ENTRIES = manifests.flatMap(({ name, exports }) =>
-  Object.keys(exports)
-    .filter((subpath) => subpath !== './package.json')
-    .map((subpath) => name.slice('@x/'.length) + subpath.slice(1)),
-)
+const ENTRIES = LIBRARIES.flatMap(entriesOf)
 
 function expectUsable(project, { node, exec } = MANAGERS.npm) {
   expect(run(project, [...node, 'race.mjs'])).toBe('{ "n": 100 } // kept')
@@ -45,25 +47,19 @@ test('the four tarballs work, and bring nothing native', () => {
   expect(packages).toEqual(['@x', 'argparse', 'js-yaml', 'smol-toml'])
 })
 
-test.each(Object.keys(MANAGERS))('%s installs the one tarball, and asks for no @x name', (name) => {
-  const project = newProject()
-  run(project, [...MANAGERS[name].cli, 'add', tarball('atomic')])
-  copyConsumer(project, '@x/atomic/')
-  expectUsable(project, MANAGERS[name])
-})
+test.each(Object.keys(MANAGERS))(
+  '%s installs the one tarball with no warning, and asks for no @x name',
+  (name) => {
+    const project = newProject()
+    runClean(project, [...MANAGERS[name].cli, 'add', tarball('atomic')])
+    copyConsumer(project, '@x/atomic/')
+    expectUsable(project, MANAGERS[name])
+  },
+)
 
-test('npm installs from a git URL', () => {
-  const source = newDirectory()
-  for (const file of run('.', ['git', 'ls-files', '--cached', '--others', '--exclude-standard']).split(
-    '\n',
-  )) {
-    if (existsSync(file)) cpSync(file, join(source, file))
-  }
-  run(source, ['git', 'init', '--quiet'])
-  run(source, ['git', 'add', '--all'])
-  run(source, ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'test'])
+test('npm installs from a git URL, with no warning', () => {
   const project = newProject()
-  run(project, ['npm', 'install', `git+${pathToFileURL(source)}`])
+  runClean(project, ['npm', 'install', `git+${pathToFileURL(cloneInto(newDirectory()))}`])
   copyConsumer(project, '@x/atomic/')
   expectUsable(project)
 })
@@ -82,35 +78,23 @@ test('the one tarball has every entry point, command and dependency of the four'
   }
   expect(names(project, '@x/atomic/')).toEqual(names(installed(), '@x/'))
 
-  for (const command of manifests.flatMap(({ bin }) => Object.keys(bin ?? {}))) {
-    expect(run(project, [...MANAGERS.npm.exec, command, '--version'])).toBe(manifestOf('.').version)
-  }
+  for (const name of LIBRARIES) expectCommands(project, name)
   for (const field of ['dependencies', 'peerDependencies', 'peerDependenciesMeta']) {
     const all = manifests.flatMap((manifest) => Object.entries(manifest[field] ?? {}))
-    expect(manifestOf('.')[field] ?? {}).toEqual(
-      Object.fromEntries(all.filter(([name]) => !name.startsWith('@x/'))),
-    )
+    expect(manifestOf('.')[field] ?? {}).toEqual(Object.fromEntries(all))
   }
   copyConsumer(project, '@x/atomic/')
   expectTyped(project)
   expect(run(project, ['node', 'kit.mjs', 'race'])).toBe('40')
 })
 
-function expectTyped(project) {
-  const flags = '--noEmit --strict --exactOptionalPropertyTypes --module node16 --target es2022 --types node'
-  const types = ['--typeRoots', resolve('node_modules/@types')]
-  expect(run(project, ['tsc', ...flags.split(' '), ...types, 'typed.mts', 'typed.cts'])).toBe('')
-}
+/** With the old compiler that arethetypeswrong brings. */
+const expectTyped = (project) => expect(typeErrors(project, join(TOOLS, 'node_modules/.bin/tsc'))).toBe('')
 
 test('a strict TypeScript project checks, as ES modules and as CommonJS', () => expectTyped(installed()))
 
-test('the commands run together', () => {
-  const [dir, bin] = [newDirectory(), (name) => installed('node_modules/.bin', name)]
-  run(dir, [bin('x-lock'), 'run', 'guard', '--', bin('atomic-json'), 'set', 'env.json', 'env.A', '1'])
-  expect(run(dir, [bin('atomic-json'), 'get', 'env.json', 'env.A'])).toBe('1')
-  const terminal = [bin('shell-atomic'), 'run', '--dir', 'state', '--shell', 'sh', '--no-login', '--']
-  run(dir, [...terminal, 'export B=2'])
-  expect(run(dir, [...terminal, 'echo "$B"'])).toBe('2')
+test("each package takes the others' locks, backends, formats and errors", () => {
+  expect(run(newDirectory(), ['node', installed('together.mjs')])).toBe('n = 10')
 })
 
 test('an optional package never blocks an install, and its backend names the version that works', () => {

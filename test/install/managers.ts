@@ -52,6 +52,8 @@ export function newProject(manifest = {}) {
       enableTelemetry: false,
       enableImmutableInstalls: false,
       nodeLinker: 'pnp',
+      // Yarn warns of its own loader whenever a package is an ES module.
+      logFilters: [{ code: 'YN0092', level: 'discard' }],
     }),
   }
   for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text)

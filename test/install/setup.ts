@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Worker } from 'node:worker_threads'
-import { copyConsumer, installed, installLibraries, run, TOOLS } from './support.js'
+import { copyConsumer, DROP_INS, installed, installLibraries, LIBRARIES, run, TOOLS } from './support.js'
 
 function installTools() {
   const [lockfile, stamp] = [join(TOOLS, 'package-lock.json'), join(TOOLS, 'node_modules/.installed')]
@@ -17,7 +17,7 @@ function installTools() {
 const REGISTRY = `
   const { parentPort, workerData } = require('node:worker_threads')
   const server = require('node:http').createServer((request, response) => {
-    if (!request.url.startsWith('/unlogged/')) require('node:fs').appendFileSync(workerData, request.url + '\\n')
+    require('node:fs').appendFileSync(workerData, request.url + '\\n')
     response.writeHead(404).end()
   })
   server.listen(0, '127.0.0.1', () => parentPort.postMessage(server.address().port))`
@@ -34,7 +34,7 @@ export default async function setup() {
   fs.mkdirSync(join(home, 'tarballs'))
   const pack = ['npm', 'pack', '--pack-destination', join(home, 'tarballs')]
   run('.', pack)
-  run('.', [...pack, '--ignore-scripts', '--workspace', 'packages'])
+  run('.', [...pack, '--ignore-scripts', ...[...LIBRARIES, ...DROP_INS].map((name) => `./packages/${name}`)])
 
   copyConsumer(installed())
   fs.writeFileSync(installed('package.json'), '{ "private": true }')

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { cpSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, join, resolve } from 'node:path'
 
 export const TOOLS = resolve('test/install/tools')
@@ -45,19 +45,55 @@ export const environment = () => ({
   'npm_config_@x:registry': emptyRegistry(),
 })
 
-/** Gives the command's output, or throws with all that it said. */
-export function run(cwd, [command, ...args], env = {}) {
+function succeed(cwd, [command, ...args], env) {
   const options = { cwd, env: { ...environment(), ...env }, encoding: 'utf8', timeout: 240_000 } as const
   const { status, signal, stdout, stderr, error } = spawnSync(command, args, options)
-  if (status === 0) return stdout.trim()
+  if (status === 0) return { stdout, stderr }
   throw new Error(`${command} ${args.join(' ')}: ${error ?? signal ?? status}\n${stdout}${stderr}`)
 }
 
-/** npm looks `@x/lock` up even though it is given that tarball. The answer is "none", and does not count as a request. */
-export function installLibraries(dir, ...others) {
-  run(dir, ['npm', 'install', ...others, ...LIBRARIES.map(tarball)], {
-    'npm_config_@x:registry': `${emptyRegistry()}unlogged/`,
-  })
+/** Gives the command's output, or throws with all that it said. */
+export const run = (cwd, command, env = {}) => succeed(cwd, command, env).stdout.trim()
+
+/** As `run`, but a warning fails too. */
+export function runClean(cwd, command) {
+  const { stdout, stderr } = succeed(cwd, command, { npm_config_loglevel: 'warn' })
+  if (/\bwarn/i.test(stdout + stderr)) throw new Error(`${command.join(' ')} warned:\n${stdout}${stderr}`)
+  return stdout.trim()
+}
+
+export const installLibraries = (dir, ...others) =>
+  run(dir, ['npm', 'install', ...others, ...LIBRARIES.map(tarball)])
+
+/** Makes `dir` a repository of this checkout's files as they are now, with nothing installed or built. */
+export function cloneInto(dir) {
+  const files = run('.', ['git', 'ls-files', '--cached', '--others', '--exclude-standard']).split('\n')
+  for (const file of files.filter(existsSync)) cpSync(file, join(dir, file))
+  run(dir, ['git', 'init', '--quiet'])
+  run(dir, ['git', 'add', '--all'])
+  run(dir, ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'test'])
+  return dir
+}
+
+export const manifestOf = (dir) => JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
+
+/** What a package can be imported as, less its scope: `lock`, `lock/flock` and so on. */
+export function entriesOf(name) {
+  const subpaths = Object.keys(manifestOf(`packages/${name}`).exports ?? { '.': true })
+  return subpaths.filter((subpath) => subpath !== './package.json').map((subpath) => name + subpath.slice(1))
+}
+
+/** What a strict compiler says of typed.mts and typed.cts, and of every declaration that they lead to. */
+export function typeErrors(project, tsc) {
+  const flags = '--noEmit --strict --exactOptionalPropertyTypes --module node16 --target es2022 --types node'
+  return run(project, [
+    tsc,
+    ...flags.split(' '),
+    '--typeRoots',
+    resolve('node_modules/@types'),
+    'typed.mts',
+    'typed.cts',
+  ])
 }
 
 /** Copies consumer/ into `dir`, with its imports under `scope`. */

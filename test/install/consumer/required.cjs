@@ -6,6 +6,6 @@ writeFileAtomic.sync('required.json', '[]')
 try {
   withLockSync('required.json', () => mutateSync('required.json', () => {}))
 } catch (error) {
-  // Both hold only if the packages share one copy of the lock.
+  // Both hold only if each package's copy of the lock knows of the other's.
   console.log(typeof writeFileAtomic, error instanceof LockError, error.code)
 }
