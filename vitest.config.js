@@ -3,9 +3,9 @@ import { skipping, UNLIKE } from './test/platforms/suites.js'
 
 /** The installs need the package registry, and the heavy suites take a while, so each has its own command. */
 const SUITES = {
-  test: ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts'],
+  test: ['test/**/*.test.ts'],
   install: ['test/install/*.check.ts'],
-  heavy: ['packages/*/test/**/*.heavy.ts', 'test/**/*.heavy.ts'],
+  heavy: ['test/**/*.heavy.ts'],
 }
 
 export default defineConfig(({ mode }) => ({

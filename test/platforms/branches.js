@@ -1,5 +1,5 @@
 const WINDOWS = 'test/platforms/main.windows.ts'
-const MACOS = 'test/platforms.test.ts'
+const MACOS = 'test/core/platforms.test.ts'
 
 /**
  * For each member in which a system differs from plain POSIX, a test that fails without it: its file, and part
@@ -7,16 +7,16 @@ const MACOS = 'test/platforms.test.ts'
  */
 export const BRANCHES = {
   linux: {
-    isLocal: ['test/event-loop.test.ts', 'make only quick operations'],
-    watchesDirectoryItself: ['test/backends/kernel.test.ts', 'fcntl a release wakes'],
-    copyAttributes: ['packages/atomic-file/test/other-programs.test.ts', 'keeps an ACL'],
-    copyAcl: ['packages/atomic-file/test/access.test.ts', 'is not given to the group'],
-    descriptorLimit: ['packages/atomic-file/test/queue.test.ts', 'all fit in 1,024'],
-    ancestors: ['test/x-lock-upkeep.test.ts', 'refuses a nested run'],
-    identify: ['test/lock-queue.test.ts', 'killed: the very next attempt'],
-    describe: ['test/lock-queue.test.ts', 'stopped: the very next attempt'],
-    isHeld: ['test/lock-owners-proof.test.ts', 'is stale in a copy of our own lock'],
-    pathOf: ['test/lock-owners-proof.test.ts', 'tryAcquire leaves a paused'],
+    isLocal: ['test/core/event-loop.test.ts', 'make only quick operations'],
+    watchesDirectoryItself: ['test/lock/backends/kernel.test.ts', 'fcntl a release wakes'],
+    copyAttributes: ['test/atomic-file/commit/other-programs.test.ts', 'keeps an ACL'],
+    copyAcl: ['test/atomic-file/commit/access.test.ts', 'is not given to the group'],
+    descriptorLimit: ['test/atomic-file/queue/queue.test.ts', 'all fit in 1,024'],
+    ancestors: ['test/lock/cli/upkeep.test.ts', 'refuses a nested run'],
+    identify: ['test/lock/acquire/queue.test.ts', 'killed: the very next attempt'],
+    describe: ['test/lock/acquire/queue.test.ts', 'stopped: the very next attempt'],
+    isHeld: ['test/lock/side/owners-proof.test.ts', 'is stale in a copy of our own lock'],
+    pathOf: ['test/lock/side/owners-proof.test.ts', 'tryAcquire leaves a paused'],
   },
   darwin: {
     isLocal: [MACOS, 'a paused exclusive holder is kept'],

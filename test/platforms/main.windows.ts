@@ -134,7 +134,7 @@ test('doctor finds that the backends exclude, recover and lose nothing', () => {
 
 test('a racer can be killed, and a pause is refused', async () => {
   const { killed } = await race({
-    module: join(import.meta.dirname, '../kit/fixtures/racer.js'),
+    module: join(import.meta.dirname, '../lock/testing/fixtures/racer.js'),
     processes: 1,
     data: { act: 'steps' },
     async during([racer]) {

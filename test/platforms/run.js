@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { parseArgs, stripVTControlCharacters } from 'node:util'
 import { BRANCHES } from './branches.js'
 import { macosEnv } from './macos.js'
-import { SUITES, skipping, UNLIKE } from './suites.js'
+import { LOCK_SUITES, SUITES, skipping, UNLIKE } from './suites.js'
 import { cache, root, VITEST } from './tools.js'
 import { withWine } from './wine.js'
 
@@ -52,7 +52,7 @@ function has(what, remedies) {
 
 function wine() {
   if (!has('Windows', WINE)) return
-  const files = values.all ? [] : ['.windows.ts', 'packages/lock/']
+  const files = values.all ? [] : ['.windows.ts', ...LOCK_SUITES]
   const args = [...files, '-t', skipping(UNLIKE.win32, UNLIKE.wine)]
   withWine(minutes, (vitest) => {
     for (const major of values.node) {
@@ -65,7 +65,7 @@ function wine() {
 
 function macos() {
   if (!has('macOS', GCC)) return
-  const files = values.all ? SUITES : ['packages/lock/', 'packages/atomic-file/test/transform-file']
+  const files = values.all ? SUITES : [...LOCK_SUITES, 'test/atomic-file/transform-file']
   const tests = skipping(UNLIKE.darwin, UNLIKE.simulatedMacos)
   const { status } = node([...VITEST, ...files, '-t', tests], macosEnv(cache('macos')))
   report('macOS, simulated', status === 0)

@@ -1,15 +1,17 @@
-/** The tests that the macOS simulation runs, by the start of their paths. */
+/** The tests of the lock's interface, which every system runs, by the start of their paths. */
+export const LOCK_SUITES = ['test/lock/api', 'test/lock/lock-outs', 'test/lock/acquire/reentry']
+
+/** The tests that the macOS simulation runs. */
 export const SUITES = [
-  'packages/lock/',
-  'packages/atomic-file/',
-  'packages/atomic-json/test/api',
-  'packages/atomic-json/test/queue',
-  'packages/atomic-json/test/transaction',
-  'packages/atomic-json/test/watch',
-  'test/lock-queue',
-  'test/lock-takeover',
-  'test/lost-updates',
-  'test/transaction-recovery',
+  ...LOCK_SUITES,
+  'test/lock/acquire/queue',
+  'test/lock/backends/takeover',
+  'test/atomic-file/',
+  'test/atomic-json/api',
+  'test/atomic-json/lost-updates',
+  'test/atomic-json/queue',
+  'test/atomic-json/transaction',
+  'test/atomic-json/watch',
 ]
 
 /** For each system and reason, parts of the names of tests that cannot pass there. */

@@ -20,7 +20,7 @@ export default {
   plugins: [resolveByNode],
   oxc: { tsconfig: false },
   test: {
-    include: ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts', 'test/platforms/*.windows.ts'],
+    include: ['test/**/*.test.ts', 'test/platforms/*.windows.ts'],
     testTimeout: 300_000,
     maxWorkers: 1,
     server: { deps: { external: [/\/dist\//] } },
