@@ -6,7 +6,7 @@ import { acquire } from '@x/lock'
 import { advisory } from '@x/lock/advisory'
 import { expect, test, vi } from 'vitest'
 import { main } from '../../packages/atomic-json/dist/cli.js'
-import manifest from '../packages/atomic-json/package.json' with { type: 'json' }
+import manifest from '../../packages/atomic-json/package.json' with { type: 'json' }
 import { actors } from '../support/actor.js'
 import { namespaces, posix, program, testWith } from '../support/needs.js'
 import { fileWith, scratch } from '../support/scratch.js'
