@@ -36,7 +36,7 @@ export interface LockRequest extends LockAddress {
   onLost(reason: string, cause?: unknown): void
   /** A failed attempt may name a file that the release will change or remove. The waiter then watches it. */
   onBusy?(path: string, owner?: Owner): void
-  /** For `lockfile()` only: a shared hold with a number keeps out all but the writers who give that number. */
+  /** @internal For `lockfile()` only: a shared hold with a number keeps out all but the writers who give that number. */
   readonly party?: number | undefined
 }
 

@@ -11,7 +11,7 @@ import {
   type PathLike,
   type Rule,
 } from '@x/core'
-import type { Backend, Holder, LockMode, LockRequest } from '../backend.js'
+import type { Backend, Holder, LockMode } from '../backend.js'
 import { lockfile } from '../backends/lockfile/backend.js'
 import { unsupported } from '../errors.js'
 import { LONGEST_LABEL } from '../side/record.js'
@@ -51,7 +51,7 @@ export interface Settings extends LockOptions {
   mode: LockMode
   timeout: number
   sync: boolean
-  party?: LockRequest['party']
+  party?: number | undefined
 }
 
 export function isBackend(value: unknown): value is Backend {
