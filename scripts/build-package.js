@@ -22,6 +22,16 @@ const layers = {
   },
 }
 
+/** One character past ASCII makes V8 hold and scan the whole file at two bytes each. @type {import('rolldown').Plugin} */
+const ascii = {
+  name: 'ascii',
+  generateBundle(_, files) {
+    const escaped = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+    for (const file of Object.values(files))
+      if (file.type === 'chunk') file.code = file.code.replace(/[\u0080-\uffff]/g, escaped)
+  },
+}
+
 /** The sources of the files that package.json names. @param {string} extension */
 function entriesFor(extension) {
   const named = text.matchAll(new RegExp(`"\\./dist/([\\w-]+)\\.${extension}"`, 'g'))
@@ -41,7 +51,7 @@ async function bundle(input, extension) {
     tsconfig: fileURLToPath(new URL('../tsconfig.base.json', import.meta.url)),
     transform: { target: 'node20.19' },
     moduleTypes: { '.sh': 'text', '.bash': 'text', '.zsh': 'text', '.c': 'text' },
-    plugins: [layers, pureConstants],
+    plugins: [layers, pureConstants, ascii],
   })
   const { output } = await build.write({
     dir: 'dist',
