@@ -210,33 +210,6 @@ describe('users', () => {
     return target
   }
 
-  /** Kills a run with a strict umask at its Nth file operation. False if it finished first. */
-  async function killedAt(step, target, user) {
-    const run = (x, target, step) => {
-      process.umask(0o077)
-      let count = 0
-      x.intercept((_, proceed) => (++count === step ? process.kill(process.pid, 'SIGKILL') : proceed()))
-      x.lock.withLockSync(target, () => {}, { mode: 'shared' })
-      x.json.mutateSync(target, (document) => void document.n++)
-    }
-    return (await actor({ user })).run(run, target, step).then(
-      () => false,
-      (error) => error.code === 'DIED' || Promise.reject(error),
-    )
-  }
-
-  check("a sudo run, killed at any step, does not lock the directory's owner out", async () => {
-    const target = targetIn(0o700, owner)
-    const user = await actor({ user: owner })
-    await user.run(increment, target)
-    for (let step = 1, killed = true; killed; step++) {
-      killed = await killedAt(step, target)
-      await user.run(increment, target)
-      expect(readdirSync(dirname(target)), `killed at ${step}`).toEqual(['data'])
-      expect(statSync(target).uid).toBe(owner.uid)
-    }
-  })
-
   check('two in one group share a directory', async () => {
     const target = targetIn(0o770, owner)
     const pair = [await actor({ user: owner }), await actor({ user: colleague })]

@@ -1,6 +1,6 @@
 // A commit that processes share. A writer that sees another waiting for the lock does not flush: it leaves its
 // change as a draft, and passes the lock on. The next makes its change from that draft, and the last lands them all.
-import { discard, euid, evict, quietly, type Steps, tolerate, type Waiter, wallClock } from '@x/core'
+import { euid, evict, quietly, type Steps, tolerate, type Waiter, wallClock } from '@x/core'
 import { byPlace, type Hold, type LockSide, partyMark, stateOfTicket } from '@x/lock/internal'
 import { type Change, type Contents, KEEP } from '../commit/change.js'
 import { type Commit, FileCommit } from '../commit/commit.js'
@@ -141,24 +141,20 @@ export class GroupCommit implements Commit {
     const { target, side } = this
     const { io } = target
     const group = new Group(target, this.hold, this.waiter)
-    const signal = group.guard.sibling('signal')
     try {
       const { bavail, bsize } = yield* io.statfs(side.path)
       if (bavail * bsize < LEAST_FREE_BYTES) return false
       yield* group.open()
       group.enrol()
       yield* side.hide(io)
-      yield* io.close(yield* io.open(signal.path, 'wx', 0o600))
+      yield* io.close(yield* io.open(group.guard.sibling('signal').path, 'wx', 0o600))
       yield* group.log.decide('base', stampOf(this.own.version?.stats), wallClock(), base.toString('base64'))
       this.isTentative = yield* group.log.decide('draft', draft.toString('base64'))
     } catch {
       // Nobody has seen it, as the lock is still ours.
     }
     if (this.isTentative) this.group = group
-    else {
-      yield* discard(io, signal.path)
-      yield* group.close()
-    }
+    else yield* group.close()
     return this.isTentative
   }
 

@@ -58,7 +58,9 @@ function* attempt(request: LockRequest, lease: number): Steps<Grant | null> {
     if (outcome === 'crossed') yield* stepAside(io, round)
     else if ('held' in outcome) return fileGrant(outcome, file.side, request, lease)
     else {
-      request.onBusy?.(outcome.reader?.path ?? key, (outcome.reader ?? file.found)?.owner)
+      // On Windows a directory that is watched cannot go.
+      if (!file.found?.isDirectory)
+        request.onBusy?.(outcome.reader?.path ?? key, (outcome.reader ?? file.found)?.owner)
       break
     }
   }
