@@ -88,6 +88,11 @@ export const UNLIKE = {
       'is dead if it is from before this boot',
       'from another namespace goes by its lease',
     ],
+    'it needs a namespace, a mount or the socket that only Linux has': [
+      'a publish makes room where a killed build',
+      'a build in another container',
+      'leaves out of a release what a lock keeps',
+    ],
     'it simulates another system': ['on Windows'],
     'the mode does not show an ACL there': [
       'an ACL is ',

@@ -41,6 +41,8 @@ export function* holderState(file: LockEntry, io: Io, now?: DiskClock): Steps<Ow
   const canAsk = known !== 'dead' && (io.local || !platform().replacesOpenFiles)
   const stats = canAsk && (yield* io.lstatExact(path))
   if (stats) {
+    // Its holder could not remove it, and has said that it is stale.
+    if (owner && stats.size === 0n && stats.mtimeMs <= 1000n) return 'dead'
     const text = owner && (file.text ?? (yield* quietly(readText(io, path, LONGEST_RECORD))))
     const suspect = { path, stats, inode: inodeIn(text ?? ''), boot: owner?.boot, pid: known && owner?.pid }
     const asking = platform().isHeld?.(io, suspect)
