@@ -7,9 +7,11 @@ import {
   truncateSync,
   writeFileSync,
 } from 'node:fs'
+import { basename } from 'node:path'
 import { jsonLines } from '@x/atomic-json'
 import { expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
+import { intercept } from '../fixtures/intercept.js'
 import { actors, failure } from '../support/actor.js'
 import { posix, testWith } from '../support/needs.js'
 import { fileWith } from '../support/scratch.js'
@@ -84,6 +86,17 @@ test.each([
   expect(await all(appended.read())).toEqual([{ n: 1 }, { n: 2 }, { n: 4 }])
   await compacted.compact((records) => records.slice(1))
   expect(textOf(compacted).trim()).toBe('{"n":2}')
+})
+
+test('the blanks over a torn line are flushed before a record follows them', () => {
+  const [log, steps] = [logWith('1\n234'), []]
+  const stop = intercept(({ name, path }, proceed) => {
+    if (path?.endsWith(basename(log.path)) && /write|fsync/.test(name)) steps.push(name)
+    return proceed()
+  })
+  onTestFinished(stop)
+  log.appendSync(5)
+  expect(steps).toEqual(['write', 'fsync', 'write', 'fsync'])
 })
 
 test('a bad line is an error with its number, is never dropped unasked, and can be passed over', async () => {

@@ -51,6 +51,8 @@ export class LogFile {
     yield* this.#inPlace((fd) =>
       this.target.io.write(fd, Buffer.alloc(line.length, ' '), this.size - line.length),
     )
+    // A power cut must not keep the next record and lose the blanks before it.
+    if (this.target.settings.fsync !== false) yield* this.target.io.fsync(this.fd)
     return true
   }
 
