@@ -18,8 +18,8 @@ export default defineConfig(({ mode }) => ({
     // Tests wait on messages, so these limits only end a hang.
     testTimeout: 600_000,
     hookTimeout: 180_000,
-    // Many tests wait for a lease or a poll, so a third worker keeps two cores busy.
-    maxWorkers: mode === 'test' ? 3 : 2,
+    // Many tests wait for a lease or a poll, so it takes four workers to keep two cores busy.
+    maxWorkers: mode === 'test' ? 4 : 2,
     // Built packages are loaded by Node itself, as their users load them.
     server: { deps: { external: [/\/dist\//] } },
   },

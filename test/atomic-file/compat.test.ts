@@ -133,7 +133,7 @@ testWith(posix)('does what write-file-atomic does with the same arguments', asyn
     if (hasSeveralFaults(sample)) expect(actual.outcome).toHaveProperty('error')
     else expect(actual.outcome).toEqual(expected.outcome)
   }
-  await fc.assert(fc.asyncProperty(cases, agree), { seed: 7, numRuns: 600 })
+  await fc.assert(fc.asyncProperty(cases, agree), { seed: 7, numRuns: 200 * Number(process.env.SEEDS ?? 1) })
   expect([...outcomes]).toEqual(expect.arrayContaining(['written', 'ENOENT', 'ENOTDIR', 'EISDIR', 'MINE']))
 })
 

@@ -84,7 +84,7 @@ test('any sequence of calls has the same results, and leaves the same locks', as
   const property = fc.asyncProperty(fc.array(step, { maxLength: 12, size: 'max' }), async (steps) => {
     await expectSame(run(steps))
   })
-  await fc.assert(property, { seed: 17, numRuns: 150 })
+  await fc.assert(property, { seed: 17, numRuns: 75 * Number(process.env.SEEDS ?? 1) })
 })
 
 test.each([

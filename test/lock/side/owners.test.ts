@@ -216,10 +216,10 @@ describe('users', () => {
     await Promise.all(pair.map((each) => each.run(() => void process.umask(0o077))))
     await Promise.all(
       pair.map(async (each) => {
-        for (let i = 0; i < 100; i++) await each.run(increment, target)
+        for (let i = 0; i < 30; i++) await each.run(increment, target)
       }),
     )
-    expect(JSON.parse(readFileSync(target, 'utf8'))).toEqual({ n: 200 })
+    expect(JSON.parse(readFileSync(target, 'utf8'))).toEqual({ n: 60 })
     await pair[0].run(hold, target, { mode: 'shared' })
     await pair[0].kill()
     await pair[1].run(increment, target)

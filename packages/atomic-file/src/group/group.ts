@@ -165,11 +165,10 @@ export class Group {
     const { io } = this.target
     if (this.landing) yield* this.landing.close()
     if (!this.log) return
-    if (this.leaveThread && this.log.isUndecided) {
-      yield* this.log.note('fail')
-      // If nobody has joined yet, nobody else knows of a founder's signal.
-      yield* discard(io, this.guard.sibling('signal').path)
-    }
+    if (this.leaveThread && this.log.isUndecided) yield* this.log.note('fail')
+    // The signal is the founder's, so nobody sweeps it while that lives.
+    const [founder = this.guard.name] = this.log.members
+    if (founder === this.guard.name) yield* discard(io, this.guard.sibling('signal').path)
     if (this.leaveThread) yield* this.#leave(io)
     yield* io.close(this.log.fd)
   }
