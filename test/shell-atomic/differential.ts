@@ -156,7 +156,8 @@ const own = {
       'fpath+=(/more)',
       'zstyle :a b c',
     ),
-    made((n) => `typeset +x ${n}`, name),
+    // Under `set -a`, zsh would make a new variable that it lists as exported and passes to no program.
+    made((n) => `(( ! $+${n} )) || typeset +x ${n}`, name),
   ],
 }
 
