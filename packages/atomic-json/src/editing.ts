@@ -38,17 +38,13 @@ export function* editing(
   const first = files[0] as Opened
   const { settings } = first
   let isRemoved = false
-  const context = {
+  const context = call.withSignal({
     exists: form === 'list' ? files.map(({ exists }) => exists) : first.exists,
-    // Made on first use.
-    get signal(): AbortSignal {
-      return call.signal
-    },
     remove(): void {
       if (form === 'list') throw badArgument('remove() is for a transaction on one bare file', settings.path)
       isRemoved = true
     },
-  }
+  })
   let result = callback(form === 'list' ? docs : first.doc, context)
   if (isPromise(result)) result = yield* call.await(result, 'The callback', settings.path)
   // It has no `redo`: whatever another program has saved meanwhile would be lost.

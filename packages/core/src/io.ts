@@ -43,15 +43,16 @@ const { promisify } = process.getBuiltinModule('node:util')
 function step<Args extends unknown[], Result = void>(name: string, manner: Manner = {}) {
   const { no, otherwise, options, isPatient, isSlow } = manner
   const nameSync = `${name}Sync`
+  /** Made anew only if a test or a library has replaced Node's function. */
+  let pooled: { call: Call; start: Call<Promise<unknown>> } | undefined
   return function* (this: Caller, ...args: Args): Steps<Result> {
     const all = options ? [...args, options] : args
     try {
       const isDirect = this.sync || (this.local && !isSlow)
       const call = calls[isDirect ? nameSync : name] as Call
       // Bound, so that `read` and `write` give their count alone.
-      const result = isDirect
-        ? call(...all)
-        : yield (promisify(call.bind(fs)) as Call<Promise<unknown>>)(...all)
+      if (!isDirect && pooled?.call !== call) pooled = { call, start: promisify(call.bind(fs)) }
+      const result = isDirect || !pooled ? call(...all) : yield pooled.start(...all)
       return (otherwise === false || result) as Result
     } catch (failure) {
       const error = adopt(named(failure))

@@ -17,6 +17,15 @@ export interface Edited<Result> {
   redo?: Edit<Result> | undefined
 }
 
+const EDIT = Symbol()
+/** One getter for all. V8 makes a literal's own in its old space, where it would keep each document from dying young. */
+const SIGNAL = {
+  enumerable: true,
+  get(this: { [EDIT]: EditContext }): AbortSignal {
+    return this[EDIT].signal
+  },
+}
+
 export class EditContext {
   /** To be unlinked once the edit `isOver`. */
   linked: Linked | undefined
@@ -28,11 +37,17 @@ export class EditContext {
     private readonly signals: () => (AbortSignal | undefined)[],
   ) {}
 
-  /** Aborts if the lock is lost or the caller aborts. It is made on first use, so hand it out through a getter. */
+  /** Aborts if the lock is lost or the caller aborts. It is made on first use. */
   get signal(): AbortSignal {
     this.linked ??= anySignal(this.signals())
     if (this.isOver) this.linked.unlink()
     return this.linked.signal as AbortSignal
+  }
+
+  /** Gives a callback's context its `signal`. */
+  withSignal<Context>(context: Context): Context & { readonly signal: AbortSignal } {
+    Object.defineProperty(context, EDIT, { value: this })
+    return Object.defineProperty(context as never, 'signal', SIGNAL)
   }
 
   /** Waits for what a user's code returned, if that is a promise. A sync call refuses one. */
