@@ -15,7 +15,9 @@ export function changeBytes(bytes, callback, options = {}) {
     const isEdited = draft.doc !== undefined && draft.editing.isEdited()
     checkReturned(returned, doc, isEdited ? documentOf(draft.source, settings) : undefined, settings)
   }
-  const { text, encoding } = draft.render(draft.editing.check(returned === undefined ? doc : returned, []))
+  const { text, encoding } = draft.render(
+    draft.edited(draft.editing.check(returned === undefined ? doc : returned)),
+  )
   return encode(text, encoding)
 }
 
@@ -25,7 +27,7 @@ export const change = (text, callback, options?) =>
 /** What `write` makes of this text. */
 export function replace(text, value) {
   const draft = new Draft({ text, encoding: 'utf8' }, defaults)
-  return draft.render(draft.editing.check(value, [])).text
+  return draft.render(draft.editing.check(value)).text
 }
 
 export function parse(content, options = {}) {

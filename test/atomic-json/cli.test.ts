@@ -1,5 +1,13 @@
 import { execFile, execFileSync, spawnSync } from 'node:child_process'
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import fs, {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { acquire } from '@x/lock'
@@ -268,4 +276,15 @@ testWith(program('getfacl', 'acl'))('an ACL is kept by default', async () => {
   expect(acl()).toBe(before)
   expect(await cli(['set', path, 'a', '2', '--no-preserve'])).toEqual(done())
   expect(acl()).not.toContain('nobody')
+})
+
+test('an edit is made again on a save that came in the middle of it', async () => {
+  const path = fileWith('{"n":1}')
+  const { fsync } = fs
+  vi.spyOn(fs, 'fsync').mockImplementationOnce((...all) => {
+    writeFileSync(path, '{"n":5,"theirs":1}')
+    fsync(...all)
+  })
+  expect(await cli(['incr', path, 'n'])).toEqual(done('6\n'))
+  expect(readFileSync(path, 'utf8')).toBe('{"n":6,"theirs":1}')
 })

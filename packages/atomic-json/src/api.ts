@@ -108,7 +108,9 @@ function* writing(
   const replace = (doc: unknown): unknown => {
     try {
       // The merge reads all of its target, which a format would take for copying if that were `doc` itself.
-      return base === undefined ? next : merge(base, withDefaults(next, settings.defaults), copy(doc), true)
+      return base === undefined
+        ? next
+        : merge(base, withDefaults(copy(next), settings.defaults), copy(doc), { mayAgree: true })
     } catch (conflict) {
       throw changedError(settings.path, next, conflict)
     }

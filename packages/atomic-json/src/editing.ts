@@ -60,7 +60,7 @@ export function* editing(
   const nexts: Next[] = []
   const changes: (Buffer | typeof KEEP)[] = []
   for (const file of files) {
-    const next = render(file, docs[nexts.length], texts, form === 'mutate' || form === 'write')
+    const next = render(file, docs[nexts.length], texts, form)
     nexts.push(next)
     changes.push(next.change)
   }

@@ -16,6 +16,7 @@ import { reset } from './reset.js'
 import { comesBack } from './saving.js'
 import { resultOf, schemaError } from './schema.js'
 import { newIssues } from './schema-issues.js'
+import type { Form } from './types.js'
 
 export interface Opened {
   readonly settings: Settings
@@ -73,7 +74,8 @@ export function* open(
   let doc = exists || asStored ? draft.doc : initialOf(settings, !!bytes)
   if (settings.migrations && isBehind(doc, settings) && !asStored) {
     // From its own text, the migrated document is as good as stored: the callback's edits show against it.
-    draft = new Draft(draft.render(draft.editing.check(yield* migrate(doc, settings, sync), [])), settings)
+    const checked = draft.editing.check(yield* migrate(doc, settings, sync))
+    draft = new Draft(draft.render(draft.edited(checked)), settings)
     doc = draft.doc
   }
   if (settings.defaults && !asStored) doc = withDefaults(doc, settings.defaults)
@@ -87,13 +89,21 @@ export function before({ draft, doc }: Opened, settings: Settings): unknown {
 }
 
 /** Checks and prints the next document, which may hold parts of the `others` in a transaction. */
-export function render(file: Opened, doc: unknown, others: readonly Editing[] = [], creates = true): Next {
+export function render(
+  file: Opened,
+  doc: unknown,
+  others: readonly Editing[] = [],
+  form: Form = 'mutate',
+): Next {
   const { settings, stored, draft } = file
   const { migrations, defaults } = settings
-  const checked = draft.editing.check(migrations ? stamped(doc, settings) : doc, others)
-  if (defaults) checked.value = withoutDefaults(checked.value, defaults, before(file, settings))
+  const { check, follow, lends } = draft.editing
+  let checked = check(migrations ? stamped(doc, settings) : doc)
+  if (defaults)
+    checked.value = withoutDefaults(checked.value, defaults, before(file, settings), lends?.origins)
+  if (follow && (form !== 'write' || settings.base !== undefined)) checked = draft.edited(checked)
   // An empty file that stands for an empty document is there already.
-  const isWanted = creates && (settings.initial !== undefined || defaults)
+  const isWanted = (form === 'mutate' || form === 'write') && (settings.initial !== undefined || defaults)
   const staysAway =
     !isWanted && !file.exists && stored && !differenceOf(checked.value, before(file, settings))
   const source = staysAway ? stored : draft.render(checked, others)

@@ -6,7 +6,7 @@ import { withDefaults } from './document/defaults.js'
 import { Draft } from './document/draft.js'
 import { changedError, merge } from './document/merge.js'
 import { documentOf } from './document/source.js'
-import { copy } from './document/tree.js'
+import { copy, own } from './document/tree.js'
 import { before, type Next, type Opened, open, validate } from './opened.js'
 import type { Form } from './types.js'
 
@@ -45,9 +45,10 @@ function* merged(file: Opened, ours: Next, bytes: Buffer | undefined, sync: bool
   const exact = { ...settings, bigint: true }
   const theirs = file.exists && !now.exists ? undefined : before(now, exact)
   const [draft, mine] = [new Draft(now.draft.source, exact), new Draft(ours.source, exact)]
-  const doc = merge(before(file, exact), copy(mine.doc), theirs)
-  // What we added is spelled as in our text. Being a copy, it takes the place of none of theirs.
-  const source = draft.render(draft.editing.check(doc, [mine.editing]), [mine.editing])
+  // What is read of our text is spelled as there. Being a copy, it takes the place of none of theirs.
+  const take = (keys: readonly string[]): unknown => copy(keys.reduce(own, mine.doc))
+  const doc = merge(before(file, exact), documentOf(ours.source, exact), theirs, { take })
+  const source = draft.render(draft.edited(draft.editing.check(doc)), [mine.editing])
   const value = withDefaults(documentOf(source, settings), settings.defaults)
   yield* validate(now, value, sync)
   return { value, source, change: ours.change === KEEP ? KEEP : changeOf(now.stored, source) }

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs'
+import { appendFileSync, readFileSync, statSync } from 'node:fs'
 import { jsonFile, mutate, transaction } from '@x/atomic-json'
 import { dotenv } from '@x/atomic-json/dotenv'
 import { toml } from '@x/atomic-json/toml'
@@ -78,3 +78,55 @@ describe.each([
     expect(readFileSync(path)).toEqual(saved(line.replace('1', '2')))
   })
 })
+
+describe('with defaults, a YAML file is edited as it is without', () => {
+  const defaults = { base: { y: 2 }, mode: 1 }
+  test.each([
+    ['base: &b\n  x: 1\nother: *b\n', (doc) => Object.assign(doc, { z: 1 })],
+    ['base: &b\n  x: 1\nother:\n  <<: *b\n', (doc) => void Object.assign(doc.base, { x: 3 })],
+    ['other: &b\n  x: 1\nbase: *b\n', (doc) => void Object.assign(doc.other, { x: 3 })],
+    ['pw: !secret x\nmode: 0644\n', (doc) => Object.assign(doc, { a: doc.pw, b: doc.mode })],
+    ['pw: !secret x\nmode: 0644\n', (doc) => Object.assign(doc, { a: 'x', b: 644 })],
+    ['pw: !secret x\nmode: 0644\n', (doc) => ({ ...doc, a: doc.pw, b: 644 })],
+  ])('%j by %s', async (text, edit) => {
+    const [bare, filled] = [{}, { defaults }].map((more) =>
+      jsonFile(fileWith(text), { format: yaml(), ...more }),
+    )
+    await bare.mutate(edit)
+    expect(await filled.mutate(edit)).toEqual(await filled.read())
+    expect(textOf(filled)).toBe(textOf(bare))
+    expect(textOf(bare)).not.toBe(text)
+  })
+})
+
+test('aliases follow an edit, also one that is merged with a save, and never a whole write', async () => {
+  const text = 'a: &x 1\nb: *x\n'
+  const [written, based, merged] = [0, 1, 2].map(() => jsonFile(fileWith(text), { format: yaml() }))
+  await written.write({ a: 2, b: 1 })
+  expect(await written.read()).toEqual({ a: 2, b: 1 })
+  await based.write({ a: 2, b: 1 }, { base: { a: 1, b: 1 } })
+  expect(textOf(based)).toBe('a: &x 2\nb: *x\n')
+  await merged.mutate((doc) => {
+    doc.a = 2
+    appendFileSync(merged.path, 'c: *x\n')
+  })
+  expect(textOf(merged)).toBe('a: &x 2\nb: *x\nc: *x\n')
+})
+
+test.each([
+  [yaml(), 'pw: !secret db\nhosts: [a]\n', (doc) => doc.hosts.push('db'), 'hosts: [a, db]\n'],
+  [yaml(), 'mode: 0644\n', (doc) => Object.assign(doc, { port: 644, was: 1 }), 'port: 644\n'],
+  [yaml(), 'mode: 0644\n', (doc) => Object.assign(doc, { was: doc.mode }), 'was: 0644\n'],
+  [toml(), 'rate = 1.0\n', (doc) => Object.assign(doc, { tries: [1] }), 'tries = [1]\n'],
+])(
+  'a change that is merged with a save is spelled as it would be alone: %#',
+  async (format, text, edit, line) => {
+    const file = jsonFile(fileWith(text), { format })
+    await file.mutate((doc) => {
+      edit(doc)
+      appendFileSync(file.path, '# saved\n')
+    })
+    expect(textOf(file)).toContain(line)
+    expect(textOf(file)).toContain('# saved\n')
+  },
+)

@@ -52,6 +52,8 @@ function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): R
   return {
     changes: [next === undefined ? KEEP : render(file, next).change],
     result: undefined,
+    // A step is no user's callback, and may run again on another program's save.
+    redo: ([saved]) => updating(saved, settings, step),
   }
 }
 

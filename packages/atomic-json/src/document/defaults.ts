@@ -1,23 +1,33 @@
-// Defaults lie under a document, key by key. Neither function changes what it is given.
+// Defaults lie under a document, key by key.
 import { differenceOf } from './difference.js'
 import { copy, isObject, own, put } from './tree.js'
 
-/** `doc`, with a copy of each default that it lacks. */
+/** Gives `doc` a copy of each default that it lacks. It reads no scalar, as a format would take that for copying. */
 export function withDefaults(doc: unknown, defaults: unknown): unknown {
   if (doc === undefined) return copy(defaults)
   if (!isObject(doc) || !isObject(defaults)) return doc
-  const filled = { ...doc }
-  for (const key of Object.keys(defaults)) put(filled, key, withDefaults(own(doc, key), defaults[key]))
-  return filled
+  for (const [key, value] of Object.entries(defaults)) {
+    if (!Object.hasOwn(doc, key)) put(doc, key, copy(value))
+    else if (isObject(value)) withDefaults(doc[key], value)
+  }
+  return doc
 }
 
-/** `doc`, less each default that it has left unchanged and that was not `stored`. */
-export function withoutDefaults(doc: unknown, defaults: unknown, stored: unknown): unknown {
+/** A copy of `doc`, less each default that it has left unchanged and that was not `stored`. It keeps its origin. */
+export function withoutDefaults(
+  doc: unknown,
+  defaults: unknown,
+  stored: unknown,
+  origins?: Map<unknown, object>,
+): unknown {
   if (!isObject(doc) || !isObject(defaults)) return doc
   const bare = { ...doc }
-  for (const key of Object.keys(defaults)) {
-    const isUnchanged = own(stored, key) === undefined && !differenceOf(own(doc, key), defaults[key])
-    put(bare, key, isUnchanged ? undefined : withoutDefaults(own(doc, key), defaults[key], own(stored, key)))
+  for (const [key, value] of Object.entries(defaults)) {
+    const [now, then] = [own(doc, key), own(stored, key)]
+    const isUnchanged = then === undefined && !differenceOf(now, value)
+    put(bare, key, isUnchanged ? undefined : withoutDefaults(now, value, then, origins))
   }
+  const origin = origins?.get(doc)
+  if (origin) origins?.set(bare, origin)
   return bare
 }

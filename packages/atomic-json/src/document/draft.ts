@@ -22,6 +22,12 @@ export class Draft {
     this.doc = this.editing.doc
   }
 
+  /** Takes `next` as an edit of its document, which other places may follow. */
+  edited(next: Checked): Checked {
+    const { follow } = this.editing
+    return follow ? { ...next, value: follow(next.value) } : next
+  }
+
   /** The source that holds `next`: this draft's own, if nothing changed. */
   render(next: Checked, others: readonly Editing[] = []): Source {
     const { path, maxBytes } = this.settings

@@ -4,30 +4,37 @@ import { placeOf } from '../errors.js'
 import { differenceOf, readsBackAs } from './difference.js'
 import { isObject, own, put } from './tree.js'
 
+interface Manner {
+  /** Both may have given a place one value. */
+  mayAgree?: boolean
+  /** Gives our value at these keys, once it is known to be needed. */
+  take?(keys: readonly string[]): unknown
+}
+
 /**
  * Makes in `theirs`, in place, what changed from `base` to `ours`. `undefined` is a value that is absent.
- * Throws the keys of a place that both changed, unless `mayAgree` and both gave it one value.
+ * Throws the keys of a place that both changed.
  */
 export function merge(
   base: unknown,
   ours: unknown,
   theirs: unknown,
-  mayAgree = false,
+  manner: Manner,
   keys: string[] = [],
 ): unknown {
   if (isObject(ours) && isObject(theirs) && (base === undefined || isObject(base))) {
     for (const key of Object.keys({ ...base, ...ours })) {
       keys.push(key)
-      put(theirs, key, merge(own(base, key), own(ours, key), own(theirs, key), mayAgree, keys))
+      put(theirs, key, merge(own(base, key), own(ours, key), own(theirs, key), manner, keys))
       keys.pop()
     }
     return theirs
   }
   if (!differenceOf(base, ours)) return theirs
-  if (!differenceOf(base, theirs, readsBackAs)) return ours
+  if (!differenceOf(base, theirs, readsBackAs)) return manner.take ? manner.take(keys) : ours
   // Two increments, or two takers of one job, look like agreement, and yet one of them would be lost.
   const mayCount = Array.isArray(ours) || (!isObject(ours) && /^-?\d/.test(String(ours)))
-  if (mayAgree && !mayCount && !differenceOf(ours, theirs)) return theirs
+  if (manner.mayAgree && !mayCount && !differenceOf(ours, theirs)) return theirs
   throw keys
 }
 

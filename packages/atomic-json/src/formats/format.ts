@@ -52,7 +52,9 @@ export interface Editing {
   /** What the others need to carry text from here. */
   readonly lends?: Original
   isEdited(): boolean
-  /** Ends the callback's turn. In YAML the result also has the aliases follow their anchors. */
-  check(value: unknown, others: readonly Editing[]): Checked
+  /** Ends the callback's turn. */
+  check(value: unknown): Checked
+  /** A checked value, with what its changes imply for other places: in YAML, aliases follow their anchors. */
+  follow?: ((value: unknown) => unknown) | undefined
   print(next: Checked, others: readonly Editing[]): Printed
 }

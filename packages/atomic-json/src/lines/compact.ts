@@ -38,7 +38,7 @@ export function* compacting(
     const message = `The callback for ${path} must return the records to keep, or edit their array and return nothing.`
     throw new JsonError('EJSONRETURN', path, message)
   }
-  const next = draft.editing.check(returned ?? draft.doc, [])
+  const next = draft.editing.check(returned ?? draft.doc)
   const { text } = draft.render(next)
   for (const record of next.value as unknown[])
     yield* parseWith(schema, record, path, call.sync, 'A new record for')

@@ -12,7 +12,7 @@ const SPACE = 32
 /** The record's line, with its end, and the record as it will be read back. */
 export function lineOf(record: unknown, settings: Settings): [line: string, stored: unknown] {
   const draft = new Draft({ text: '', encoding: 'utf8' }, settings)
-  const checked = draft.editing.check(record, [])
+  const checked = draft.editing.check(record)
   return [draft.render(checked).text, checked.value]
 }
 

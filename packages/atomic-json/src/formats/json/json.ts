@@ -52,7 +52,7 @@ export function json(options?: { comments?: boolean | undefined }): Format {
       parseSyntax(text, context.path, context.bigint ? asBigInt : undefined, comments).value,
     print(value, text, context) {
       const editing = open({ text }, context)
-      return editing.print(editing.check(value, []), []).text
+      return editing.print(editing.check(value), []).text
     },
     open,
   }

@@ -34,15 +34,13 @@ export function openText<Text extends Outline>(
   const { doc, origins } = original
   const checked = (value: unknown): Checked => {
     original.stopWatching()
-    const next = check(value, path, { name, holds: outline.holds ?? language.holds }, origins)
-    if (follow)
-      next.value = follow(outline, next.value, lineageOf([original], next.value, comparerOf(origins)))
-    return next
+    return check(value, path, { name, holds: outline.holds ?? language.holds }, origins)
   }
   return {
     doc: text === '' ? undefined : doc,
     lends: original,
     check: checked,
+    follow: follow && ((next) => follow(outline, next, lineageOf([original], next, comparerOf(origins)))),
     isEdited: () => !comparerOf(origins).same(outline.value, checked(doc).value),
     print({ value }, others) {
       const files = [...new Set([original, ...others.flatMap(({ lends }) => lends ?? [])])]
