@@ -75,3 +75,17 @@ test('names that every object inherits are keys like any other', async () => {
   expect(JSON.stringify(await mutate(path, () => {}, { defaults: odd }))).toBe(JSON.stringify(odd))
   expect([textOf(path), {}.a]).toEqual(['{}', undefined])
 })
+
+test('a key that is deleted since a base leaves the file, and its default does not take its place', async () => {
+  const file = jsonFile(fileWith('{"theme":"dark","window":{"width":1}}'), { defaults })
+  const base = await file.read()
+  await file.mutate((doc) => void doc.recent.push('b'))
+  await file.write({ window: {} }, { base })
+  expect(textOf(file.path)).toBe('{"window":{},"recent":["a","b"]}')
+})
+
+test("they are not put into a migration's own objects", async () => {
+  const window = { width: 1 }
+  const doc = await read(fileWith('{}'), { defaults, migrations: [() => ({ window })] })
+  expect([doc.window, window]).toEqual([{ width: 1, height: 24 }, { width: 1 }])
+})

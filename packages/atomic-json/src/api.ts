@@ -110,7 +110,7 @@ function* writing(
       // The merge reads all of its target, which a format would take for copying if that were `doc` itself.
       return base === undefined
         ? next
-        : merge(base, withDefaults(copy(next), settings.defaults), copy(doc), { mayAgree: true })
+        : merge(base, withDefaults(copy(next), settings.defaults, base), copy(doc), { mayAgree: true })
     } catch (conflict) {
       throw changedError(settings.path, next, conflict)
     }

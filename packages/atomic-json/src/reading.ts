@@ -4,6 +4,7 @@ import { findBackup, mentionBackup, refuseReset } from './backup.js'
 import { fileOf } from './commit.js'
 import { withDefaults } from './document/defaults.js'
 import { documentOf, sourceOf } from './document/source.js'
+import { copy } from './document/tree.js'
 import { editing } from './editing.js'
 import { isBehind, migrate } from './migrations.js'
 import { initialOf } from './opened.js'
@@ -67,6 +68,8 @@ export function parsed(bytes: Buffer | undefined, settings: Settings): Reading {
 
 /** What a reader gets for a stored document. It takes no lock, so it migrates only its own copy. */
 export function* outputFor(found: unknown, settings: Settings, sync: boolean): Steps<unknown> {
-  const doc = isBehind(found, settings) ? yield* migrate(found, settings, sync) : found
+  let doc = isBehind(found, settings) ? yield* migrate(found, settings, sync) : found
+  // What a migration gives may hold its program's own objects.
+  if (doc !== found && settings.defaults) doc = copy(doc)
   return yield* parseWith(settings.schema, withDefaults(doc, settings.defaults), settings.path, sync)
 }

@@ -2,13 +2,18 @@
 import { differenceOf } from './difference.js'
 import { copy, isObject, own, put } from './tree.js'
 
-/** Gives `doc` a copy of each default that it lacks. It reads no scalar, as a format would take that for copying. */
-export function withDefaults(doc: unknown, defaults: unknown): unknown {
+/**
+ * Gives `doc` a copy of each default that it lacks, but none for a value that has been deleted since `base`.
+ * It reads no scalar, as a format would take that for copying.
+ */
+export function withDefaults(doc: unknown, defaults: unknown, base?: unknown): unknown {
   if (doc === undefined) return copy(defaults)
   if (!isObject(doc) || !isObject(defaults)) return doc
   for (const [key, value] of Object.entries(defaults)) {
-    if (!Object.hasOwn(doc, key)) put(doc, key, copy(value))
-    else if (isObject(value)) withDefaults(doc[key], value)
+    const before = own(base, key)
+    if (!Object.hasOwn(doc, key))
+      put(doc, key, before !== undefined && differenceOf(before, value) ? undefined : copy(value))
+    else if (isObject(value)) withDefaults(doc[key], value, before)
   }
   return doc
 }
