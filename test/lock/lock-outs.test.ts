@@ -6,7 +6,7 @@ import properLockfile from 'proper-lockfile'
 import { describe, expect, test } from 'vitest'
 import { actor, failure } from '../support/actor.js'
 import { newTarget } from '../support/locking.js'
-import { posix, testWith } from '../support/needs.js'
+import { posix, procfs, testWith } from '../support/needs.js'
 import { scratch } from '../support/scratch.js'
 
 describe("proper-lockfile's directory", () => {
@@ -80,4 +80,26 @@ test("a lock file that another's probe has met between its creation and its lock
   const caller = await actor()
   for (const mode of ['exclusive', 'shared']) await caller.run(acquireOnce, target, mode)
   expect(fs.readdirSync(dirname(target))).toEqual([])
+})
+
+describe('an empty, writable file on a network disk', () => {
+  /** With `isCrossed`, it takes the place of a lock between a waiter's stat and its open, as a failed creation on Samba. */
+  const meet = (x, target, isCrossed) => {
+    const path = `${target}.lock`
+    x.fs.writeFileSync(path, isCrossed ? '{"x-lock":' : '')
+    x.intercept(x.asNetworkDisk, ({ name, args }, proceed) => {
+      if (name === 'open' && args[0] === path && args[1] !== 'wx' && x.fs.statSync(path).size > 0)
+        x.fs.truncateSync(path)
+      return proceed()
+    })
+    return x.outcomeOf(() => x.lock.withLock(target, () => {}))
+  }
+
+  testWith(procfs)('is taken over by the waiter whose open has crossed its creation', async () => {
+    expect(await (await actor()).run(meet, newTarget(), true)).toEqual({ code: 'ok' })
+  })
+
+  testWith(procfs)("control: any other is some other program's", async () => {
+    expect(await (await actor()).run(meet, newTarget(), false)).toMatchObject({ code: 'ELOCKBACKEND' })
+  })
 })

@@ -212,8 +212,13 @@ describe('a sweep that crosses a rename', () => {
           if (name === 'open') {
             try {
               return proceed()
-            } finally {
-              x.say('crossed')
+            } catch (error) {
+              // Wine lets a file that is being deleted be renamed, so the next try must not overlap the rename.
+              if (error.code === 'EBUSY') {
+                x.say('crossed')
+                x.freeze()
+              }
+              throw error
             }
           }
           x.say('crossed')

@@ -56,7 +56,7 @@ export const UNLIKE = {
     "it runs esbuild or tsc, and the checkout has only Linux's builds": [
       'can be bundled, with or without',
       'with no node_modules, it still edits',
-      'quote alone bundles',
+      'bytes to a minified bundle',
       "a TypeScript worker runs under the parent's",
       'no source outside the seam',
       ') y() is found',

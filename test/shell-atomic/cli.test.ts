@@ -122,19 +122,6 @@ test('the paths of Git Bash are taken as they are meant', async () => {
   expect(script).toContain("--cwd 'D:/' ")
 })
 
-test('quote alone bundles to less than 1 KB', async () => {
-  const stdin = { contents: "export { quote } from '@x/shell-atomic'", resolveDir: here('.') }
-  const { outputFiles } = await build({
-    stdin,
-    bundle: true,
-    minify: true,
-    format: 'esm',
-    platform: 'node',
-    write: false,
-  })
-  expect(outputFiles[0].text.length).toBeLessThan(1000)
-})
-
 withBash('every script that is printed works through standard input', async () => {
   const cwd = scratch()
   const pipe = async (args, after = '') => {

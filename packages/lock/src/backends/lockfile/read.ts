@@ -1,4 +1,15 @@
-import { type Io, isOver, parseEntries, platform, readText, type Steps, sidecar, wallClock } from '@x/core'
+import {
+  type Io,
+  isOver,
+  parseEntries,
+  platform,
+  quietly,
+  READ_PLAINLY,
+  readText,
+  type Steps,
+  sidecar,
+  wallClock,
+} from '@x/core'
 import type { Holder } from '../../backend.js'
 import { foreignError, otherBackendError } from '../../errors.js'
 import { holderState, type LockEntry } from '../../side/holder-state.js'
@@ -34,7 +45,9 @@ export function* readLockFile(io: Io, path: string): Steps<FoundLock | undefined
 
   const text = stats.size === 0 ? '' : yield* readText(io, path, LONGEST_RECORD)
   // An empty text is then the next holder's file, of which these stats say nothing.
-  if (text === undefined || (text === '' && stats.size > 0)) return undefined
+  const isNext = text === '' && stats.size > 0
+  if (isNext && !io.local) yield* quietly(markAsOurs(io, path))
+  if (text === undefined || isNext) return undefined
   const record = parseRecord(text)
   const backend = record?.backend ?? backendOf(text)
   if (backend && backend !== 'lockfile') throw otherBackendError(path, `a lock of the ${backend} backend`)
@@ -63,6 +76,17 @@ export function* readLockFile(io: Io, path: string): Steps<FoundLock | undefined
     path,
     text.startsWith(RECORD_MAGIC) ? 'a damaged lock, or one of a later format' : 'not a lock',
   )
+}
+
+/** On Samba an open can fail the creation that it crosses, which leaves the file writable, and so nobody's for ever. */
+function* markAsOurs(io: Io, path: string): Steps<void> {
+  const fd = yield* io.open(path, READ_PLAINLY)
+  try {
+    const stats = yield* io.fstat(fd)
+    if (stats.isFile() && stats.size === 0) yield* io.fchmod(fd, 0o444)
+  } finally {
+    yield* io.close(fd)
+  }
 }
 
 /** The start of a record, perhaps followed by the zeros that a power cut leaves. */
