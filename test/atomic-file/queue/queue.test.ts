@@ -200,9 +200,9 @@ describe.each([64, 1024])('with %i descriptors', (limit) => {
 })
 
 testWith(posix)(
-  'transactions, backups and callbacks that await other files all fit in 1,024 descriptors',
+  'transactions, backups and callbacks that await other files all fit in 256 descriptors',
   async () => {
-    const few = await actor({ prefix: ['sh', '-c', 'ulimit -n 1024 && exec "$0" "$@"'] })
+    const few = await actor({ prefix: ['sh', '-c', 'ulimit -n 256 && exec "$0" "$@"'] })
     const failures = await few.run(async (x, dir) => {
       const options = { initial: {}, fsync: false }
       const calls = [
@@ -218,7 +218,7 @@ testWith(posix)(
             backup: true,
           }),
       ]
-      const all = await Promise.allSettled(Array.from({ length: 400 }, (_, n) => calls[n % 2](`${dir}/${n}`)))
+      const all = await Promise.allSettled(Array.from({ length: 200 }, (_, n) => calls[n % 2](`${dir}/${n}`)))
       return all.flatMap(({ reason }) => reason?.message ?? [])
     }, scratch())
     expect(failures).toEqual([])
