@@ -68,7 +68,6 @@ export const UNLIKE = {
     'Node cannot open a TCP connection under Wine 8': [
       'refresh a single-use token',
       'all ten ask and nine are left',
-      'token-refresh refreshes once',
     ],
     "it counts memory or modules, and Wine's or the preload's come on top": [
       'a gigabyte passes through a stream',

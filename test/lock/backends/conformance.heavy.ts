@@ -1,6 +1,6 @@
 import { describe } from 'vitest'
 import { testWith } from '../../support/needs.js'
-import { conforms } from './conformance.js'
+import { conforms, worksFor } from './conformance.js'
 import { needsRedis, sharedRedis } from './redis-support.js'
 import { needs, sharedServer } from './support.js'
 
@@ -15,4 +15,8 @@ describe.concurrent('checkBackend passes', () => {
 describe.concurrent('by the route that it takes on a network disk, checkBackend passes', () => {
   for (const name of ['lockfile', 'flock', 'fcntl', 'advisory'])
     testWith(...needs[name])(name, () => conforms(name, { REMOTE: '1' }))
+})
+
+describe.each(['flock', 'fcntl', 'advisory', 'postgres', 'redis'])('%s', (name) => {
+  worksFor(name, testWith(...(needs[name] ?? [needsRedis])), () => ({ ...postgres.env, ...redis.env }))
 })
