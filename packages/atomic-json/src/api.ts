@@ -105,12 +105,12 @@ function* writing(
       : withDefaults(snapshot(settings.base, settings), settings.defaults)
   // A missing file begins empty, or else all that a deleted one held would come back.
   if (base !== undefined && settings.initial === undefined) settings.initial = Array.isArray(next) ? [] : {}
+  const ours =
+    base !== undefined && settings.defaults ? withDefaults(copy(next), settings.defaults, base) : next
   const replace = (doc: unknown): unknown => {
     try {
       // The merge reads all of its target, which a format would take for copying if that were `doc` itself.
-      return base === undefined
-        ? next
-        : merge(base, withDefaults(copy(next), settings.defaults, base), copy(doc), { mayAgree: true })
+      return base === undefined ? next : merge(base, ours, copy(doc), { mayAgree: true })
     } catch (conflict) {
       throw changedError(settings.path, next, conflict)
     }

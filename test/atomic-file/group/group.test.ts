@@ -168,17 +168,20 @@ for (const [name, misdeed] of Object.entries(MISDEEDS)) {
   })
 }
 
+/** Stops a writer just before it takes the lock that the one before it has freed. */
+const freezeInTheGap = (x, path) => {
+  const restore = x.intercept(({ name, path: opened }, proceed) => {
+    if (name !== 'open' || opened !== `${path}.lock` || x.fs.existsSync(opened)) return proceed()
+    restore()
+    x.say('gap')
+    x.freeze()
+    return proceed()
+  })
+}
+
 test('a sync call that is kept out by its own thread lands the group first', async () => {
   const [path, writers] = [newList(), await patient(2)]
-  await writers[1].run((x, path) => {
-    const restore = x.intercept(({ name, path: opened }, proceed) => {
-      if (name !== 'open' || opened !== `${path}.lock` || x.fs.existsSync(opened)) return proceed()
-      restore()
-      x.say('gap')
-      x.freeze()
-      return proceed()
-    })
-  }, path)
+  await writers[1].run(freezeInTheGap, path)
   const ends = await lineUp(path, adding(writers, path))
   await writers[1].heard('gap')
   await writers[1].kill()
@@ -190,15 +193,7 @@ test('a sync call that is kept out by its own thread lands the group first', asy
 async function outsiderInTheGap(weakening) {
   const path = newList()
   const [first, second, outsider] = await patient(3)
-  await second.run((x, path) => {
-    const restore = x.intercept(({ name, path: opened }, proceed) => {
-      if (name !== 'open' || opened !== `${path}.lock` || x.fs.existsSync(opened)) return proceed()
-      restore()
-      x.say('gap')
-      x.freeze()
-      return proceed()
-    })
-  }, path)
+  await second.run(freezeInTheGap, path)
   const ends = await lineUp(path, adding([first, second], path))
   await second.heard('gap')
   const entered = await outsider.run(
