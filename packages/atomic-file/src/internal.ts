@@ -1,5 +1,5 @@
 // What @x/atomic-json builds on. That package is built with its own copy, so this is not shipped.
-export { KEEP, REMOVE } from './commit/change.js'
+export { isSameContent, KEEP, REMOVE } from './commit/change.js'
 export { FileError, type FileErrorCode } from './commit/errors.js'
 export { Target } from './commit/target.js'
 export { readVersion } from './commit/version.js'

@@ -45,9 +45,9 @@ export interface CommitSettings extends CommitOptions {
   /** As in write-file-atomic, a `chown` or a directory's flush that is not permitted is skipped. */
   isLenient?: boolean
   /** Called with a file's size before it is read; throws to refuse it. */
-  checkSize?: ((size: number, path: string) => void) | undefined
+  checkSize?: ((size: number) => void) | undefined
   /** Whether the caller would take these bytes for no file at all. */
-  isBlank?: (bytes: Buffer) => boolean
+  isBlank?: ((bytes: Buffer) => boolean) | undefined
   /** Called, and awaited, once a plain write's temporary file exists. */
   onStaged?: (path: string) => unknown
   /** For content that may never end. While it is open, this thread's later calls on the file do not wait for it. */

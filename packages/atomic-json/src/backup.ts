@@ -4,7 +4,7 @@ import { codeOf, locate, quietly, type Steps } from '@x/core'
 import { fileOf } from './commit.js'
 import { documentOf, sourceOf } from './document/source.js'
 import { JsonError } from './errors.js'
-import { checkSize, type Settings } from './options.js'
+import type { Settings } from './options.js'
 
 /** The path of the file's backup, if it has one. A link there is none: it could lead to any secret. */
 export function* findBackup(file: string, sync: boolean): Steps<string | undefined> {
@@ -49,6 +49,6 @@ export function* readBackup(settings: Settings, sync: boolean): Steps<Buffer | u
   const path = yield* findBackup(settings.path, sync)
   if (!path) return undefined
   const ofBackup = { ...settings, path }
-  const bytes = yield* readVersion(path, sync, checkSize.bind(undefined, ofBackup))
+  const bytes = yield* readVersion(ofBackup, sync)
   return documentOf(sourceOf(bytes, ofBackup), ofBackup) === undefined ? undefined : bytes
 }

@@ -1,5 +1,5 @@
 // What a change does to its files' bytes. When and how those are committed is up to @x/atomic-file.
-import { type Edit, type EditContext, type KEEP, REMOVE } from '@x/atomic-file/internal'
+import { type Edit, type EditContext, REMOVE } from '@x/atomic-file/internal'
 import { badArgument, isPromise } from '@x/core'
 import { withDefaults } from './document/defaults.js'
 import type { Editing } from './formats/format.js'
@@ -58,9 +58,9 @@ export function* editing(
     docs[0] = result
   }
   const nexts: Next[] = []
-  const changes: (Buffer | typeof KEEP)[] = []
-  for (const file of files) {
-    const next = render(file, docs[nexts.length], texts, form)
+  const changes: Next['change'][] = []
+  for (const [index, file] of files.entries()) {
+    const next = render(file, docs[index], texts, form)
     nexts.push(next)
     changes.push(next.change)
   }
@@ -71,6 +71,10 @@ export function* editing(
   const redo =
     form === 'write'
       ? editing.bind(undefined, all, callback, form)
-      : redoing.bind(undefined, files, nexts, form, result)
-  return { changes, result: form === 'mutate' ? nexts[0]?.value : result, redo }
+      : redoing.bind(undefined, nexts, form, result)
+  return {
+    changes,
+    result: form === 'mutate' ? nexts[0]?.value : result,
+    redo,
+  }
 }

@@ -2,7 +2,7 @@
 import { type KEEP, readVersion } from '@x/atomic-file/internal'
 import { codeOf, type Steps } from '@x/core'
 import { mentionBackup, refuseReset } from './backup.js'
-import { changeOf, draftOf, fileOf } from './commit.js'
+import { changeOf, draftOf, isBlank } from './commit.js'
 import { snapshot } from './document/check.js'
 import { withDefaults, withoutDefaults } from './document/defaults.js'
 import { differenceOf } from './document/difference.js'
@@ -30,10 +30,15 @@ export interface Opened {
   readonly doc: unknown
 }
 
-/** A new document: as readers will see it, its text, and what that takes. */
+/** A new document, and what a merge would need. A batch keeps a thousand, so it has no text that bytes can give. */
 export interface Next {
+  readonly settings: Settings
+  readonly given: Buffer | undefined
+  /** The text that was edited, where that is not the given one. */
+  readonly base: Source | undefined
+  readonly existed: boolean
+  /** As readers will see it. */
   readonly value: unknown
-  readonly source: Source
   readonly change: Buffer | typeof KEEP
 }
 
@@ -55,10 +60,8 @@ export function* open(
   sync: boolean,
   asStored = false,
 ): Steps<Opened> {
-  while (!bytes && (yield* comesBack(settings.path, sync))) {
-    const { checkSize, isBlank } = fileOf(settings).settings
-    bytes = yield* readVersion(settings.path, sync, checkSize, isBlank)
-  }
+  while (!bytes && (yield* comesBack(settings.path, sync)))
+    bytes = yield* readVersion(settings, sync, isBlank)
   let draft: Draft
   let stored: Source | undefined
   try {
@@ -108,7 +111,8 @@ export function render(
     !isWanted && !file.exists && stored && !differenceOf(checked.value, before(file, settings))
   const source = staysAway ? stored : draft.render(checked, others)
   const value = defaults ? withDefaults(checked.value, defaults) : checked.value
-  return { value, source, change: changeOf(stored, source) }
+  const base = draft.source === stored ? undefined : draft.source
+  return { settings, given: file.bytes, base, existed: file.exists, value, change: changeOf(stored, source) }
 }
 
 /** Comes after `render`, so that nothing a schema does to the document can reach the file. */

@@ -59,6 +59,7 @@ export interface JsonOptions<Doc = Untyped, Output = Doc> extends Omit<CommitOpt
 /** Checked options with their defaults, for the file at an absolute path. */
 export interface Settings extends TextSettings, Omit<JsonOptions<unknown>, keyof TextSettings> {
   versionKey: string
+  checkSize(size: number): void
 }
 
 const { chown: _, ...commitRules } = COMMIT_RULES
@@ -105,7 +106,7 @@ export function settingsOf(file: PathLike, options: JsonOptions | undefined): Se
   const maxBytes = options?.maxBytes ?? format?.maxBytes ?? DEFAULT_MAX_BYTES
   const unit = typeof indent === 'number' ? ' '.repeat(indent) : indent
   const defaults = options?.defaults && (snapshot(options.defaults, { path, format }) as object)
-  return Object.assign({ path }, options, { indent: unit, bigint, maxBytes, versionKey, defaults })
+  return Object.assign({ path }, options, { indent: unit, bigint, maxBytes, versionKey, defaults, checkSize })
 }
 
 /** `base` with whatever `overrides` states. */
@@ -129,6 +130,6 @@ export function isHandle(lock: FileLock | undefined): lock is Extract<FileLock, 
   return typeof lock === 'object' && 'assertHeld' in lock
 }
 
-export function checkSize({ path, maxBytes }: Pick<Settings, 'path' | 'maxBytes'>, size: number): void {
-  if (size > maxBytes) throw sizeError(path, maxBytes)
+function checkSize(this: Settings, size: number): void {
+  if (size > this.maxBytes) throw sizeError(this.path, this.maxBytes)
 }

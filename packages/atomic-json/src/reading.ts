@@ -8,7 +8,7 @@ import { copy } from './document/tree.js'
 import { editing } from './editing.js'
 import { isBehind, migrate } from './migrations.js'
 import { initialOf } from './opened.js'
-import { checkSize, type Settings } from './options.js'
+import type { Settings } from './options.js'
 import { comesBack, SAVE_MS } from './saving.js'
 import { parseWith } from './schema.js'
 
@@ -55,7 +55,7 @@ function* stored(settings: Settings, sync: boolean): Steps<Reading> {
     return last
   }
   const isBlank = (bytes: Buffer): boolean => look(bytes).doc === undefined
-  return look(yield* readVersion(settings.path, sync, checkSize.bind(undefined, settings), isBlank))
+  return look(yield* readVersion(settings, sync, isBlank))
 }
 
 export function parsed(bytes: Buffer | undefined, settings: Settings): Reading {

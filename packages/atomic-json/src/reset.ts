@@ -4,7 +4,7 @@ import { locate, type Steps, sidecar, sleep, tolerate } from '@x/core'
 import { readBackup } from './backup.js'
 import { draftOf } from './commit.js'
 import type { Draft } from './document/draft.js'
-import { checkSize, type Settings } from './options.js'
+import type { Settings } from './options.js'
 import { SAVE_MS, timeLeft } from './saving.js'
 
 /** Keeps the `damaged` bytes beside the file. Gives the draft to go on from: the backup's, or an empty one. */
@@ -19,8 +19,7 @@ export function* reset(
   // A file that is still being written is not corrupt.
   yield* sleep(yield* timeLeft(io, path, SAVE_MS, 'mtimeMs'), sync)
   const stats = yield* io.lstat(path)
-  if (!stats || !(yield* readVersion(path, sync, checkSize.bind(undefined, settings)))?.equals(damaged))
-    throw error
+  if (!stats || !(yield* readVersion(settings, sync))?.equals(damaged)) throw error
 
   const backup = yield* tolerate(readBackup(settings, sync), 'EJSONPARSE')
   if (needsDocument && !backup && settings.initial === undefined && !settings.defaults) throw error

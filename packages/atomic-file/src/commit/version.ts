@@ -41,7 +41,7 @@ export class Version {
         this.fd = yield* io.open(path, READ_PLAINLY)
         const stats = yield* io.fstat(this.fd)
         if (!stats.isFile()) refuseIrregular(stats, path)
-        settings.checkSize?.(stats.size, path)
+        settings.checkSize?.(stats.size)
         // Not from Node's shared pool, where a caller could reach other data through `.buffer`.
         const bytes = Buffer.allocUnsafeSlow(stats.size)
         this.bytes = bytes.subarray(0, yield* io.read(this.fd, bytes, 0))
@@ -90,14 +90,15 @@ export function stampOf(stats: Stats | undefined): string {
 
 /** Reads the file, and waits while it looks like a save that has only just begun. */
 export function* readSettled(target: Target): Steps<Version> {
-  const { isBlank } = target.settings
   for (let until: number | undefined; ; ) {
     const version = new Version(target)
     yield* version.read()
     const { bytes, stats, age } = version
     if (!bytes || !stats || Math.abs(age) > SAVE_MS) return version
     // Where empty is a proper content, a file that was born so is taken as it is: we may have written it.
-    if (!(isBlank ? isBlank(bytes) : bytes.length === 0 && stats.mtimeMs > stats.birthtimeMs)) return version
+    const isBlank =
+      target.settings.isBlank?.(bytes) ?? (bytes.length === 0 && stats.mtimeMs > stats.birthtimeMs)
+    if (!isBlank) return version
     until ??= clock() + SAVE_MS
     if (clock() > until) return version
     yield* version.close()
@@ -115,12 +116,11 @@ export function* readWhole({ io, path }: Pick<Place, 'io' | 'path'>): Steps<Buff
 
 /** As a transaction would read it, through any symlinks. Takes no lock and creates nothing. */
 export function* readVersion(
-  path: string,
+  file: CommitSettings & { path: string },
   sync: boolean,
-  checkSize?: CommitSettings['checkSize'],
   isBlank: CommitSettings['isBlank'] = () => false,
 ): Steps<Buffer | undefined> {
-  const version = yield* readSettled(new Target(yield* locate(path, sync), { checkSize, isBlank }))
+  const version = yield* readSettled(new Target(yield* locate(file.path, sync), { ...file, isBlank }))
   yield* version.close()
   return version.bytes
 }

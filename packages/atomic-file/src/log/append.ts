@@ -29,8 +29,7 @@ export interface LogRecord {
 const BATCH_BYTES = 1024 * 1024
 
 export function appendRecord(file: FileRequest, work: LogRecord, sync: boolean): Steps<unknown> {
-  const lock = new FileLocking(file.settings.lock || true, sync, file.path)
-  return submit(new Call([file], work, sync, lock), appendBatch)
+  return submit(new Call([file], work, sync, new FileLocking(file, sync)), appendBatch)
 }
 
 function* appendBatch(batch: Batch<LogRecord>): Steps<void> {

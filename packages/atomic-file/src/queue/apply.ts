@@ -41,7 +41,7 @@ export function* applyAll(batch: Batch<Work>, draft: Draft): Steps<void> {
 
   for (let call: Call<Work> | undefined = first; call; call = batch.take(accepts)) {
     const { work, places } = call
-    const turn = call === first ? undefined : dueTurn()
+    const turn = call === first || batch.sync ? undefined : dueTurn()
     if (turn) yield turn
     if (batch.isSuperseded) return
     batch.current = call

@@ -166,7 +166,7 @@ export class Batch<Work = unknown> {
         outcome && 'error' in outcome && (hasLanded || !restsOn || !calls.includes(restsOn as Call<Work>))
       call.answer = isOwn ? outcome : (failure ?? outcome ?? { value: undefined })
       call.leave(call === calls.at(-1))
-      call.onAnswer?.()
+      call.unpark?.()
     }
     this.tries = 0
     // The next callback may be slow, and this round's calls are no longer in its way.

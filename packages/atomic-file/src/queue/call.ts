@@ -48,8 +48,9 @@ export class Call<Work = unknown> extends Waiter {
   /** The call of its batch whose change it was given, before that had landed. */
   restsOn: Call | undefined
   answer: Outcome | undefined
-  answered: Promise<void> | undefined
-  onAnswer: (() => void) | undefined
+  /** What its caller waits for. */
+  parked: Promise<void> | undefined
+  unpark: (() => void) | undefined
   /** A callback must see its own caller's AsyncLocalStorage, whichever call leads its batch. */
   context: AsyncResource | undefined
 
@@ -64,6 +65,19 @@ export class Call<Work = unknown> extends Waiter {
     this.path = path
     this.settings = settings
     if (lock?.isLent) this.isNested = this.isEnclosed = true
+  }
+
+  /** Settles at its answer or, until it has started, once it is woken. */
+  park(): Promise<void> {
+    this.parked = new Promise((resolve) => {
+      this.unpark = resolve
+    })
+    return this.parked
+  }
+
+  override wake(): void {
+    super.wake()
+    if (!this.batch) this.unpark?.()
   }
 
   start(batch: { current: Call }): void {
@@ -84,7 +98,9 @@ export class Call<Work = unknown> extends Waiter {
 
   /** Leaves its lines. Of calls that do so together, only the last need `wakeNext`. */
   leave(wakeNext = true): void {
-    for (const line of this.files.splice(0)) {
+    const { files } = this
+    this.files = []
+    for (const line of files) {
       leave(line, this)
       if (wakeNext) advance(line)
     }

@@ -14,8 +14,7 @@ import {
   tellCaller,
   timedOut,
 } from '@x/lock/internal'
-import type { FileLock } from '../options.js'
-import type { Call, Locking } from './call.js'
+import type { Call, FileRequest, Locking } from './call.js'
 import { letsPass, type Needs } from './passing.js'
 
 /** A call's lock: one that it takes, or one that its caller lends it. */
@@ -31,12 +30,11 @@ export class FileLocking implements Locking, Needs {
 
   /** Checks the option now, before anything is created. With `mayShare` it asks as one of this user's party. */
   constructor(
-    option: FileLock | undefined,
+    { path, settings: { lock } }: FileRequest,
     sync: boolean,
-    path: string,
     private readonly mayShare = false,
   ) {
-    const given = option === true ? undefined : option
+    const given = typeof lock === 'object' ? lock : undefined
     this.lent = given && 'assertHeld' in given ? (given as Lock & Partial<Handle>) : undefined
     this.isLent = this.lent !== undefined
     // Calls that are lent one lock do not exclude each other by it, so they take turns at their files.
@@ -76,7 +74,7 @@ export class FileLocking implements Locking, Needs {
     try {
       // Plain writes that passed while it waited must land first.
       for (const { working } of call.files)
-        for (const other of working as Set<Call>) if (!other.lock && other.answered) yield other.answered
+        for (const other of working as Set<Call>) if (!other.lock && other.parked) yield other.parked
       // Looking blocks, so on a network disk an async call goes by what the heartbeat has found.
       if (lent && (call.sync || call.places.every(({ io }) => io.local)))
         yield* settle((this.loan ?? lent).assertHeld())

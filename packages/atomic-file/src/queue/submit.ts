@@ -5,44 +5,30 @@ import type { Call } from './call.js'
 
 /** Gives the call's result once its change is durable. A sync call does not queue. */
 export function* submit<Work>(call: Call<Work>, perform: Perform<Work>): Steps<unknown> {
-  const { requests, sync, lock } = call
+  const { sync, lock } = call
   try {
-    const paths: string[] = []
-    for (const { path } of requests) {
-      if (/\/\.{0,2}$/.test(path)) throw systemError('EISDIR', path, "names a directory. Give a file's path.")
-      paths.push(path)
-    }
-    // In one order, so that calls which name the same files share their search.
-    const sorted = paths.length > 1 ? paths.toSorted() : paths
-    const found = yield* locateAll(sorted, sync)
-    const real = new Set<string>()
-    for (const path of paths) {
-      const place = found[sorted.indexOf(path)] as Place
-      if (place.isDescriptor)
-        throw systemError(
-          'EINVAL',
-          path,
-          'stands for an open file, which would be cut off. Use node:fs for it.',
-        )
-      if (real.has(place.path))
-        throw badArgument(`A transaction takes each file once; got ${place.path} twice`, place.path)
-      real.add(place.path)
-      call.places.push(place)
-    }
+    yield* locateFiles(call)
     call.left()
     call.perform = perform
     if (sync) yield* new Batch([call], true).run()
     else {
-      for (const path of real) call.files.push(lineOf(path))
-      for (const line of call.files) enter(line, call)
-      const isPassing = !isFirst(call) && (yield* waitInLine(call))
-      if (!call.batch) void runAsync(new Batch([call], false, !isPassing).run())
-      if (!call.answer) {
-        call.answered = new Promise((resolve) => {
-          call.onAnswer = resolve
-        })
-        yield call.answered
+      const [line] = call.files
+      for (const each of call.files) enter(each, call)
+      if (!isFirst(call)) {
+        call.context = new (process.getBuiltinModule('node:async_hooks').AsyncResource)('FileCall')
+        // While its line is only at work, no timeout runs and nobody is passed.
+        if (
+          call.files.length === 1 &&
+          !line?.isBlocked &&
+          !call.isNested &&
+          !call.settings.signal &&
+          !lock?.signal
+        )
+          yield call.park()
       }
+      const isPassing = !call.batch && !isFirst(call) && (yield* waitInLine(call))
+      if (!call.batch) void runAsync(new Batch([call], false, !isPassing).run())
+      if (!call.answer) yield call.park()
     }
   } finally {
     call.leave()
@@ -51,6 +37,32 @@ export function* submit<Work>(call: Call<Work>, perform: Perform<Work>): Steps<u
   const { answer = { value: undefined } } = call
   if ('error' in answer) throw answer.error
   return answer.value
+}
+
+function* locateFiles(call: Call): Steps<void> {
+  const paths: string[] = []
+  for (const { path } of call.requests) {
+    if (/\/\.{0,2}$/.test(path)) throw systemError('EISDIR', path, "names a directory. Give a file's path.")
+    paths.push(path)
+  }
+  // In one order, so that calls which name the same files share their search.
+  const sorted = paths.toSorted()
+  const found = yield* locateAll(sorted, call.sync)
+  const real: string[] = []
+  call.places = [...found]
+  for (const path of paths) {
+    const place = found[sorted.indexOf(path)] as Place
+    if (place.isDescriptor)
+      throw systemError(
+        'EINVAL',
+        path,
+        'stands for an open file, which would be cut off. Use node:fs for it.',
+      )
+    if (real.includes(place.path))
+      throw badArgument(`A transaction takes each file once; got ${place.path} twice`, place.path)
+    call.places[real.push(place.path) - 1] = place
+  }
+  if (!call.sync) call.files = real.map(lineOf)
 }
 
 function isFirst(call: Call): boolean {
@@ -62,7 +74,6 @@ function isFirst(call: Call): boolean {
 /** Until a batch has taken it along, or it can lead one. True if it passes earlier calls to do so. */
 function* waitInLine(call: Call): Steps<boolean> {
   const { lock } = call
-  call.context = new (process.getBuiltinModule('node:async_hooks').AsyncResource)('FileCall')
   // Only a call with a lock or a callback can be waiting for a later one, so it knows the rule.
   const mayPass = (): boolean => {
     const earlier = call.files.flatMap(({ working, waiters }) =>

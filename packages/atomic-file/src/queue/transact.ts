@@ -14,10 +14,9 @@ import { FileLocking } from './locking.js'
 import { submit } from './submit.js'
 
 export function submitWork(files: readonly FileRequest[], work: Work, sync: boolean): Steps<unknown> {
-  const { path, settings } = files[0] as FileRequest
   const mayShare = files.length === 1 && work.commitFor !== undefined
   return submit(
-    new Call(files, work, sync, new FileLocking(settings.lock || true, sync, path, mayShare)),
+    new Call(files, work, sync, new FileLocking(files[0] as FileRequest, sync, mayShare)),
     transact,
   )
 }
@@ -73,9 +72,13 @@ function* transact(batch: Batch<Work>): Steps<void> {
     // The change stands, or is in other processes' hands, so no error may keep us from seeing it to its end.
     let failure: { error: unknown } | undefined
     try {
-      for (const [index, target] of targets.entries())
-        if (!commit.isTentative && !batch.isSuperseded)
-          yield* follow(target, draft.get(target.path), hasLanded || changes[index] !== KEEP)
+      for (const [index, target] of targets.entries()) {
+        if (commit.isTentative || batch.isSuperseded) break
+        const content = draft.get(target.path)
+        if (!content) continue
+        const bytes = typeof content === 'function' ? undefined : content
+        yield* (hasLanded || changes[index] !== KEEP ? followWithBackup : keepWithOptions)(target, bytes)
+      }
       yield* batch.release()
     } catch (error) {
       failure = { error }
@@ -98,16 +101,14 @@ function* transact(batch: Batch<Work>): Steps<void> {
   }
 }
 
-/** What goes with a file's new content. A mode that was asked for also applies to content that stays. */
-function* follow(target: Target, content: Content | undefined, hasChanged: boolean): Steps<void> {
+/** Options `mode` and `backup` also apply to content that stays. */
+function* keepWithOptions(target: Target, bytes: Buffer | undefined): Steps<void> {
   const { io, path, prior, settings } = target
-  const { mode, backup, isBlank } = settings
-  const isNewMode = !hasChanged && prior && mode !== undefined && (prior.mode ^ mode) & 0o7777
+  const { mode, backup } = settings
+  const isNewMode = prior && mode !== undefined && (prior.mode ^ mode) & 0o7777
   if (isNewMode) yield* io.chmod(path, mode & 0o7777)
-  const bytes = typeof content === 'function' ? undefined : content
   // A file that was found without a document says nothing against its backup.
-  if (content && (hasChanged || ((isNewMode || backup) && !(bytes && isBlank?.(bytes)))))
-    yield* followWithBackup(target, bytes)
+  if ((isNewMode || backup) && !(bytes && settings.isBlank?.(bytes))) yield* followWithBackup(target, bytes)
 }
 
 /**

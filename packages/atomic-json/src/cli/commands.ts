@@ -8,7 +8,7 @@ import { placeOf, unsupportedFormat } from '../errors.js'
 import { DEFAULT_FORMAT } from '../formats/json/json.js'
 import type { Outline } from '../formats/shared/original.js'
 import { open, render } from '../opened.js'
-import { checkSize, type Settings } from '../options.js'
+import type { Settings } from '../options.js'
 import type { Flags } from './arguments.js'
 import { Failure, Status } from './failure.js'
 import { emptyFor, getAt, type KeyPath, parseKeyPath, setAt, unsetAt } from './key-path.js'
@@ -60,10 +60,7 @@ function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): R
 /** `undefined` if the file is missing or holds no document. */
 function readOutline(settings: Settings): Outline | undefined {
   try {
-    const { text } = sourceOf(
-      runSync(readVersion(settings.path, true, checkSize.bind(undefined, settings))),
-      settings,
-    )
+    const { text } = sourceOf(runSync(readVersion(settings, true)), settings)
     const outline = text === '' ? undefined : (settings.format ?? DEFAULT_FORMAT).outline?.(text, settings)
     return outline?.value === undefined ? undefined : outline
   } catch (error) {

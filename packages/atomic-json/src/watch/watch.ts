@@ -12,7 +12,7 @@ import {
   tolerate,
 } from '@x/core'
 import { mentionBackup } from '../backup.js'
-import { checkSize, type Settings } from '../options.js'
+import type { Settings } from '../options.js'
 import { outputFor, parsed, type Reading, reading } from '../reading.js'
 import { SAVE_MS } from '../saving.js'
 import { changesOf } from './changes.js'
@@ -103,7 +103,7 @@ export async function waitFor(
 /** Without waiting for a save to end, which the watch does by looking again. */
 function* readFile(settings: Settings, sync: boolean): Steps<Reading> {
   try {
-    return { bytes: yield* readVersion(settings.path, sync, checkSize.bind(undefined, settings)) }
+    return { bytes: yield* readVersion(settings, sync) }
   } catch (error) {
     return { error: error as Error }
   }

@@ -1,8 +1,6 @@
 import { aBoolean, checkOptions } from '@x/core'
-import { isContainer } from '../../document/tree.js'
 import type { Editing, Format, FormatContext, Printed } from '../format.js'
 import { type Language, openText } from '../shared/editing.js'
-import type { Original } from '../shared/original.js'
 import { edit } from './edit.js'
 import { type JsonText, outline } from './outline.js'
 import { openPlain, parseNatively } from './plain.js'
@@ -10,12 +8,6 @@ import { asBigInt, parseSyntax } from './syntax.js'
 
 /** As an editor of its own, it is lent no text that may have comments. */
 const editStrictly: typeof edit = (...all) => edit(...all)
-
-/** Whether `value` may hold something whose text is in another file. */
-function mayBorrow(value: unknown, other: Original): boolean {
-  if (!isContainer(value)) return typeof value === 'number' && (other.hasReads || Math.abs(value) >= 2 ** 53)
-  return other.origins.has(value) || Object.values(value).some((member) => mayBorrow(member, other))
-}
 
 /**
  * The default format: JSON, which may have comments and trailing commas. With `comments: false` a file that
@@ -32,17 +24,7 @@ export function json(options?: { comments?: boolean | undefined }): Format {
 
   function open(source: Printed, context: FormatContext): Editing {
     const editor = (): Editing => openText(language, source.text, context)
-    const plain = openPlain(source, context)
-    if (!plain) return editor()
-    return {
-      ...plain,
-      print(next, others) {
-        // A BigInt, or a value whose text is in another file, is more than `JSON.stringify` can write.
-        let isPlain = next.native
-        for (const { lends } of others) isPlain &&= !(lends && mayBorrow(next.value, lends))
-        return (isPlain ? plain : editor()).print(next, others)
-      },
-    }
+    return openPlain(source, context, editor) ?? editor()
   }
 
   return {

@@ -1,15 +1,21 @@
 // A plain text is one that JSON.stringify reproduces, given its indent, line ends and trailing white space.
 // Everything here runs on every call, so none of it looks at each character from JavaScript.
 import { check } from '../../document/check.js'
+import { isContainer } from '../../document/tree.js'
 import { MAX_DEPTH } from '../../errors.js'
 import type { Editing, FormatContext, Printed } from '../format.js'
 import { matchAt } from '../shared/match.js'
+import type { Original } from '../shared/original.js'
 
 /** A change by `JSON.parse` and `JSON.stringify` alone, or `undefined` if the text is neither plain nor blank. */
-export function openPlain({ text, plain }: Printed, context: FormatContext): Editing | undefined {
+export function openPlain(
+  { text, plain }: Printed,
+  context: FormatContext,
+  editor: () => Editing,
+): Editing | undefined {
   const stringify = writerFor(text, context.indent)
   const isBlank = !/[^ \t\r\n]/.test(text)
-  const doc = isBlank ? undefined : parseNatively(text, context)
+  const doc = isBlank ? undefined : plain && !context.bigint ? JSON.parse(text) : parseNatively(text, context)
   if (!isBlank && (doc === undefined || !(plain || stringify(doc) === text))) return undefined
   return {
     doc,
@@ -18,8 +24,19 @@ export function openPlain({ text, plain }: Printed, context: FormatContext): Edi
       const { value, native } = check(doc, context.path)
       return !native || stringify(value) !== text
     },
-    print: ({ value }) => ({ text: stringify(value), plain: true }),
+    print(next, others) {
+      // A BigInt, or a value whose text is in another file, is more than `JSON.stringify` can write.
+      let isPlain = next.native
+      for (const { lends } of others) isPlain &&= !(lends && mayBorrow(next.value, lends))
+      return isPlain ? { text: stringify(next.value), plain: true } : editor().print(next, others)
+    },
   }
+}
+
+/** Whether `value` may hold something whose text is in another file. */
+function mayBorrow(value: unknown, other: Original): boolean {
+  if (!isContainer(value)) return typeof value === 'number' && (other.hasReads || Math.abs(value) >= 2 ** 53)
+  return other.origins.has(value) || Object.values(value).some((member) => mayBorrow(member, other))
 }
 
 /** Writes a value as `text` is written, if that is plain. `indent` serves where the text shows none. */
