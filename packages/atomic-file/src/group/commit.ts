@@ -1,7 +1,7 @@
 // A commit that processes share. A writer that sees another waiting for the lock does not flush: it leaves its
 // change as a draft, and passes the lock on. The next makes its change from that draft, and the last lands them all.
 import { euid, evict, quietly, type Steps, tolerate, type Waiter, wallClock } from '@x/core'
-import { byPlace, type Hold, type LockSide, partyMark, stateOfTicket } from '@x/lock/internal'
+import { type Hold, type LockSide, partyMark } from '@x/lock/internal'
 import { type Change, type Contents, KEEP } from '../commit/change.js'
 import { type Commit, FileCommit } from '../commit/commit.js'
 import { changedError, markCommitted } from '../commit/errors.js'
@@ -80,13 +80,11 @@ export class GroupCommit implements Commit {
     }
     check()
     const { log } = group
-    const given = log.draft
     // A call that changes nothing has still seen the draft, so it too must wait for it to land.
     let isIn = change === KEEP && this.#keepsMode()
     try {
-      yield* log.refresh()
-      if (this.#fits(change) && log.state === 'open' && log.draft === given)
-        isIn = yield* log.decide('draft', change.toString('base64'))
+      // It counts only if nobody has written since the draft that it was made from was read.
+      if (this.#fits(change)) isIn = yield* log.decide('draft', change.toString('base64'))
     } catch (error) {
       // A record that was not written whole is void, but we may have failed only to read it back.
       if (!(yield* quietly(log.refresh()))) throw markCommitted(error, 'unknown')
@@ -158,15 +156,11 @@ export class GroupCommit implements Commit {
     return this.isTentative
   }
 
-  /** Whether the next waiter would join, and looks able to take its turn. It is only a hint. */
+  /** Whether the next waiter would join. If it does not come, the group is only delayed. */
   *#nextJoins(): Steps<boolean> {
-    const { io } = this.target
     const { tickets, settings } = this.hold
-    if (!this.isLast()) return false
-    const all = (yield* this.side.list(io, 'ticket', 'sharedticket')).sort(byPlace)
-    const next = all.find((ticket) => !tickets?.mine || byPlace(tickets.mine, ticket) < 0)
-    if (!next?.name.endsWith(partyMark(settings.party)) || next.isMine) return false
-    return (yield* stateOfTicket(io, next)) === 'active'
+    const next = tickets && this.isLast() ? yield* tickets.behind() : undefined
+    return next?.name.endsWith(partyMark(settings.party)) === true && !next.isMine
   }
 
   #hasRoom({ log }: Group): boolean {

@@ -6,7 +6,7 @@ import { holderIn, LockSide } from '../side/lock-side.js'
 import type { Address } from './address.js'
 import { lineFor } from './lines.js'
 import type { Settings } from './options.js'
-import { byPlace, stateOfTicket } from './tickets.js'
+import { stateOfTicket, ticketsIn } from './tickets.js'
 
 /** An error or a notice does not wait longer than this to learn who holds the lock. */
 const INSPECT_MS = 1000
@@ -53,7 +53,7 @@ export function* waitersOf(
   const io = ioFor(sync, local)
   const writer = holders.find(({ mode }) => mode === 'exclusive')
   const waiters: Holder[] = []
-  for (const ticket of (yield* new LockSide(key).list(io, 'ticket', 'sharedticket')).sort(byPlace)) {
+  for (const ticket of yield* ticketsIn(io, new LockSide(key))) {
     const { owner, kind, name } = ticket
     // An exclusive holder keeps its ticket, but stops touching it.
     const heldSince = writer && writer.pid === owner?.pid ? (writer.since?.getTime() ?? wallClock()) + 1 : 0

@@ -32,8 +32,13 @@ export interface Ahead {
   count: number
 }
 
-export function byPlace(a: Entry, b: Entry): number {
+function byPlace(a: Entry, b: Entry): number {
   return a.number - b.number || (a.name < b.name ? -1 : a.name > b.name ? 1 : 0)
+}
+
+/** In the order of their turns. */
+export function* ticketsIn(io: Io, side: LockSide): Steps<Entry[]> {
+  return (yield* side.list(io, 'ticket', 'sharedticket')).sort(byPlace)
 }
 
 /** What ends the name of a ticket whose owner asks as one of this party. */
@@ -73,7 +78,7 @@ export function* leaveSide(io: Io, side: LockSide): Steps<void> {
 /** One caller's place. An exclusive holder keeps it until it releases, so that the release wakes one process. */
 export class Tickets {
   mine: Entry | undefined
-  private follower: Entry | undefined
+  private next: Entry | undefined
   private isFirst = false
   private place = 1
   private touchedAt = 0
@@ -100,12 +105,11 @@ export class Tickets {
       if (watching && (yield* isActive(io, watching.ticket))) return watching
     }
     this.isFirst = false
-    const all = (yield* this.side.list(io, 'ticket', 'sharedticket')).sort(byPlace)
-    const last = all.at(-1)
-    this.follower = last && this.mine && byPlace(this.mine, last) < 0 ? last : undefined
+    const all = yield* ticketsIn(io, this.side)
+    this.next = all.find((ticket) => this.mine && byPlace(this.mine, ticket) < 0)
     // This thread's other tickets cannot move while it blocks, so it stands in for the first of them.
     const mine = (io.sync ? all.find((ticket) => ticket.isMine) : undefined) ?? this.mine
-    if (!this.mine) this.place = mine?.number ?? (last?.number ?? 0) + 1
+    if (!this.mine) this.place = mine?.number ?? (all.at(-1)?.number ?? 0) + 1
     else if (!all.some(({ name }) => name === this.mine?.name)) yield* this.leave(io.sync)
 
     const before = all.filter(
@@ -116,6 +120,15 @@ export class Tickets {
       if (yield* isActive(io, ticket)) return { ticket, count: before.length + 1 }
     this.isFirst = this.mine !== undefined
     return undefined
+  }
+
+  /** For a holder: the waiter whose turn is next. It is only a hint, and may be as old as the hold. */
+  *behind(): Steps<Entry | undefined> {
+    const { io, mine } = this
+    if (this.next) return this.next
+    const next = (yield* ticketsIn(io, this.side)).find((ticket) => !mine || byPlace(mine, ticket) < 0)
+    if (next && (yield* isActive(io, next))) this.next = next
+    return this.next
   }
 
   /** Takes a ticket behind those last seen, or shows that its holder is still there. */
@@ -142,12 +155,12 @@ export class Tickets {
   }
 
   *leave(sync: boolean): Steps<void> {
-    const { mine, follower } = this
+    const { mine, next } = this
     const io = ioFor(sync, this.io.local)
     this.mine = undefined
     this.cancelExit?.()
     if (mine) yield* discard(io, mine.path)
     // Those behind a ticket watch it, and the last of them will remove the directory.
-    if (!mine || !follower || !(yield* quietly(io.lstat(follower.path)))) yield* leaveSide(io, this.side)
+    if (!mine || !next || !(yield* quietly(io.lstat(next.path)))) yield* leaveSide(io, this.side)
   }
 }
