@@ -49,8 +49,8 @@ export class Replacement {
     this.staged = new StagedFile(target, stage.newEntry(this.kind))
     yield* this.staged.create()
     // 2. Delete every other transaction's file there.
-    const names = yield* io.readdir(stage.path)
-    if (names.length > 1 || names[0] !== this.staged.entry.name) {
+    const names = stage.isCommon ? undefined : yield* io.readdir(stage.path)
+    if (names && (names.length > 1 || names[0] !== this.staged.entry.name)) {
       if (mayStop) yield* mayStop()
       yield* sweep(target, this.staged.entry, names)
     }

@@ -31,6 +31,8 @@ export class Stage extends EntryDirectory<StageKind> {
   readonly path: string
   /** The directory of the file, and of this one. */
   readonly parent: string
+  /** Writes of other files use it too. */
+  readonly isCommon: boolean = false
 
   constructor(readonly target: string) {
     super()

@@ -7,7 +7,7 @@ import { Stage } from './stage.js'
 export class Target {
   readonly path: string
   readonly io: Io
-  readonly stage: Stage
+  stage: Stage
   /** The version that is being replaced, as last seen. The next one keeps its mode and owner. */
   prior: Stats | undefined
   /** Where a copy of the file is kept, once option `backup` has asked for one. */

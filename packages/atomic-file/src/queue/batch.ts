@@ -1,6 +1,7 @@
-import { block, codeOf, ioFor, paths, quietly, type Steps, systemError } from '@x/core'
+import { block, codeOf, inside, ioFor, paths, quietly, type Steps, systemError } from '@x/core'
 import type { Handle } from '@x/lock/internal'
 import type { Content } from '../commit/change.js'
+import { COMMON_STAGE, commonStages, sweepCommonStage } from '../commit/common-stage.js'
 import { createDirectory, removeUnused, unused } from '../commit/directory.js'
 import { withPath } from '../commit/errors.js'
 import { assertAllowed } from '../commit/refusals.js'
@@ -31,10 +32,10 @@ export class Batch<Work = unknown> {
   isSuperseded = false
   /** What this round, or the one that it supersedes, has set out to publish for its first `count` calls. */
   written: { draft: Map<string, Content | undefined>; count: number; hasLanded?: boolean } | undefined
+  pass: Pass | undefined
   /** A commit of several calls has failed, so each makes its own. */
   private isApart = false
   private tries = 0
-  private pass: Pass | undefined
 
   constructor(
     /** Started, and not yet answered. */
@@ -120,6 +121,9 @@ export class Batch<Work = unknown> {
       if (request.settings.strict || request.settings.flag === 'wx')
         yield* assertAllowed(target, request.path)
       yield* target.examine()
+      const common = inside(target.stage.parent, COMMON_STAGE)
+      if (!commonStages.has(common) && (yield* target.io.lstat(common)))
+        yield* quietly(sweepCommonStage(target))
     }
     for (const target of this.targets) if (!target.prior) yield* createParents(target)
     if (lock && !this.hold) this.hold = yield* lock.take(call)

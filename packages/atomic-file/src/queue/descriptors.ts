@@ -22,6 +22,8 @@ interface Gate {
 const gates = shared<Gate[]>('gates', [])
 
 export interface Pass {
+  /** More than a few files are at work. */
+  readonly isCrowded: boolean
   leave(): void
   /** Call it on finding no descriptor. False if no other batch has any to give back. */
   narrow(): boolean
@@ -67,6 +69,7 @@ export function* enterGate(call: Call): Steps<Pass> {
   }
   call.onBlocked = () => giveBack(call.lines.size <= call.files.length)
   return {
+    isCrowded: gate.room !== undefined,
     leave: giveBack,
     narrow() {
       gate.room = Math.min(gate.room ?? gate.files, (gate.files - files) / 2)

@@ -3,6 +3,7 @@ import { block, type Steps } from '@x/core'
 import { followWithBackup } from '../commit/backup.js'
 import type { Content } from '../commit/change.js'
 import { Replacement } from '../commit/commit.js'
+import { useCommonStage } from '../commit/common-stage.js'
 import { markCommitted } from '../commit/errors.js'
 import { assertLikePlainWrite } from '../commit/refusals.js'
 import type { Target } from '../commit/target.js'
@@ -26,6 +27,7 @@ function* writeBatch(batch: Batch<Content>): Steps<void> {
   const target = batch.targets[0] as Target
   const commit = new Replacement(target, 'write')
   try {
+    if (batch.pass?.isCrowded && isSharable(first.work, first.settings)) yield* useCommonStage(target)
     yield* commit.begin()
     if (target.settings.strict) yield* assertLikePlainWrite(target, first.path)
     batch.hasBegun = true
