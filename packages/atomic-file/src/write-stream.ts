@@ -4,15 +4,13 @@ import {
   absolute,
   aCount,
   checkOptions,
-  dueTurn,
   isObject,
   type PathLike,
   type Rule,
   runAsync,
-  type Steps,
-  settle,
 } from '@x/core'
 import { markCommitted } from './commit/errors.js'
+import { contentOf } from './content.js'
 import type { CommitSettings } from './options.js'
 import { writeLocked } from './queue/transact.js'
 import { writePlainly } from './queue/write.js'
@@ -37,36 +35,50 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
   const options = typeof given === 'string' ? { encoding: given } : given
   checkOptions(options, RULES, file)
   const { highWaterMark, signal, encoding, ...settings } = options ?? {}
-  const feed = new Feed()
+  const { EventEmitter, on } = process.getBuiltinModule('node:events')
+  const feed = new EventEmitter()
+  const pieces = on(feed, 'piece')
+  /** Answers the write that is under way. */
+  let answer: ((error?: Error) => void) | undefined
   const destroyed = new AbortController()
   const state: CommitSettings['stream'] = { isOpen: true }
 
-  const written = runAsync(
-    (settings.lock ? writeLocked : writePlainly)(
-      file,
-      (append) => feed.drain(append, destroyed.signal),
-      { ...settings, stream: state, signal: destroyed.signal },
-      false,
-    ),
-  )
+  function put(bytes: Buffer, done: (error?: Error) => void): void {
+    answer = (error) => {
+      answer = undefined
+      done(error)
+    }
+    feed.emit('piece', bytes)
+  }
+
+  async function* drain(): AsyncGenerator<Buffer> {
+    for await (const [bytes] of pieces) {
+      if (!bytes) return
+      yield bytes
+      answer?.()
+    }
+  }
+
+  const all = { ...settings, stream: state, signal: destroyed.signal }
+  const write = settings.lock ? writeLocked : writePlainly
+  const written = runAsync(write(file, contentOf(drain(), all, false, file), all, false))
   const stream = new (process.getBuiltinModule('node:stream').Writable)({
     highWaterMark,
     signal,
     defaultEncoding: encoding,
-    write: (bytes: Buffer, _, done) => feed.put({ bytes, done }),
-    writev: (pieces, done) => feed.put({ bytes: Buffer.concat(pieces.map(({ chunk }) => chunk)), done }),
+    write: (bytes: Buffer, _, done) => put(bytes, done),
+    writev: (writes, done) => put(Buffer.concat(writes.map(({ chunk }) => chunk)), done),
     final: (done) => {
-      feed.put('end')
+      feed.emit('piece')
       written.then(() => done(), done)
     },
     destroy: (error, done) => {
       destroyed.abort(error ?? destroyedError(file))
-      feed.wake()
       written.then(
         // Too late to stop it, so the error must not be taken to mean that the old file stands.
         () => done(isObject(error) ? (markCommitted(error) as Error) : error),
         (failure) => {
-          feed.fail(failure)
+          answer?.(failure)
           done(failure?.committed ? failure : error)
         },
       )
@@ -86,45 +98,4 @@ export function createWriteStream(path: PathLike, given?: WriteStreamOptions | B
 function destroyedError(path: string): Error {
   const message = `The stream to ${path} was destroyed, so nothing was published. Call end() to publish.`
   return new AtomicError('ERR_STREAM_DESTROYED', path, message)
-}
-
-interface Piece {
-  bytes: Uint8Array
-  done(error?: Error): void
-}
-
-/** Passes pieces from a stream, which offers one at a time, to the steps that write them. */
-class Feed {
-  private next: Piece | 'end' | undefined
-  wake: () => void = () => {}
-
-  put(next: Piece | 'end'): void {
-    this.next = next
-    this.wake()
-  }
-
-  *drain(append: (bytes: Uint8Array) => Steps<void>, signal: AbortSignal): Steps<void> {
-    for (;;) {
-      signal.throwIfAborted()
-      const { next } = this
-      if (next === 'end') return
-      if (next) {
-        yield* append(next.bytes)
-        yield* settle(dueTurn())
-        this.next = undefined
-        next.done()
-      } else {
-        yield new Promise<void>((resolve) => {
-          this.wake = resolve
-        })
-      }
-    }
-  }
-
-  /** Answers the write that was under way, if any. */
-  fail(error: Error): void {
-    const { next } = this
-    this.next = undefined
-    if (typeof next === 'object') next.done(error)
-  }
 }

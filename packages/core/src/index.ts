@@ -16,7 +16,16 @@ export {
 } from './errors.js'
 export { atExit } from './exit.js'
 export { fs, READ_PLAINLY } from './fs.js'
-export { discard, INLINE_BYTES, type Io, ioFor, isSameFile, NOT_PERMITTED, readText } from './io.js'
+export {
+  createFile,
+  discard,
+  INLINE_BYTES,
+  type Io,
+  ioFor,
+  isSameFile,
+  NOT_PERMITTED,
+  readText,
+} from './io.js'
 export { advance, block, enter, type Line, leave, lineOf, openHolds } from './line.js'
 export { isPlanted, locate, locateAll, type Place, STICKY } from './locate.js'
 export {

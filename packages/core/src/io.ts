@@ -190,6 +190,17 @@ export function* readText(io: Io, path: string, limit: number): Steps<string | u
   }
 }
 
+/** A small file of our own, which anyone may read. It must not exist. */
+export function* createFile(io: Io, path: string, text = '', durable = false): Steps<void> {
+  const fd = yield* io.open(path, 'wx', 0o644)
+  try {
+    yield* io.write(fd, Buffer.from(text), 0)
+    if (durable) yield* io.fsync(fd)
+  } finally {
+    yield* io.close(fd)
+  }
+}
+
 /** Unlinks a file of our own. Others wait for as long as a living owner's stays, so one fault does not stop it. */
 export function* discard(io: Io, path: string): Steps<void> {
   for (let tries = 0; tries < 2; tries++) {

@@ -16,6 +16,7 @@ import { type Address, addressesOf, type LockTarget } from './acquire/address.js
 import type { Handle, Lock, LockSync } from './acquire/handle.js'
 import { type InspectOptions, type LockOptions, settingsFrom } from './acquire/options.js'
 import type { Scope } from './acquire/reentry.js'
+import { takeInAnyMode } from './acquire/share.js'
 import { asked, waitersOf } from './acquire/status.js'
 import { take } from './acquire/take.js'
 import type { Holder } from './backend.js'
@@ -113,7 +114,15 @@ function* acquiring(
 ): Steps<Handle | null> {
   const settings = settingsFrom(options, caller === 'sync', String(target))
   const waiter = new Waiter(settings.sync, isTry ? 0 : settings.timeout, [settings.signal])
-  return (yield* take(yield* addressesOf(target, settings), settings, waiter, isTry))?.leaveOpen() ?? null
+  return (
+    (yield* take(
+      yield* addressesOf(target, settings),
+      settings,
+      waiter,
+      takeInAnyMode,
+      isTry,
+    ))?.leaveOpen() ?? null
+  )
 }
 
 function* holding<T>(
@@ -126,7 +135,7 @@ function* holding<T>(
   if (typeof callback !== 'function') check('callback', callback, aFunction, String(target))
   const settings = settingsFrom(options, sync, String(target))
   const waiter: Scope = new Waiter(sync, settings.timeout, [settings.signal])
-  const handle = yield* take(yield* addressesOf(target, settings), settings, waiter)
+  const handle = yield* take(yield* addressesOf(target, settings), settings, waiter, takeInAnyMode)
   waiter.handle = handle
   let result: Awaitable<T>
   try {

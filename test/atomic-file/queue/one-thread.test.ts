@@ -66,6 +66,21 @@ describe('a sync call that meets a commit of its own thread', () => {
     }
   }
 
+  testWith(posix)('finishes a long batch by one commit', async () => {
+    const { file } = oldFile('[]')
+    const flushes = vi.spyOn(fs, 'fsyncSync')
+    const { uptime } = process
+    const begin = (edit) => Promise.all([...[1, 2, 3].map((n) => mutate(file, push(n))), mutate(file, edit)])
+    await during(1, begin, () => {
+      // Long enough that an async batch would give the event loop a turn.
+      let skew = 0
+      vi.spyOn(process, 'uptime').mockImplementation(() => uptime() + 0.005 * ++skew)
+      withLockSync(file, () => {})
+      expect(flushes).toHaveBeenCalledTimes(2)
+    })
+    expect(readSync(file)).toEqual([1, 2, 3, 'async'])
+  })
+
   testWith(posix)('does so under a lent lock too', async () => {
     const { file } = oldFile('[]')
     await using lock = await acquire(file)

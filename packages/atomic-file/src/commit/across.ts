@@ -26,7 +26,7 @@ export function copyOf(io: Io, path: string): Content {
 }
 
 /** A rival that listed the stage before our second entry was there would not remove that, so it is stopped. */
-export function* stopRivals({ io, stage }: Target): Steps<void> {
+function* stopRivals({ io, stage }: Target): Steps<void> {
   for (const entry of yield* stage.list(io, 'fence', 'removal')) if (!entry.isMine) yield* evict(io, entry)
 }
 

@@ -1,7 +1,7 @@
 import { drive, type Steps } from '@x/core'
 
-/** As many as Node's thread pool has threads. */
-const AT_ONCE = 4
+/** One thread of Node's four is left to the program. */
+const AT_ONCE = 3
 
 /**
  * Runs these at the same time, so that their flushes share the disk's wait; a sync caller runs them in turn.

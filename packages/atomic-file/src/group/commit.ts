@@ -1,6 +1,6 @@
 // A commit that processes share. A writer that sees another waiting for the lock does not flush: it leaves its
 // change as a draft, and passes the lock on. The next makes its change from that draft, and the last lands them all.
-import { euid, evict, quietly, type Steps, tolerate, type Waiter, wallClock } from '@x/core'
+import { createFile, euid, evict, quietly, type Steps, tolerate, type Waiter, wallClock } from '@x/core'
 import { type Hold, type LockSide, partyMark } from '@x/lock/internal'
 import { type Change, type Contents, KEEP } from '../commit/change.js'
 import { type Commit, FileCommit } from '../commit/commit.js'
@@ -145,7 +145,7 @@ export class GroupCommit implements Commit {
       yield* group.open()
       group.enrol()
       yield* side.hide(io)
-      yield* io.close(yield* io.open(group.guard.sibling('signal').path, 'wx', 0o600))
+      yield* createFile(io, group.guard.sibling('signal').path)
       yield* group.log.decide('base', stampOf(this.own.version?.stats), wallClock(), base.toString('base64'))
       this.isTentative = yield* group.log.decide('draft', draft.toString('base64'))
     } catch {

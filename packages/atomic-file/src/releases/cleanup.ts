@@ -1,5 +1,4 @@
-import { codeOf, quietly, type Steps, settle } from '@x/core'
-import { inspect } from '@x/lock'
+import { codeOf, quietly, type Steps } from '@x/core'
 import { syncDirectory } from '../commit/directory.js'
 import type { Releases } from './layout.js'
 import { holdersOf, lockAt, whileHeld } from './locks.js'
@@ -80,9 +79,7 @@ function* setAside(releases: Releases, name: string, durable: boolean): Steps<vo
  * filled the disk leaves no room for one: whoever deletes the link knows that there will be no switch.
  */
 export function* discardBuild(releases: Releases, name: string): Steps<void> {
-  const lockPath = releases.sidecar(name, 'lock')
-  const { locked } = yield* settle(inspect(lockPath, { lockPath }))
-  if (locked || !(yield* releases.removeLink(name))) return
+  if ((yield* holdersOf(releases, name)).length > 0 || !(yield* releases.removeLink(name))) return
   yield* removeTree(releases.directory(name))
 }
 

@@ -1,4 +1,5 @@
 import {
+  createFile,
   type Io,
   inside,
   locate,
@@ -114,7 +115,7 @@ export class Releases {
     const path = this.sidecar(name, 'next')
     yield* platform().switchesLinks
       ? this.io.symlink(to, path)
-      : this.create(path, `x-release 1 ${to}\n`, durable)
+      : createFile(this.io, path, `x-release 1 ${to}\n`, durable)
   }
 
   /** Afterwards the link can no longer become `current`. False if it was gone. */
@@ -124,16 +125,6 @@ export class Releases {
 
   readLabel(name: string): Steps<string | undefined> {
     return readText(this.io, this.sidecar(name, 'label'), LONGEST_BYTES)
-  }
-
-  *create(path: string, text: string, durable: boolean): Steps<void> {
-    const fd = yield* this.io.open(path, 'wx', 0o644)
-    try {
-      yield* this.io.write(fd, Buffer.from(text), 0)
-      if (durable) yield* this.io.fsync(fd)
-    } finally {
-      yield* this.io.close(fd)
-    }
   }
 
   *list(): Steps<Listing> {

@@ -1,13 +1,13 @@
 import { quietly, type Steps, settle, Waiter } from '@x/core'
 import { type Holder, inspect, type LockOptions } from '@x/lock'
-import { addressesAt, type Handle, settingsFrom, take } from '@x/lock/internal'
+import { addressesAt, type Handle, settingsFrom, take, takeInAnyMode } from '@x/lock/internal'
 import type { Releases } from './layout.js'
 
 /** Takes one of the locks in a directory of releases. */
 export function* lockAt({ path, io }: Releases, lockPath: string, options?: LockOptions): Steps<Handle> {
   const settings = settingsFrom({ ...options, lockPath }, io.sync, path)
   const waiter = new Waiter(io.sync, settings.timeout, [settings.signal])
-  return (yield* take(yield* addressesAt([], settings), settings, waiter)).leaveOpen()
+  return (yield* take(yield* addressesAt([], settings), settings, waiter, takeInAnyMode)).leaveOpen()
 }
 
 /** A pin is a share of the release's lock. The release may be gone by the time that is granted. */

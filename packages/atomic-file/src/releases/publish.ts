@@ -4,6 +4,7 @@ import {
   aFunction,
   check,
   checkOptions,
+  createFile,
   type PathLike,
   quietly,
   type Rule,
@@ -122,7 +123,7 @@ class Publication {
       throw systemError('ENOENT', directory, 'is no longer a directory. The build must leave one there.')
     }
     if (durable) yield* syncTree(directory)
-    if (label) yield* releases.create(releases.sidecar(name, 'label'), label, durable)
+    if (label) yield* createFile(io, releases.sidecar(name, 'label'), label, durable)
     if (durable) yield* syncDirectory(io, releases.path)
     yield* whileHeld(
       yield* lockAt(releases, releases.publishLock, { signal: this.signal }),

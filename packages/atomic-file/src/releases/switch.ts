@@ -1,5 +1,5 @@
 // Moving `current`, which a publish and a rollback both do under the publish lock.
-import { aBoolean, aSignal, quietly, type Rule, type Steps } from '@x/core'
+import { aBoolean, aSignal, createFile, quietly, type Rule, type Steps } from '@x/core'
 import { LockError } from '@x/lock'
 import { markCommitted } from '../commit/errors.js'
 import { isInDoubt, renameOver } from '../commit/rename.js'
@@ -19,7 +19,7 @@ export function* keepCurrent(releases: Releases): Steps<void> {
   const outgoing = yield* releases.readCurrent()
   if (!outgoing) return
   const place = ((yield* releases.list()).keepers[0]?.place ?? 0) + 1
-  yield* releases.create(releases.sidecar(outgoing, `kept-${place}`), '', false)
+  yield* createFile(releases.io, releases.sidecar(outgoing, `kept-${place}`))
 }
 
 /** Renames the link of the build `name`, which leads to the release `to`, over `current`. */

@@ -1,21 +1,17 @@
 // Whole trees. Paths are bytes here, since a build may give its files names that are not UTF-8.
 import type { Stats } from 'node:fs'
-import { fs, ioFor, platform, READ_PLAINLY, runAsync, type Steps, tolerate } from '@x/core'
+import { fs, ioFor, platform, READ_PLAINLY, type Steps, tolerate } from '@x/core'
 import { flushDirectory } from '../commit/directory.js'
 import { withPath } from '../commit/errors.js'
+import { together } from '../commit/together.js'
 
 const SLASH = Buffer.from('/')
-/** Syncs that overlap share a journal commit. One thread of Node's four is left to the program. */
-const SYNCS_AT_ONCE = 3
 
 type Operation = 'open' | 'lstat' | 'readdir' | 'chmod' | 'unlink' | 'rmdir'
 
 /** Always in the thread pool: a tree can be of any size. */
 function* call<T>(operation: Operation, ...args: unknown[]): Steps<T> {
-  return (yield new Promise((resolve, reject) => {
-    const done = (error: unknown, value: unknown): void => (error ? reject(error) : resolve(value))
-    Reflect.apply(fs[operation], fs, [...args, done])
-  })) as T
+  return (yield process.getBuiltinModule('node:util').promisify(fs[operation])(...args)) as T
 }
 
 function* children(directory: Buffer): Steps<Buffer[]> {
@@ -65,14 +61,7 @@ function* syncMember(member: Member): Steps<void> {
 export function* syncTree(directory: string): Steps<void> {
   const members: Member[] = []
   yield* gather(Buffer.from(directory), members)
-  const errors: unknown[] = []
-  const work = async (): Promise<void> => {
-    for (let member = members.pop(); member && errors.length === 0; member = members.pop()) {
-      await runAsync(syncMember(member)).catch((error) => errors.push(error))
-    }
-  }
-  yield Promise.all(Array.from({ length: SYNCS_AT_ONCE }, work))
-  if (errors.length > 0) throw errors[0]
+  yield* together(members.map(syncMember), false)
 }
 
 /** Deletes a tree, read-only parts too, and follows no symlink or mount. Others may be deleting it as well. */

@@ -4,7 +4,6 @@ import {
   block,
   clock,
   codeOf,
-  drive,
   dueTurn,
   enter,
   isPromise,
@@ -24,7 +23,6 @@ import type { Address } from './address.js'
 import { Hold } from './hold.js'
 import { excludes, type Held, lineFor } from './lines.js'
 import type { Settings } from './options.js'
-import { attemptPermit } from './permits.js'
 import { tellCaller } from './status.js'
 import { type Ahead, Tickets } from './tickets.js'
 import { type Blocker, Watcher } from './watcher.js'
@@ -99,7 +97,7 @@ function* contend(hold: Hold, waiter: Waiter, announce: () => Steps<void>): Step
     onLost: (reason, cause) => hold.lose(reason, cause),
     onBusy: (path, owner) => void blockers.push({ path, owner }),
   }
-  const canWait = backend.wait && !sync && permits === request.permits
+  const canWait = backend.wait && !sync
   let [grant, ahead, watcher]: [(Grant | null)?, Ahead?, Watcher?] = []
   try {
     if (io && address.hasDirectory === false) yield* makeDirectories(io, paths.dirname(key), 0o777)
@@ -133,15 +131,11 @@ function* contend(hold: Hold, waiter: Waiter, announce: () => Steps<void>): Step
 }
 
 function* attempt({ address, settings }: Hold, request: LockRequest, waiter: Waiter): Steps<Grant | null> {
-  const { backend, permits } = settings
   const { key, io, hasDirectory } = address
   for (let tries = 1; ; tries++) {
     waiter.left()
     try {
-      const answer =
-        permits && !request.permits
-          ? drive(attemptPermit(backend, request, permits))
-          : backend.attempt(request)
+      const answer = settings.backend.attempt(request)
       return (isPromise(answer) ? yield* waiter.race(answer, answerBy(waiter), giveBack) : answer) ?? null
     } catch (error) {
       // A write that changed nothing takes away the directories that it made.

@@ -17,8 +17,15 @@ import type { HeldFile } from '../side/held-file.js'
 import { LockSide } from '../side/lock-side.js'
 import { formatRecord } from '../side/record.js'
 
+/** The same backend, with its permits counted in the side directory. */
+export function withPermits(backend: Backend, limit: number): Backend {
+  const { name, supports, lease } = backend
+  const attempt: Backend['attempt'] = (request) => drive(attemptPermit(backend, request, limit))
+  return { name, supports, lease, attempt, inspect: (address) => backend.inspect?.(address) ?? [] }
+}
+
 /** One attempt at a permit: a shared hold from any backend with files, and one of `limit` entries. */
-export function* attemptPermit(backend: Backend, request: LockRequest, limit: number): Steps<Grant | null> {
+function* attemptPermit(backend: Backend, request: LockRequest, limit: number): Steps<Grant | null> {
   const io = ioFor(request.sync, request.local)
   const side = new LockSide(request.key)
   const lease = Math.ceil(backend.lease ?? DEFAULT_LEASE_MS)

@@ -6,6 +6,7 @@ import type { Address } from './address.js'
 import type { Hold } from './hold.js'
 import { lineFor } from './lines.js'
 import type { Settings } from './options.js'
+import { withPermits } from './permits.js'
 import { asked, waitersOf } from './status.js'
 
 /** How often those who join a shared hold look whether a writer is waiting for it. */
@@ -20,8 +21,16 @@ function opensAt(hold: Hold): number {
   return hold.drain.opensAt()
 }
 
-/** As `takeHold`, but gives the hold that this thread has already, where it can. */
-export function* takeShare(address: Address, settings: Settings, waiter: Waiter): Steps<Hold | undefined> {
+/** As `takeHold`, in any mode. It stands apart so that a program that only writes carries no sharing. */
+export function takeInAnyMode(address: Address, settings: Settings, waiter: Waiter): Steps<Hold | undefined> {
+  const { backend, mode, permits } = settings
+  if (!permits) return (mode === 'shared' ? takeShare : takeHold)(address, settings, waiter)
+  const counting = backend.supports.permits ? backend : withPermits(backend, permits)
+  return takeHold(address, { ...settings, backend: counting }, waiter)
+}
+
+/** Gives the hold that this thread has already, where it can. */
+function* takeShare(address: Address, settings: Settings, waiter: Waiter): Steps<Hold | undefined> {
   const { deadline } = waiter
   const find = (): Hold | undefined =>
     ([...lineFor(settings.backend, address.key).holds] as Hold[]).findLast(isJoinable)

@@ -6,24 +6,20 @@ import { Handle } from './handle.js'
 import type { Hold } from './hold.js'
 import type { Settings } from './options.js'
 import { findJoined, type Joined } from './reentry.js'
-import { takeShare } from './share.js'
 import { timedOut } from './status.js'
 import { drawToken } from './token.js'
 
-/** Takes all of these locks or none, by the waiter's deadline. Otherwise it is `ELOCKTIMEOUT`, or `null` for a try. */
-export function take(addresses: Address[], settings: Settings, waiter: Waiter): Steps<Handle>
-export function take(
+/**
+ * Takes all of these locks or none, by the waiter's deadline. Otherwise it is `ELOCKTIMEOUT`, or `null` for a try.
+ * The default `takeOne` serves only exclusive requests.
+ */
+export function* take<IsTry extends boolean = false>(
   addresses: Address[],
   settings: Settings,
   waiter: Waiter,
-  isTry: boolean,
-): Steps<Handle | null>
-export function* take(
-  addresses: Address[],
-  settings: Settings,
-  waiter: Waiter,
-  isTry = false,
-): Steps<Handle | null> {
+  takeOne = takeHold,
+  isTry?: IsTry,
+): Steps<IsTry extends false ? Handle : Handle | null> {
   if (settings.token && addresses.length > 1)
     throw badArgument('Option "token" needs one lock; got several', addresses[0]?.key)
   const handle = new Handle(settings)
@@ -36,10 +32,9 @@ export function* take(
       const address = addresses[index] as Address
       const joined = findJoined(address, settings, waiter)
       const wanted: [Address, Settings] = joined ? turnIn(joined, handle, settings) : [address, settings]
-      const isShare = wanted[1].mode === 'shared' && !wanted[1].permits
       let hold: Hold | undefined
       try {
-        hold = yield* (isShare ? takeShare : takeHold)(...wanted, waiter)
+        hold = yield* takeOne(...wanted, waiter)
       } catch (error) {
         if (codeOf(error) !== 'ENOENT' || joined?.isOpen?.() !== false) throw error
       }
@@ -58,7 +53,7 @@ export function* take(
     if (!isComplete) yield* quietly(handle.end(settings.sync, true))
   }
   if (late && !isTry) throw yield* timedOut(...late, waiter)
-  return late ? null : handle
+  return (late ? null : handle) as Handle
 }
 
 /** Rests the handle on the hold that it joins, and gives the lock by which it takes its turn there. */

@@ -1,4 +1,14 @@
-import { type Io, inside, platform, quietly, READ_PLAINLY, type Steps, tolerate, wallClock } from '@x/core'
+import {
+  createFile,
+  type Io,
+  inside,
+  platform,
+  quietly,
+  READ_PLAINLY,
+  type Steps,
+  tolerate,
+  wallClock,
+} from '@x/core'
 import { LockSide } from '../side/lock-side.js'
 
 const NAME = /^token\.1\.(\d{1,40})$/
@@ -29,8 +39,7 @@ export function* drawToken(io: Io, key: string, assertHeld: () => Steps<void>): 
 
 function* createDurably(io: Io, directory: string, name: string): Steps<void> {
   // A holder that has lost the lock may have drawn the same number, which it will never be given.
-  const file = yield* tolerate(io.open(inside(directory, name), 'wx', 0o644), 'EEXIST')
-  if (file !== undefined) yield* io.close(file)
+  yield* tolerate(createFile(io, inside(directory, name)), 'EEXIST')
   if (!platform().syncsDirectories) return
   const fd = yield* io.open(directory, READ_PLAINLY)
   try {

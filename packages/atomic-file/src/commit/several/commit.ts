@@ -4,7 +4,7 @@
 // - pending: each stage has a pointer to the record. A writer that meets one deletes the record.
 // - committed: each new version is whole and synced, as a part. A writer that meets one renames it.
 // - no record: every part has been renamed, or none ever will be.
-import { atExit, codeOf, discard, ioFor, quietly, type Steps, tolerate } from '@x/core'
+import { atExit, codeOf, createFile, discard, ioFor, quietly, type Steps, tolerate } from '@x/core'
 import type { Change, Contents } from '../change.js'
 import type { Commit } from '../commit.js'
 import { syncDirectory } from '../directory.js'
@@ -37,7 +37,7 @@ export class Transaction implements Commit {
   /** 1. Creates the pending record, puts a pointer to it in every stage, and sweeps each. */
   *begin(): Steps<void> {
     const { io, stage } = this.#home
-    yield* io.close(yield* stage.add(io, () => io.open(this.#pending.path, 'wx', 0o644)))
+    yield* stage.add(io, () => createFile(io, this.#pending.path))
     const homeInode = (yield* inodeOf(io, stage.parent)) ?? ''
     for (const file of this.#files) {
       const { target, pointer } = file

@@ -1,5 +1,6 @@
 import {
   codeOf,
+  createFile,
   discard,
   euid,
   evict,
@@ -94,7 +95,7 @@ export class Participant {
     this.#bytes = change
     this.part = new StagedFile(this.target, this.pointer.sibling('part'))
     yield* this.part.create()
-    yield* io.close(yield* stage.add(io, () => io.open(witnessOf(this.pointer).path, 'wx', 0o644)))
+    yield* stage.add(io, () => createFile(io, witnessOf(this.pointer).path))
   }
 
   *fillPart(): Steps<void> {
