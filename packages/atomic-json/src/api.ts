@@ -5,8 +5,8 @@ import { snapshot } from './document/check.js'
 import { withDefaults } from './document/defaults.js'
 import { changedError, merge } from './document/merge.js'
 import { copy } from './document/tree.js'
-import { editing, type MutateContext } from './editing.js'
-import { type JsonOptions, settingsOf, type Untyped } from './options.js'
+import { editing, type MutateContext, type Step, updating } from './editing.js'
+import { type JsonOptions, type Settings, settingsOf, type Untyped } from './options.js'
 import { reading } from './reading.js'
 import type { Inferred, WithInitial } from './types.js'
 
@@ -99,23 +99,27 @@ function* writing(
   const settings = settingsOf(path, options)
   // Copied now: the caller may go on changing them while the call waits.
   const next = snapshot(value, settings)
-  const base =
-    settings.base === undefined
-      ? undefined
-      : withDefaults(snapshot(settings.base, settings), settings.defaults)
+  const isWhole = settings.base === undefined
   // A missing file begins empty, or else all that a deleted one held would come back.
-  if (base !== undefined && settings.initial === undefined) settings.initial = Array.isArray(next) ? [] : {}
-  const ours =
-    base !== undefined && settings.defaults ? withDefaults(copy(next), settings.defaults, base) : next
-  const replace = (doc: unknown): unknown => {
+  if (!isWhole && settings.initial === undefined) settings.initial = Array.isArray(next) ? [] : {}
+  const step = isWhole ? () => next : mergeStep(next, settings)
+  const form = isWhole ? 'write' : 'mutate'
+  yield* editFile(fileOf(settings), updating.bind(undefined, step, settings, form), sync)
+}
+
+/** Applies to a document what changed from option `base` to `next`. */
+function mergeStep(next: unknown, settings: Settings): Step {
+  const { path, defaults } = settings
+  const base = withDefaults(snapshot(settings.base, settings), defaults)
+  const ours = defaults ? withDefaults(copy(next), defaults, base) : next
+  return (doc) => {
     try {
       // The merge reads all of its target, which a format would take for copying if that were `doc` itself.
-      return base === undefined ? next : merge(base, ours, copy(doc), { mayAgree: true })
+      return merge(base, ours, copy(doc), { mayAgree: true })
     } catch (conflict) {
-      throw changedError(settings.path, next, conflict)
+      throw changedError(path, next, conflict)
     }
   }
-  yield* editFile(fileOf(settings), editing.bind(undefined, [settings], replace, 'write'), sync)
 }
 
 function* mutating(

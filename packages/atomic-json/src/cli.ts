@@ -2,7 +2,7 @@ import { codeOf, fs, quietly, runSync } from '@x/core'
 import { findBackup } from './backup.js'
 import { type Flags, HELP, parseArguments, timeoutOf } from './cli/arguments.js'
 import { COMMANDS } from './cli/commands.js'
-import { Failure, Status, statusOf } from './cli/failure.js'
+import { badUsage, Status, statusOf } from './cli/failure.js'
 import { doubtFormat, formatOf } from './cli/formats.js'
 import { type Settings, settingsOf } from './options.js'
 
@@ -31,14 +31,12 @@ async function run(argv: string[]): Promise<string | undefined> {
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
   if (!command) {
     const got = name === '' ? '' : `; got "${name}"`
-    throw new Failure(Status.usage, `Expected a command: ${Object.keys(COMMANDS).join(', ')}${got}.`)
+    throw badUsage(`Expected a command: ${Object.keys(COMMANDS).join(', ')}${got}.`)
   }
   const least = command.operands.filter((operand) => !operand.startsWith('[')).length
-  if (file === undefined || operands.length < least || operands.length > command.operands.length) {
-    throw new Failure(Status.usage, `Expected atomic-json ${[name, 'FILE', ...command.operands].join(' ')}.`)
-  }
-  if (file === '-')
-    throw new Failure(Status.usage, 'FILE cannot be standard input. For a file of that name, write ./-')
+  if (file === undefined || operands.length < least || operands.length > command.operands.length)
+    throw badUsage(`Expected atomic-json ${[name, 'FILE', ...command.operands].join(' ')}.`)
+  if (file === '-') throw badUsage('FILE cannot be standard input. For a file of that name, write ./-')
   return command.run(await settingsFor(file, flags), operands, flags).catch((error) => {
     throw flags.format ? error : doubtFormat(error, file)
   })
@@ -61,11 +59,9 @@ async function settingsFor(file: string, flags: Flags): Promise<Settings> {
           : await (await import('@x/lock/load-backend')).loadBackend(flags.backend),
     },
   })
-  // A backup that missed this change would undo it when it is restored.
-  return {
-    ...settings,
-    backup: flags.backup || runSync(quietly(findBackup(settings.path, true))) !== undefined,
-  }
+  // Where there is a backup, a missing or blank file is a loss, and is not begun anew.
+  settings.backup = flags.backup || runSync(quietly(findBackup(settings.path, true))) !== undefined
+  return settings
 }
 
 /** A reader that has gone away, as `head` does, is no failure. */

@@ -1,5 +1,5 @@
 // What a change does to its files' bytes. When and how those are committed is up to @x/atomic-file.
-import { type Edit, type EditContext, REMOVE } from '@x/atomic-file/internal'
+import { type Edit, type EditContext, KEEP, REMOVE } from '@x/atomic-file/internal'
 import { badArgument, isPromise } from '@x/core'
 import { withDefaults } from './document/defaults.js'
 import type { Editing } from './formats/format.js'
@@ -18,10 +18,11 @@ export interface MutateContext {
   remove(): void
 }
 
+/** Runs a user's callback, once. */
 export function* editing(
   all: readonly Settings[],
   callback: (docs: Untyped, context: Untyped) => unknown,
-  form: Form,
+  form: Exclude<Form, 'write'>,
   contents: readonly (Buffer | undefined)[],
   call: EditContext,
 ): ReturnType<Edit<unknown>> {
@@ -29,8 +30,7 @@ export function* editing(
   const docs: unknown[] = []
   const texts: Editing[] = []
   for (const settings of all) {
-    const asStored = form === 'write' && settings.base === undefined
-    const file = yield* open(contents[files.length], settings, call.sync, asStored)
+    const file = yield* open(contents[files.length], settings, call.sync)
     files.push(file)
     docs.push(file.doc)
     texts.push(file.draft.editing)
@@ -50,8 +50,7 @@ export function* editing(
   // It has no `redo`: whatever another program has saved meanwhile would be lost.
   if (isRemoved) return { changes: [REMOVE], result: form === 'mutate' ? undefined : result }
 
-  if (form === 'write') docs[0] = result
-  else if (form === 'mutate' && result !== undefined && result !== first.doc) {
+  if (form === 'mutate' && result !== undefined && result !== first.doc) {
     const isUntouched = first.doc === first.draft.doc && !first.draft.editing.isEdited()
     const original = isUntouched ? undefined : withDefaults(before(first, settings), settings.defaults)
     checkReturned(result, first.doc, original, settings)
@@ -67,14 +66,25 @@ export function* editing(
   for (const [index, file] of files.entries()) {
     if (file.settings.schema) yield* validate(file, nexts[index]?.value, call.sync)
   }
-  // What `write` does is no user's callback, and may run again.
-  const redo =
-    form === 'write'
-      ? editing.bind(undefined, all, callback, form)
-      : redoing.bind(undefined, nexts, form, result)
-  return {
-    changes,
-    result: form === 'mutate' ? nexts[0]?.value : result,
-    redo,
-  }
+  const redo = redoing.bind(undefined, nexts, form, result)
+  return { changes, result: form === 'mutate' ? nexts[0]?.value : result, redo }
+}
+
+/** Gives the next document. `undefined` stands for none, both ways. */
+export type Step = (doc: unknown) => unknown
+
+/** Runs a step of our own. Unlike a user's callback, that can run again on another program's save. */
+export function* updating(
+  step: Step,
+  settings: Settings,
+  form: Form,
+  [bytes]: readonly (Buffer | undefined)[],
+  { sync }: EditContext,
+): ReturnType<Edit<void>> {
+  const file = yield* open(bytes, settings, sync, settings.base === undefined)
+  const doc = step(file.doc)
+  const next = doc === undefined ? undefined : render(file, doc, [], form)
+  if (next) yield* validate(file, next.value, sync)
+  const redo = updating.bind(undefined, step, settings, form)
+  return { changes: [next?.change ?? KEEP], result: undefined, redo }
 }

@@ -18,13 +18,7 @@ export interface SchemaIssue {
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined
 }
 
-interface Details {
-  line?: number
-  column?: number
-  documents?: number
-  issues?: readonly SchemaIssue[]
-  cause?: unknown
-}
+type Details = Pick<JsonError, 'line' | 'column' | 'documents' | 'issues'> & { cause?: unknown }
 
 /** A refusal that left the file as it was. Its message may name a key, but never quotes a value. */
 export class JsonError extends AtomicError<JsonErrorCode> {
@@ -100,11 +94,6 @@ export function depthError(path: string): JsonError {
 export function sizeError(path: string, maxBytes: number): JsonError {
   const message = `The document for ${path} is larger than ${maxBytes} bytes. Raise maxBytes if that is intended.`
   return new JsonError('EJSONLIMIT', path, message)
-}
-
-export function missingError(path: string): JsonError {
-  const message = `${path} is missing or holds no document. Create it, or pass \`initial\` to start from a default.`
-  return new JsonError('ENOENT', path, message)
 }
 
 /** Names a place in a document, as a JSON Pointer. */

@@ -1,15 +1,6 @@
 import { removeFile } from '@x/atomic-file/internal'
 import { absolute, type PathLike, runAsync, runSync, shared } from '@x/core'
-import {
-  type Mutator,
-  type MutatorSync,
-  mutate,
-  mutateSync,
-  read,
-  readSync,
-  write,
-  writeSync,
-} from './api.js'
+import * as api from './api.js'
 import { restore } from './backup.js'
 import { fileOf } from './commit.js'
 import { initialOf } from './opened.js'
@@ -28,8 +19,8 @@ export interface JsonFile<Doc = Untyped, Output = Doc> {
   readSync(options?: CallOptions<Doc>): Output
   write(value: Doc, options?: CallOptions<Doc>): Promise<void>
   writeSync(value: Doc, options?: CallOptions<Doc>): void
-  mutate(callback: Mutator<Doc>, options?: CallOptions<Doc>): Promise<Doc>
-  mutateSync(callback: MutatorSync<Doc>, options?: CallOptions<Doc>): Doc
+  mutate(callback: api.Mutator<Doc>, options?: CallOptions<Doc>): Promise<Doc>
+  mutateSync(callback: api.MutatorSync<Doc>, options?: CallOptions<Doc>): Doc
   /** Deletes the file under its lock, whatever it holds, and its backup. A missing file is no error. */
   remove(options?: CallOptions<Doc>): Promise<void>
   removeSync(options?: CallOptions<Doc>): void
@@ -62,12 +53,12 @@ export function jsonFile(location: PathLike, options?: JsonOptions): JsonFile {
   const merged = (overrides: JsonOptions | undefined): JsonOptions => withOverrides(own, overrides, path)
   const file: JsonFile = {
     path,
-    read: async (call) => read(path, merged(call)),
-    readSync: (call) => readSync(path, merged(call)),
-    write: async (value, call) => write(path, value, merged(call)),
-    writeSync: (value, call) => writeSync(path, value, merged(call)),
-    mutate: async (callback, call) => mutate(path, callback, merged(call)),
-    mutateSync: (callback, call) => mutateSync(path, callback, merged(call)),
+    read: async (call) => api.read(path, merged(call)),
+    readSync: (call) => api.readSync(path, merged(call)),
+    write: async (value, call) => api.write(path, value, merged(call)),
+    writeSync: (value, call) => api.writeSync(path, value, merged(call)),
+    mutate: async (callback, call) => api.mutate(path, callback, merged(call)),
+    mutateSync: (callback, call) => api.mutateSync(path, callback, merged(call)),
     remove: async (call) => void (await runAsync(removeFile(fileOf(settingsOf(path, merged(call))), false))),
     removeSync: (call) => void runSync(removeFile(fileOf(settingsOf(path, merged(call))), true)),
     restore: async (call) => runAsync(restore(settingsOf(path, merged(call)), false)),

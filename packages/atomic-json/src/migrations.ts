@@ -6,7 +6,7 @@ import { JsonError } from './errors.js'
 import type { Settings } from './options.js'
 
 /** The version of a stored document. It is 0 without one, and is refused if this program cannot know it. */
-export function versionOf(doc: unknown, { path, versionKey, migrations = [] }: Settings): number {
+function versionOf(doc: unknown, { path, versionKey, migrations = [] }: Settings): number {
   const stored = isObject(doc) && Object.hasOwn(doc, versionKey) ? doc[versionKey] : 0
   const refuse = (problem: string): never => {
     throw new JsonError('EJSONVERSION', path, `The "${versionKey}" of ${path} ${problem}.`)
@@ -32,12 +32,9 @@ export function* migrate(stored: unknown, settings: Settings, sync: boolean): St
     const next = returned === undefined ? doc : returned
     // An arrow function without braces returns whatever its expression gives.
     if (!isObject(next) || (next !== doc && isContainer(doc) && contains(doc, next))) {
+      const problem = `${name} for ${path} did not give a whole document`
       const advice = 'Edit the document and return nothing, or return a new object'
-      throw new JsonError(
-        'EJSONRETURN',
-        path,
-        `${name} for ${path} did not give a whole document. ${advice}.`,
-      )
+      throw new JsonError('EJSONRETURN', path, `${problem}. ${advice}.`)
     }
     doc = withVersion(next, version + 1, settings)
   }
@@ -48,12 +45,10 @@ export function* migrate(stored: unknown, settings: Settings, sync: boolean): St
 export function stamped(doc: unknown, settings: Settings): unknown {
   const { path, migrations, versionKey } = settings
   if (!migrations) return doc
-  if (!isObject(doc))
-    throw new JsonError(
-      'EJSONVERSION',
-      path,
-      `The document for ${path} must be an object, to hold its version.`,
-    )
+  if (!isObject(doc)) {
+    const message = `The document for ${path} must be an object, to hold its version.`
+    throw new JsonError('EJSONVERSION', path, message)
+  }
   if (doc[versionKey] === undefined) return withVersion(doc, migrations.length, settings)
   versionOf(doc, settings)
   return doc

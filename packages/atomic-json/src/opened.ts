@@ -8,7 +8,7 @@ import { withDefaults, withoutDefaults } from './document/defaults.js'
 import { differenceOf } from './document/difference.js'
 import { Draft } from './document/draft.js'
 import { documentOf, type Source } from './document/source.js'
-import { missingError } from './errors.js'
+import { JsonError } from './errors.js'
 import type { Editing } from './formats/format.js'
 import { isBehind, migrate, stamped } from './migrations.js'
 import type { Settings } from './options.js'
@@ -46,8 +46,9 @@ export interface Next {
 export function initialOf(settings: Settings, isThere?: boolean): unknown {
   const { path, defaults } = settings
   const { initial = defaults ? {} : isThere ? documentOf({ text: '\n' }, settings) : undefined } = settings
-  if (initial === undefined) throw missingError(path)
-  return stamped(snapshot(initial, settings), settings)
+  if (initial !== undefined) return stamped(snapshot(initial, settings), settings)
+  const message = `${path} is missing or holds no document. Create it, or pass \`initial\` to start from a default.`
+  throw new JsonError('ENOENT', path, message)
 }
 
 /**
@@ -92,19 +93,14 @@ export function before({ draft, doc }: Opened, settings: Settings): unknown {
 }
 
 /** Checks and prints the next document, which may hold parts of the `others` in a transaction. */
-export function render(
-  file: Opened,
-  doc: unknown,
-  others: readonly Editing[] = [],
-  form: Form = 'mutate',
-): Next {
+export function render(file: Opened, doc: unknown, others: readonly Editing[], form: Form): Next {
   const { settings, stored, draft } = file
   const { migrations, defaults } = settings
   const { check, follow, lends } = draft.editing
   let checked = check(migrations ? stamped(doc, settings) : doc)
   if (defaults)
     checked.value = withoutDefaults(checked.value, defaults, before(file, settings), lends?.origins)
-  if (follow && (form !== 'write' || settings.base !== undefined)) checked = draft.edited(checked)
+  if (follow && form !== 'write') checked = draft.edited(checked)
   // An empty file that stands for an empty document is there already.
   const isWanted = (form === 'mutate' || form === 'write') && (settings.initial !== undefined || defaults)
   const staysAway =

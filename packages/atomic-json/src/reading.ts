@@ -50,12 +50,11 @@ export function* reading(settings: Settings, sync: boolean): Steps<unknown> {
 /** Waits while a file that was only just written is blank or does not parse, and parses each version once. */
 function* stored(settings: Settings, sync: boolean): Steps<Reading> {
   let last: Reading = {}
-  const look = (bytes: Buffer | undefined): Reading => {
-    if (bytes !== last.bytes) last = parsed(bytes, settings)
-    return last
-  }
-  const isBlank = (bytes: Buffer): boolean => look(bytes).doc === undefined
-  return look(yield* readVersion(settings, sync, isBlank))
+  const bytes = yield* readVersion(settings, sync, (version) => {
+    last = parsed(version, settings)
+    return last.doc === undefined
+  })
+  return bytes === last.bytes ? last : parsed(bytes, settings)
 }
 
 export function parsed(bytes: Buffer | undefined, settings: Settings): Reading {

@@ -34,11 +34,9 @@ export function checkReturned(
   const next: unknown = typeof toJSON === 'function' ? toJSON.call(returned) : returned
   if (kindOf(next) !== kindOf(doc)) refuse(`returned ${kindOf(next)} in place of ${kindOf(doc)}`)
   if (!isContainer(doc) || !isContainer(next)) return
-  if (original !== undefined) {
-    const edited = check(doc, path, { name: 'JSON', ...format }).value
-    if (differenceOf(edited, original) && !(isMadeFrom(doc, next) && holdsEdits(original, doc, next)))
-      refuse('edited the document and also returned something else')
-  }
+  const isEdited = original !== undefined && differenceOf(check(doc, path, format).value, original)
+  if (isEdited && !(isMadeFrom(doc, next) && holdsEdits(original, doc, next)))
+    refuse('edited the document and also returned something else')
   if (contains(doc, next)) refuse('returned a part of the document')
 }
 

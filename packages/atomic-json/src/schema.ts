@@ -1,4 +1,4 @@
-import { isPromise, type Steps } from '@x/core'
+import { type Awaitable, isPromise, type Steps } from '@x/core'
 import { awaited } from './awaited.js'
 import { JsonError, placeOf, type SchemaIssue } from './errors.js'
 import { keysOf, reasonOf } from './schema-issues.js'
@@ -32,22 +32,20 @@ export function* parseWith(
   return result.value
 }
 
-export function* resultOf(schema: Validator, doc: unknown, path: string, sync: boolean): Steps<SchemaResult> {
-  if (schema['~standard']) return yield* awaited(schema['~standard'].validate(doc), sync, 'The schema', path)
+export function resultOf(schema: Validator, doc: unknown, path: string, sync: boolean): Steps<SchemaResult> {
+  const result = schema['~standard'] ? schema['~standard'].validate(doc) : resultOfFunction(schema, doc)
+  return awaited(result, sync, 'The schema', path)
+}
+
+function resultOfFunction(test: (doc: unknown) => unknown, doc: unknown): Awaitable<SchemaResult> {
   const passed = (verdict: unknown): SchemaResult => (verdict === false ? failed('refused') : { value: doc })
   const failed = (cause: unknown): SchemaResult => ({ issues: [{ message: String(cause) }] })
-  let verdict: unknown
   try {
-    verdict = schema(doc)
+    const verdict = test(doc)
+    return isPromise(verdict) ? verdict.then(passed, failed) : passed(verdict)
   } catch (cause) {
     return failed(cause)
   }
-  return yield* awaited(
-    isPromise(verdict) ? verdict.then(passed, failed) : passed(verdict),
-    sync,
-    'The schema',
-    path,
-  )
 }
 
 const MAX_NAMED = 5

@@ -1,6 +1,6 @@
 import type { JsonOptions, Untyped } from './options.js'
 
-/** Whose callback it is: that of `mutate` or `write`, or of a `transaction` on one bare file or on a list. */
+/** A change is an edit as by `mutate`, a `write` of a whole document, or a `transaction` on a bare file or a list. */
 export type Form = 'mutate' | 'write' | 'bare' | 'list'
 
 /** The document that a default suggests. What it leaves empty (`{}`, `[]`, `null`) may hold anything. */

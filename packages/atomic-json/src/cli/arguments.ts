@@ -1,4 +1,4 @@
-import { Failure, Status } from './failure.js'
+import { badUsage } from './failure.js'
 
 export const HELP = `Usage: atomic-json COMMAND FILE [ARGUMENTS] [OPTIONS]
 
@@ -75,11 +75,11 @@ export function parseArguments(argv: string[]): { words: string[]; flags: Flags 
     ])
     return { words: positionals.map(reveal), flags: Object.fromEntries(flags) }
   } catch (error) {
-    throw new Failure(Status.usage, (error as Error).message)
+    throw badUsage((error as Error).message)
   }
 }
 
 export function timeoutOf(text: string): number {
   if (/^(\d+|Infinity)$/.test(text)) return Number(text)
-  throw new Failure(Status.usage, `--timeout must be a number of milliseconds, or Infinity; got "${text}".`)
+  throw badUsage(`--timeout must be a number of milliseconds, or Infinity; got "${text}".`)
 }

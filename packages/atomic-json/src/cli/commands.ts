@@ -1,16 +1,16 @@
-import { type Edit, editFile, KEEP, readVersion } from '@x/atomic-file/internal'
+import { editFile, readVersion } from '@x/atomic-file/internal'
 import { fs, runAsync, runSync } from '@x/core'
 import { mentionBackup, refuseReset, restore } from '../backup.js'
 import { fileOf } from '../commit.js'
 import { sourceOf } from '../document/source.js'
 import { isContainer } from '../document/tree.js'
+import { type Step, updating } from '../editing.js'
 import { placeOf, unsupportedFormat } from '../errors.js'
 import { DEFAULT_FORMAT } from '../formats/json/json.js'
 import type { Outline } from '../formats/shared/original.js'
-import { open, render } from '../opened.js'
 import type { Settings } from '../options.js'
 import type { Flags } from './arguments.js'
-import { Failure, Status } from './failure.js'
+import { badData, badUsage, Failure, Status } from './failure.js'
 import { emptyFor, getAt, type KeyPath, parseKeyPath, setAt, unsetAt } from './key-path.js'
 import { mergePatch } from './merge-patch.js'
 import { amountOf, jsonOf, numberIn, printed, spelledDocument, sum, textOf } from './values.js'
@@ -22,39 +22,27 @@ interface Command {
   run(settings: Settings, operands: string[], flags: Flags): Promise<string | undefined>
 }
 
-type Step = (doc: unknown) => unknown
-
-/** Commits what `step` makes of the document; `undefined` stands for a missing file, both ways. */
-function update(settings: Settings, flags: Flags, step: Step): Promise<undefined> {
+/** Commits what `step` makes of the document, or of the one that `--document` names. */
+async function update(settings: Settings, flags: Flags, step: Step): Promise<undefined> {
   const whole: Step = (doc) => {
-    const unsupported =
-      doc === undefined && !settings.format && !flags.format && unsupportedFormat(settings.path)
-    if (unsupported && !settings.path.endsWith('.json5'))
-      throw new Failure(
-        Status.usage,
-        `${unsupported} To write ${settings.path} in another, name that with --format.`,
-      )
+    if (doc === undefined) refuseToStart(settings, flags)
     if (flags.document === undefined) return step(doc)
     const [all, index] = [(doc ?? []) as unknown[], Number(flags.document)]
     if (index > all.length)
-      throw new Failure(Status.data, `${settings.path} has no document ${index}: it holds ${all.length}.`)
+      throw badData(`${settings.path} has no document ${index}: it holds ${all.length}.`)
     const next = step(all[index] ?? undefined)
     if (next !== undefined) all[index] = next
     return next === undefined ? doc : all
   }
-  return runAsync(editFile(fileOf(settings), ([bytes]) => updating(bytes, settings, whole), false))
+  await runAsync(editFile(fileOf(settings), updating.bind(undefined, whole, settings, 'mutate'), false))
 }
 
-function* updating(bytes: Buffer | undefined, settings: Settings, step: Step): ReturnType<Edit<undefined>> {
-  const file = yield* open(bytes, settings, false, true)
-  if (!file.exists) yield* refuseReset(settings, false)
-  const next = step(file.doc)
-  return {
-    changes: [next === undefined ? KEEP : render(file, next).change],
-    result: undefined,
-    // A step is no user's callback, and may run again on another program's save.
-    redo: ([saved]) => updating(saved, settings, step),
-  }
+/** A file without a document is not begun anew over its backup, nor as JSON under another format's name. */
+function refuseToStart(settings: Settings, flags: Flags): void {
+  const { path, format } = settings
+  runSync(refuseReset(settings, true))
+  const unsupported = !format && !flags.format && !path.endsWith('.json5') && unsupportedFormat(path)
+  if (unsupported) throw badUsage(`${unsupported} To write ${path} in another, name that with --format.`)
 }
 
 /** `undefined` if the file is missing or holds no document. */
@@ -141,7 +129,7 @@ export const COMMANDS: Record<string, Command> = {
         const found = stored === undefined ? 0 : isText ? numberIn(String(stored)) : stored
         if (typeof found !== 'number' && typeof found !== 'bigint') {
           const advice = isText ? '' : ' Set one with --json.'
-          throw new Failure(Status.data, `The value at ${placeOf(path.keys)} is not a number.${advice}`)
+          throw badData(`The value at ${placeOf(path.keys)} is not a number.${advice}`)
         }
         total = sum(found, amount)
         setAt(doc, path, isText ? String(total) : total)

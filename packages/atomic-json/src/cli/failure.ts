@@ -12,13 +12,16 @@ export const Status = {
 
 /** Ends the command with a message and a status. */
 export class Failure extends Error {
-  readonly status: number
-
-  constructor(status: number, message: string) {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
     super(message)
-    this.status = status
   }
 }
+
+export const badUsage = (message: string): Failure => new Failure(Status.usage, message)
+export const badData = (message: string): Failure => new Failure(Status.data, message)
 
 const byCode: Record<string, number> = {
   ENOENT: Status.noFile,

@@ -1,7 +1,7 @@
 import { codeOf, explain, paths } from '@x/core'
 import type { Format } from '../formats/format.js'
 import type { Flags } from './arguments.js'
-import { Failure, Status } from './failure.js'
+import { badUsage } from './failure.js'
 
 /** For each format, the names of its files and how to load it. The first that matches counts. */
 const FORMATS: Record<string, [names: RegExp, load: (flags: Flags) => Promise<Format | undefined>]> = {
@@ -21,12 +21,9 @@ export async function formatOf(file: string, flags: Flags): Promise<Format | und
       asked === undefined ? names.test(paths.basename(file)) : name === asked,
     ) ?? []
   if (!found && asked !== undefined)
-    throw new Failure(
-      Status.usage,
-      `--format must be one of ${Object.keys(FORMATS).join(', ')}; got "${asked}".`,
-    )
+    throw badUsage(`--format must be one of ${Object.keys(FORMATS).join(', ')}; got "${asked}".`)
   if (document !== undefined && (name !== 'yaml' || !/^\d+$/.test(document)))
-    throw new Failure(Status.usage, '--document takes a number from 0, and is only for YAML.')
+    throw badUsage('--document takes a number from 0, and is only for YAML.')
   return found?.[1](flags)
 }
 

@@ -10,7 +10,7 @@ import { asSpelled, parseSyntax } from '../formats/json/syntax.js'
 import { bareEnd } from '../formats/json/tokens.js'
 import { eachOdd, type Outline } from '../formats/shared/original.js'
 import { plainCopy } from '../formats/shared/values.js'
-import { Failure, Status } from './failure.js'
+import { badData, badUsage } from './failure.js'
 
 /** What `get` prints for a part of the document in `path`. Dates in it become strings. */
 export function printed(value: unknown, path: string): string {
@@ -39,18 +39,15 @@ export async function textOf(word: string, maxBytes: number): Promise<string> {
   let size = 0
   for await (const chunk of process.stdin) {
     size += chunk.length
-    if (size > maxBytes) throw new Failure(Status.data, `Standard input is larger than ${maxBytes} bytes.`)
+    if (size > maxBytes) throw badData(`Standard input is larger than ${maxBytes} bytes.`)
     chunks.push(chunk)
   }
   // A command that failed upstream must not blank the value that it was meant to replace.
-  if (size === 0) throw new Failure(Status.data, "Standard input is empty. To set an empty string, pass ''.")
+  if (size === 0) throw badData("Standard input is empty. To set an empty string, pass ''.")
   try {
     return decode(Buffer.concat(chunks), '-').text.replace(/\r?\n$/, '')
   } catch {
-    throw new Failure(
-      Status.data,
-      'Standard input is not UTF-8 text. Encode binary data first, as with base64.',
-    )
+    throw badData('Standard input is not UTF-8 text. Encode binary data first, as with base64.')
   }
 }
 
@@ -61,9 +58,9 @@ export function jsonOf(text: string, name: string): unknown {
     value = parseSyntax(text, name, asSpelled).value
   } catch (error) {
     if (!(error instanceof JsonError) || error.code !== 'EJSONPARSE') throw error
-    throw new Failure(Status.data, error.message.replace(/ Repair it or remove it\.$/, ''))
+    throw badData(error.message.replace(/ Repair it or remove it\.$/, ''))
   }
-  if (value === undefined) throw new Failure(Status.data, `${name} is not valid JSON: it is blank.`)
+  if (value === undefined) throw badData(`${name} is not valid JSON: it is blank.`)
   return value
 }
 
@@ -75,7 +72,7 @@ export function numberIn(text: string): number | bigint | undefined {
 export function amountOf(text: string): number | bigint {
   const amount = numberIn(text)
   if (amount !== undefined) return amount
-  throw new Failure(Status.usage, `BY must be a number, such as 5, -1 or 0.5; got "${text}".`)
+  throw badUsage(`BY must be a number, such as 5, -1 or 0.5; got "${text}".`)
 }
 
 /** Integers are added exactly, at any size. */
@@ -87,8 +84,5 @@ export function sum(a: number | bigint, b: number | bigint): number | bigint {
   }
   if ([a, b].every((n) => typeof n === 'number' || Number.isSafeInteger(Number(n))))
     return Number(a) + Number(b)
-  throw new Failure(
-    Status.data,
-    'An integer past 2^53 can only be added to an integer, or digits would be lost.',
-  )
+  throw badData('An integer past 2^53 can only be added to an integer, or digits would be lost.')
 }

@@ -2,8 +2,6 @@ import { depthError, JsonError, MAX_DEPTH, placeOf } from '../errors.js'
 import type { Checked, Format } from '../formats/format.js'
 import { type Container, copy, isDate, Numeral, put } from './tree.js'
 
-export type { Checked }
-
 interface Walk {
   native: boolean
   format: Pick<Format, 'name' | 'holds'>
@@ -14,11 +12,8 @@ interface Walk {
 /** Thrown from the depths of a walk. It gathers its keys on the way up, so that success tracks none. */
 class Fault {
   readonly keys: (string | number)[] = []
-  readonly what: string | undefined
 
-  constructor(what?: string) {
-    this.what = what
-  }
+  constructor(readonly what?: string) {}
 }
 
 /**

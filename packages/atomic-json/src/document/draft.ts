@@ -1,8 +1,8 @@
 import { badReturn, codeOf } from '@x/core'
 import { JsonError, placeOf, sizeError } from '../errors.js'
-import type { Editing, Format } from '../formats/format.js'
+import type { Checked, Editing, Format } from '../formats/format.js'
 import { DEFAULT_FORMAT } from '../formats/json/json.js'
-import { type Checked, check } from './check.js'
+import { check } from './check.js'
 import { differenceOf, readsBackAs } from './difference.js'
 import { exceeds } from './encoding.js'
 import { contextOf, documentOf, type Source, type TextSettings } from './source.js'
@@ -73,10 +73,7 @@ function verify(text: string, wanted: unknown, settings: TextSettings): void {
     if (codeOf(error) === 'EJSONLIMIT') throw error
   }
   if (!place) return
-  const problem = `${settings.path} would not read back as the new document at ${placeOf(place)}`
-  throw new JsonError(
-    'EJSONEDIT',
-    settings.path,
-    `${problem}, so nothing was written. Make this change in an editor.`,
-  )
+  const { path } = settings
+  const problem = `${path} would not read back as the new document at ${placeOf(place)}, so nothing was written`
+  throw new JsonError('EJSONEDIT', path, `${problem}. Make this change in an editor.`)
 }

@@ -19,20 +19,17 @@ export function decode(bytes: Buffer, path: string, format?: string): { text: st
     if (bytes.length % 2 === 1) refuse(text, 'it ends in half a UTF-16 character')
     return { text, encoding }
   }
-  const marked = mark.startsWith('efbbbf')
-  const body = marked ? bytes.subarray(3) : bytes
-  if (!isUtf8(body)) refuse(readablePart(body), 'these bytes are not UTF-8 (is it in a legacy encoding?)')
-  return { text: body.toString(), encoding: marked ? 'utf8-bom' : 'utf8' }
+  if (!isUtf8(bytes)) refuse(readablePart(bytes), 'these bytes are not UTF-8 (is it in a legacy encoding?)')
+  if (mark.startsWith('efbbbf')) return { text: bytes.toString('utf8', 3), encoding: 'utf8-bom' }
+  return { text: bytes.toString(), encoding: 'utf8' }
 }
 
 /** The text before the first character that does not encode back to `bytes`. */
 function readablePart(bytes: Buffer): string {
-  const again = Buffer.from(bytes.toString())
-  let at = 0
-  while (at < bytes.length && bytes[at] === again[at]) at++
-  // A cut-off sequence can begin with the same bytes as the replacement character.
-  while (((again[at] ?? 0) & 0xc0) === 0x80) at--
-  return again.toString('utf8', 0, at)
+  const { TextDecoder } = process.getBuiltinModule('node:util')
+  const firstWrong = Buffer.from(bytes.toString()).findIndex((byte, at) => byte !== bytes[at])
+  // As a stream, it holds back a cut-off sequence, which can begin as the replacement character does.
+  return new TextDecoder().decode(bytes.subarray(0, firstWrong), { stream: true })
 }
 
 export function encode(text: string, encoding: Encoding): Buffer {
@@ -42,7 +39,7 @@ export function encode(text: string, encoding: Encoding): Buffer {
   return encoding === 'utf16be' ? bytes.swap16() : bytes
 }
 
-/** Whether `encode` would give more than `maxBytes`. Text well below the limit is not measured. */
+/** Whether `encode` would give more than `maxBytes`. */
 export function exceeds(text: string, encoding: Encoding, maxBytes: number): boolean {
   if (encoding.startsWith('utf16')) return (text.length + 1) * 2 > maxBytes
   return Buffer.byteLength(text) + (encoding === 'utf8-bom' ? 3 : 0) > maxBytes

@@ -23,11 +23,9 @@ export function sourceOf(
 }
 
 /** A format is told no more of the settings than it is promised. */
-export const contextOf = ({ path, bigint, indent }: FormatContext): FormatContext => ({
-  path,
-  bigint,
-  indent,
-})
+export function contextOf({ path, bigint, indent }: FormatContext): FormatContext {
+  return { path, bigint, indent }
+}
 
 /** The document in a source, or `undefined` if it holds none. */
 export function documentOf({ text }: Pick<Source, 'text'>, settings: TextSettings): unknown {
@@ -37,8 +35,7 @@ export function documentOf({ text }: Pick<Source, 'text'>, settings: TextSetting
   } catch (cause) {
     if (cause instanceof JsonError) throw cause
     if (text.trim() === '') return undefined
-    throw new JsonError('EJSONPARSE', path, `${path} is not valid ${format.name}. Repair it or remove it.`, {
-      cause,
-    })
+    const message = `${path} is not valid ${format.name}. Repair it or remove it.`
+    throw new JsonError('EJSONPARSE', path, message, { cause })
   }
 }

@@ -3,11 +3,7 @@ export type Container = Record<string | number, unknown>
 
 /** A number that is written exactly as it was typed. The command line makes them. */
 export class Numeral {
-  readonly text: string
-
-  constructor(text: string) {
-    this.text = text
-  }
+  constructor(readonly text: string) {}
 }
 
 /** In a format that has dates they are scalars. One from another realm is no instance of our `Date`. */
@@ -40,15 +36,13 @@ export function copyDate(date: Date): Date {
   return new (date.constructor as DateConstructor)(date.toISOString())
 }
 
-/** A deep copy of a checked document. `origins` learns which container each new one was copied from. */
-export function copy(value: unknown, origins?: Map<object, object>): unknown {
+/** A deep copy of a checked document. */
+export function copy(value: unknown): unknown {
   if (!isContainer(value)) return isDate(value) ? copyDate(value) : value
+  if (Array.isArray(value)) return value.map(copy)
   // A spread is no larger than the original, where an object that is filled key by key has room to spare.
-  const made = Array.isArray(value) ? value.map((item) => copy(item, origins)) : { ...value }
-  if (!Array.isArray(made))
-    for (const key of Object.keys(made))
-      if (typeof made[key] === 'object') made[key] = copy(made[key], origins)
-  origins?.set(made, value)
+  const made = { ...value }
+  for (const key of Object.keys(made)) if (typeof made[key] === 'object') made[key] = copy(made[key])
   return made
 }
 

@@ -11,9 +11,9 @@ import { isTorn, NEWLINE, parseLine } from './line.js'
 
 export function* compacting(
   callback: (records: unknown[]) => Awaitable<unknown>,
-  bytes: Buffer = Buffer.alloc(0),
   settings: Settings,
   onError: ((error: Error) => void) | undefined,
+  [bytes = Buffer.alloc(0)]: readonly (Buffer | undefined)[],
   call: EditContext,
 ): ReturnType<Edit<void>> {
   const { path, schema } = settings

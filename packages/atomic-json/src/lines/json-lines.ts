@@ -83,8 +83,7 @@ export function jsonLines<Entry = Untyped, Output = Entry>(
   function* appending(record: unknown, call: AppendOptions | undefined, sync: boolean): Steps<void> {
     const settings = settingsFor(call)
     const [line, stored] = lineOf(record, settings)
-    const validation = parseWith(settings.schema, stored, path, sync, 'A new record for')
-    const verdict = drive(validation)
+    const verdict = drive(parseWith(settings.schema, stored, path, sync, 'A new record for'))
     if (!sync && (validating || isPromise(verdict))) {
       const turn = Promise.allSettled([validating, verdict])
       validating = turn
@@ -107,11 +106,7 @@ export function jsonLines<Entry = Untyped, Output = Entry>(
     const settings = settingsFor(rest)
     // An empty log is a proper one, and no save in progress.
     const request = { path, settings: { ...fileOf(settings).settings, isBlank: undefined } }
-    yield* editFile(
-      request,
-      ([bytes], context) => compacting(callback as never, bytes, settings, onError, context),
-      sync,
-    )
+    yield* editFile(request, compacting.bind(undefined, callback as never, settings, onError), sync)
   }
 
   function records(how: EntriesOptions | undefined, givesCursors: boolean): AsyncGenerator<Untyped, void> {
