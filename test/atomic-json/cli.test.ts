@@ -3,18 +3,21 @@ import fs, {
   existsSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { acquire } from '@x/lock'
 import { advisory } from '@x/lock/advisory'
 import { expect, test, vi } from 'vitest'
 import { main } from '../../packages/atomic-json/dist/cli.js'
 import manifest from '../../packages/atomic-json/package.json' with { type: 'json' }
+import * as naive from '../fixtures/naive.js'
 import { actors } from '../support/actor.js'
 import { namespaces, posix, program, testWith } from '../support/needs.js'
 import { fileWith, scratch } from '../support/scratch.js'
@@ -28,6 +31,9 @@ const spawned = (args, input = '') =>
     )
     child.stdin.on('error', () => {}).end(input)
   })
+
+// Each command that prints from this process adds a listener.
+process.stdout.setMaxListeners(0)
 
 /** A command that needs no process of its own runs in this one, at a hundredth of the cost. */
 async function cli(args, input?) {
@@ -171,6 +177,16 @@ test('--help and --version', async () => {
   expect(await cli([])).toMatchObject({ status: 64, stderr: expect.stringContaining('--help') })
 })
 
+test('unset waits for a file that an editor has moved aside', async () => {
+  const path = fileWith('{"secret":"s"}')
+  // The wait cannot run out, however late the save ends.
+  vi.spyOn(process, 'uptime').mockReturnValue(process.uptime())
+  renameSync(path, `${path}~`)
+  const saved = setTimeout(50).then(() => writeFileSync(path, '{"secret":"s","theirs":1}'))
+  const [outcome] = await Promise.all([cli(['unset', path, 'secret']), saved])
+  expect([outcome, readFileSync(path, 'utf8')]).toEqual([done(), '{"theirs":1}'])
+})
+
 test('unset on a missing file creates nothing, not even its directory', async () => {
   const dir = scratch()
   expect(await cli(['unset', join(dir, 'a', 'b.json'), 'key'])).toEqual(done())
@@ -287,4 +303,13 @@ test('an edit is made again on a save that came in the middle of it', async () =
   })
   expect(await cli(['incr', path, 'n'])).toEqual(done('6\n'))
   expect(readFileSync(path, 'utf8')).toBe('{"n":6,"theirs":1}')
+})
+
+test('control: reading and renaming loses that save', async () => {
+  const path = fileWith('{"n":1}')
+  await naive.mutate(path, (doc) => {
+    doc.n++
+    writeFileSync(path, '{"n":5,"theirs":1}')
+  })
+  expect(readFileSync(path, 'utf8')).toBe('{"n":2}')
 })

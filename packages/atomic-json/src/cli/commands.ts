@@ -9,6 +9,7 @@ import { placeOf, unsupportedFormat } from '../errors.js'
 import { DEFAULT_FORMAT } from '../formats/json/json.js'
 import type { Outline } from '../formats/shared/original.js'
 import type { Settings } from '../options.js'
+import { comesBack } from '../saving.js'
 import type { Flags } from './arguments.js'
 import { badData, badUsage, Failure, Status } from './failure.js'
 import { emptyFor, getAt, type KeyPath, parseKeyPath, setAt, unsetAt } from './key-path.js'
@@ -101,7 +102,8 @@ export const COMMANDS: Record<string, Command> = {
     async run(settings, [key = ''], flags) {
       const path = keyPathOf(key, settings)
       // Taking the lock would create the file's directories.
-      if (!fs.statSync(settings.path, { throwIfNoEntry: false })) return undefined
+      const isMissing = !fs.statSync(settings.path, { throwIfNoEntry: false })
+      if (isMissing && !(await runAsync(comesBack(settings.path, false)))) return undefined
       return update(settings, flags, (doc) => {
         unsetAt(doc, path)
         return doc
