@@ -81,6 +81,15 @@ test.each([
   expect(textOf(path)).toBe(saved)
 })
 
+test.each(['{"token":"old","theme":"dark"}', '{"token":"theirs"}', '{"token":"old",,}', undefined])(
+  'control: reading and renaming overwrites the save %s',
+  async (saved) => {
+    const path = fileWith('{"token":"old"}')
+    await naive.mutate(path, refresh(path, saved))
+    expect(textOf(path)).toBe('{"token":"hunter2"}')
+  },
+)
+
 test.each([
   ['a new file', undefined, { initial: { n: 0 } }, '{"n":5}', '{"n":5,"token":"hunter2"}'],
   ['defaults', '{}', { defaults: { token: '', n: 0 } }, '{"a":1}', '{"a":1,"token":"hunter2"}'],
