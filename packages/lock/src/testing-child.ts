@@ -16,13 +16,7 @@ const locks: LockUse[] = []
 const send = process.send?.bind(process)
 
 function report(message: Report, sent: () => void = () => {}): void {
-  send?.(message, undefined, undefined, sent)
-}
-
-/** The parent goes by a child's locks only once it has stopped or waits, so those are the times to send them. */
-function reportStop(message: Report): void {
-  report({ type: 'locks', locks })
-  report(message)
+  send?.({ ...message, locks }, undefined, undefined, sent)
 }
 
 function onLockEvent({ event, key, mode, permits }: LockEvent): void {
@@ -31,16 +25,17 @@ function onLockEvent({ event, key, mode, permits }: LockEvent): void {
   if (event === 'hold' || event === 'wait')
     locks.push({ state, key, mode, permits, since: process.hrtime.bigint() })
   else if (index >= 0) locks.splice(index, 1)
-  if (state === 'awaited' || atCheckpoints.length > 0) report({ type: 'locks', locks })
+  // The parent goes by a child's locks only once it has stopped or waits.
+  if (state === 'awaited' || atCheckpoints.length > 0) report({ type: 'locks' })
 }
 
 function checkpoint(name: string): Promise<void> {
-  reportStop({ type: 'checkpoint', checkpoint: { name: String(name), sync: false } })
+  report({ type: 'checkpoint', checkpoint: { name: String(name), sync: false } })
   return new Promise((resolve) => atCheckpoints.push(resolve))
 }
 
 function checkpointSync(name: string): void {
-  reportStop({ type: 'checkpoint', checkpoint: { name: String(name), sync: true } })
+  report({ type: 'checkpoint', checkpoint: { name: String(name), sync: true } })
   if (readSync(WAKE_FD, Buffer.alloc(1)) === 0) process.exit(1)
 }
 
@@ -48,9 +43,9 @@ async function call(module: Exports, { id, name, args }: Request & { type: 'call
   try {
     // The default export is a racer, whose context is completed here.
     if (name === 'default') args[0] = { ...(args[0] as object), checkpoint, checkpointSync }
-    reportStop({ type: 'value', id, value: await (module[name] as (...args: unknown[]) => unknown)(...args) })
+    report({ type: 'value', id, value: await (module[name] as (...args: unknown[]) => unknown)(...args) })
   } catch (error) {
-    reportStop({ type: 'error', id, error: pack(error) })
+    report({ type: 'error', id, error: pack(error) })
   }
 }
 

@@ -69,10 +69,6 @@ export class Child {
     await this.exited
   }
 
-  close(): Promise<void> {
-    return this.kill()
-  }
-
   protected signal(name: NodeJS.Signals): void {
     if (!this.alive || !this.pid) return
     try {

@@ -12,12 +12,14 @@ export type Request =
   | { type: 'ping' }
   | { type: 'exit' }
 
+/** Each is sent with the child's `locks`. */
 export type Report =
   /** The answer with id 0 says that the module is loaded. */
   | { type: 'value'; id: number; value: unknown }
   | { type: 'error'; id: number; error: PackedError }
   | { type: 'checkpoint'; checkpoint: Checkpoint }
-  | { type: 'locks'; locks: LockUse[] }
+  /** Its locks have changed, and nothing else. */
+  | { type: 'locks' }
   | { type: 'idle' }
   /** An error that nothing caught, which ends the child. */
   | { type: 'crash'; error: PackedError }

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { absolute } from '@x/core'
-import { type Child, Command } from './child.js'
+import { Command } from './child.js'
 import { testingError } from './errors.js'
 import { moduleUrl } from './options.js'
 import type { ProcessOptions, RaceReport, Run } from './race-types.js'
@@ -12,7 +12,8 @@ import { Worker } from './worker.js'
 /** The processes of one race or exploration. Workers serve in every trial, and one that has ended is replaced. */
 export class Pool {
   private readonly workers: Worker[] = []
-  private readonly children = new Set<Child>()
+  /** Those of the latest trial. */
+  private readonly commands: Command[] = []
   private readonly lastRuns = new Map<Worker, Run>()
   private closed = false
 
@@ -51,7 +52,7 @@ export class Pool {
 
   async close(): Promise<void> {
     this.closed = true
-    await Promise.all([...this.children].map((child) => child.close()))
+    await Promise.all([this.empty(), ...this.commands.map((command) => command.kill())])
   }
 
   /** An error that nothing caught can end a worker after its run has been reported. */
@@ -64,7 +65,7 @@ export class Pool {
     if (typeof this.source === 'function') return
     for (let index = 0; index < this.options.processes; index++) {
       if (this.workers[index]?.alive && !this.workers[index]?.killed) continue
-      this.workers[index] = this.keep(new Worker(moduleUrl(this.source), this.options, 'default'))
+      this.workers[index] = new Worker(moduleUrl(this.source), this.options, 'default')
     }
     await Promise.all(this.workers.map((worker) => worker.ready))
   }
@@ -73,17 +74,12 @@ export class Pool {
     const { cwd, env, data } = this.options
     if (typeof this.source === 'function') {
       const options = { cwd: cwd && absolute(cwd), env: { ...process.env, ...env } }
-      const command = this.keep(new Command(this.source(run), options))
+      const command = new Command(this.source(run), options)
+      this.commands[run.index] = command
       return new RunningRacer(run.index, command, () => command.result(), trial)
     }
     const worker = this.workers[run.index] as Worker
     this.lastRuns.set(worker, run)
     return new RunningRacer(run.index, worker, () => worker.call('default', { ...run, data }), trial)
-  }
-
-  private keep<C extends Child>(child: C): C {
-    this.children.add(child)
-    void child.exited.then(() => this.children.delete(child))
-    return child
   }
 }

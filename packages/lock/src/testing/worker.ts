@@ -20,7 +20,7 @@ export class Worker extends Child {
   readonly ready = this.answer(0)
   /** The checkpoints at which it waits, oldest first. */
   readonly stops: Checkpoint[] = []
-  /** As of its last checkpoint, wait or answer. */
+  /** As of its last report. */
   locks: LockUse[] = []
   /** Whether it has answered the last ping. */
   idle = false
@@ -46,7 +46,7 @@ export class Worker extends Child {
     )
     this.ready.catch(() => {})
     this.process.stdio[WAKE_FD]?.on('error', () => {})
-    this.process.on('message', (report: Report) => this.hear(report))
+    this.process.on('message', (report: Report & { locks: LockUse[] }) => this.hear(report))
     this.process.on('exit', () => this.signal('SIGKILL'))
     void this.exited.then(([exitCode, signal]) => {
       const message = `Process ${this.pid} ended with ${signal ?? `status ${exitCode}`} before it answered.`
@@ -82,7 +82,7 @@ export class Worker extends Child {
   }
 
   /** Lets it exit in good order if it is idle, so that it releases what it holds. */
-  override async close(): Promise<void> {
+  async close(): Promise<void> {
     if (this.pending.size > 0) return this.kill()
     this.resume()
     this.send({ type: 'exit' })
@@ -98,14 +98,14 @@ export class Worker extends Child {
     if (this.process.connected) this.process.send(request, () => {})
   }
 
-  private hear(report: Report): void {
+  private hear(report: Report & { locks: LockUse[] }): void {
+    this.locks = report.locks
     if (report.type === 'value') this.pending.get(report.id)?.resolve(report.value)
     else if (report.type === 'error') this.pending.get(report.id)?.reject(unpack(report.error))
     else if (report.type === 'crash') this.failure ??= unpack(report.error)
     else if (report.type === 'checkpoint') this.stops.push(report.checkpoint)
     else if (report.type === 'idle') this.idle = true
-    else this.locks = report.locks
     if ('id' in report) this.pending.delete(report.id)
-    else if (report.type !== 'idle') this.onChange()
+    if (report.type !== 'idle') this.onChange()
   }
 }
