@@ -10,13 +10,11 @@ import { KEEPER, wrap } from './cli/wrapper.js'
 /** Runs `x-lock`, and gives its exit status. */
 export async function main(argv: string[]): Promise<number> {
   try {
-    const wantsHelp = argv.includes('-h') || argv.includes('--help')
-    if (argv[0] === 'doctor' && !wantsHelp)
-      return await (await import('./cli/doctor.js')).doctor(argv.slice(1))
     const isKeeper = argv[0] === KEEPER && process.send !== undefined
     const invocation = parseArguments(isKeeper ? argv.slice(1) : argv)
     if (invocation === 'help') return print(HELP.trimEnd())
     if (invocation === 'version') return print(manifest.version)
+    if (invocation.action === 'doctor') return await (await import('./cli/doctor.js')).doctor(invocation)
     const actions = { run: isKeeper ? keep : () => wrap(argv), status: showStatus, break: breakLock, clean }
     return await actions[invocation.action](invocation)
   } catch (error) {

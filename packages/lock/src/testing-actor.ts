@@ -39,7 +39,7 @@ export async function load(url: string): Promise<void> {
     throw new TypeError(`${url} must have a backend, or a function that gives one, as its default export`)
 }
 
-/** Takes and releases a free lock, to see the request that the backend gets and the grant that it gives. */
+/** Makes one attempt and keeps nothing, to see the request that the backend gets and any grant that it gives. */
 async function sample(target: string): Promise<{ request?: LockRequest; grant?: Grant | null }> {
   const seen: Awaited<ReturnType<typeof sample>> = {}
   const attempt = async (request: LockRequest): Promise<Grant | null> =>
@@ -65,12 +65,9 @@ export async function traits(target: string): Promise<Traits> {
   }
 }
 
-export async function keyOf(target: string): Promise<string | undefined> {
-  return (await sample(target)).request?.key
-}
-
-export async function revoke(key: string): Promise<void> {
-  await (module.revoke as (key: string) => unknown)(key)
+export async function revoke(target: string): Promise<void> {
+  const { request } = await sample(target)
+  await (module.revoke as (key?: string) => unknown)(request?.key)
 }
 
 /** Gives `recovered`. */

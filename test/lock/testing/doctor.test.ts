@@ -27,6 +27,7 @@ test.each([
   [['no/such/place'], 'DIR must be a directory that exists'],
   [['a', 'b'], 'takes one DIR'],
   [['--jsno'], 'Unknown option'],
+  [['--shared'], 'doctor has no option --shared'],
 ])('doctor refuses %j', (args, message) => {
   expect(doctor(args)).toMatchObject({ status: 64, stderr: expect.stringContaining(message) })
 })

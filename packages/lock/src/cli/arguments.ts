@@ -49,7 +49,7 @@ const FLAGS = {
   token: { type: 'boolean' },
   force: { type: 'boolean' },
   json: { type: 'boolean' },
-  backend: { type: 'string' },
+  backend: { type: 'string', multiple: true },
   'lock-path': { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
@@ -60,6 +60,12 @@ const FLAGS_OF = {
   status: ['backend', 'lock-path', 'json'],
   break: ['backend', 'lock-path', 'force'],
   clean: [] as string[],
+  doctor: ['backend', 'json'],
+}
+
+const NUMBERS = {
+  permits: { form: /^0*[1-9]\d*$/, expected: 'a whole number, 1 or more' },
+  timeout: { form: /^(\d+|Infinity)$/, expected: 'a number of milliseconds, or Infinity' },
 }
 
 export type Options = LockOptions & { backend: Backend }
@@ -68,7 +74,7 @@ export interface Invocation {
   action: keyof typeof FLAGS_OF
   targets: [string, ...string[]]
   command: string[]
-  flags: { json?: boolean; force?: boolean }
+  flags: { json?: boolean; force?: boolean; backend?: string[] }
   options: () => Promise<Options>
 }
 
@@ -89,28 +95,24 @@ export function parseArguments(argv: string[]): Invocation | 'help' | 'version' 
   if (values.help) return 'help'
   if (values.version) return 'version'
 
-  const [word, target, ...others] = positionals
+  const [word, given, ...others] = positionals
   if (!word || !Object.hasOwn(FLAGS_OF, word)) {
     throw badArgument(`Expected run, status, break, clean or doctor; got ${word ? `"${word}"` : 'nothing'}`)
   }
   const action = word as keyof typeof FLAGS_OF
-  if (!target) throw badArgument(`${action} needs a ${action === 'clean' ? 'DIR' : 'TARGET'}`)
+  const operand = action === 'clean' || action === 'doctor' ? 'DIR' : 'TARGET'
+  const target = action === 'doctor' ? given || '.' : given
+  if (!target) throw badArgument(`${action} needs a ${operand}`)
   if (action === 'run' && !command[0]) throw badArgument('run needs a command, after --')
-  if (others.length > 0 && (action === 'status' || action === 'break')) {
-    throw badArgument(`${action} takes one TARGET; got "${others[0]}" as well`)
-  }
+  if (others.length > 0 && action !== 'run' && action !== 'clean')
+    throw badArgument(`${action} takes one ${operand}; got "${others[0]}" as well`)
   const stray = Object.keys(values).find((flag) => !FLAGS_OF[action].includes(flag))
   if (stray) throw badArgument(`${action} has no option --${stray}`)
 
   const options: LockOptions = {
     mode: values.shared ? 'shared' : undefined,
-    permits: numberFrom('permits', values.permits, /^0*[1-9]\d*$/, 'a whole number, 1 or more'),
-    timeout: numberFrom(
-      'timeout',
-      values.timeout,
-      /^(\d+|Infinity)$/,
-      'a number of milliseconds, or Infinity',
-    ),
+    permits: numberFrom('permits', values.permits),
+    timeout: numberFrom('timeout', values.timeout),
     // Arguments can hold secrets, and anyone can read a label.
     label: values.label ?? command[0]?.split(/[\\/]/).at(-1)?.slice(0, 255),
     reentrant: values.reentrant,
@@ -122,17 +124,13 @@ export function parseArguments(argv: string[]): Invocation | 'help' | 'version' 
     targets: [target, ...others],
     command,
     flags: values,
-    options: async () => ({ ...options, backend: await loadBackend(values.backend ?? 'lockfile') }),
+    options: async () => ({ ...options, backend: await loadBackend(values.backend?.at(-1) ?? 'lockfile') }),
   }
 }
 
-function numberFrom(
-  flag: string,
-  text: string | undefined,
-  form: RegExp,
-  expected: string,
-): number | undefined {
+function numberFrom(flag: keyof typeof NUMBERS, text: string | undefined): number | undefined {
   if (text === undefined) return undefined
+  const { form, expected } = NUMBERS[flag]
   if (!form.test(text)) throw badArgument(`--${flag} must be ${expected}; got "${text}"`)
   return Number(text)
 }

@@ -1,12 +1,12 @@
 // `x-lock doctor`: races real processes in a directory, with each backend that keeps its locks there.
-import { mkdtempSync, rmSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { arch, release, type } from 'node:os'
 import { join, resolve } from 'node:path'
-import { parseArgs } from 'node:util'
 import { badArgument, codeOf, diskType, locate, runAsync } from '@x/core'
 import manifest from '../../package.json' with { type: 'json' }
 import { EXCLUDES, LOSES_NOTHING, RECOVERS } from '../testing/checks/exclusive.js'
 import { Suite } from '../testing/suite.js'
+import type { Invocation } from './arguments.js'
 import { EXIT } from './report.js'
 
 const BACKENDS = ['lockfile', 'flock', 'fcntl', 'advisory']
@@ -29,45 +29,35 @@ interface Diagnosis {
   backends: Finding[]
 }
 
-/** Takes the arguments after the word "doctor", and gives the exit status. */
-export async function doctor(argv: string[]): Promise<number> {
-  const flags = { json: { type: 'boolean' }, backend: { type: 'string', multiple: true } } as const
-  const { values, positionals } = parseArgs({ args: argv, options: flags, allowPositionals: true })
-  const [given = '.', extra] = positionals
-  if (extra !== undefined) throw badArgument(`doctor takes one DIR; got "${extra}" as well`)
+export async function doctor({ targets: [given], flags }: Invocation): Promise<number> {
   const directory = resolve(given)
   if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory())
     throw badArgument(`DIR must be a directory that exists; got "${given}"`)
 
-  const diagnosis = await examine(directory, values.backend ?? BACKENDS)
-  console.log(values.json ? JSON.stringify(diagnosis, undefined, 2) : describe(diagnosis))
+  const diagnosis = await examine(directory, flags.backend ?? BACKENDS)
+  console.log(flags.json ? JSON.stringify(diagnosis, undefined, 2) : describe(diagnosis))
   const tried = diagnosis.backends.filter((finding) => finding.available)
   if (tried.length === 0) return EXIT.unavailable
   return tried.some(({ problems }) => problems.length > 0) ? EXIT.failed : 0
 }
 
 async function examine(directory: string, names: string[]): Promise<Diagnosis> {
-  const scratch = mkdtempSync(join(directory, '.x-lock-doctor-'))
-  try {
-    const backends: Finding[] = []
-    for (const name of names) backends.push(await tryBackend(name, mkdtempSync(join(scratch, 'b'))))
-    const { bun, deno, node } = process.versions
-    const { io } = await runAsync(locate(join(scratch, 'file'), false))
-    return {
-      version: manifest.version,
-      system: `${type()} ${release()} ${arch()}`,
-      runtime: bun ? `Bun ${bun}` : deno ? `Deno ${deno}` : `Node ${node}`,
-      directory,
-      disk: { type: diskType(directory) ?? 'unknown', local: io.local },
-      backends,
-    }
-  } finally {
-    rmSync(scratch, { recursive: true, force: true, maxRetries: 5 })
+  const backends: Finding[] = []
+  for (const name of names) backends.push(await tryBackend(name, directory))
+  const { bun, deno, node } = process.versions
+  const { io } = await runAsync(locate(join(directory, 'file'), false, false))
+  return {
+    version: manifest.version,
+    system: `${type()} ${release()} ${arch()}`,
+    runtime: bun ? `Bun ${bun}` : deno ? `Deno ${deno}` : `Node ${node}`,
+    directory,
+    disk: { type: diskType(directory) ?? 'unknown', local: io.local },
+    backends,
   }
 }
 
 async function tryBackend(backend: string, directory: string): Promise<Finding> {
-  const suite = new Suite(backend, directory, {})
+  const suite = new Suite(backend, { directory })
   const answers = { excludes: true, recovers: true, losesNothing: true }
   const problems: string[] = []
   try {

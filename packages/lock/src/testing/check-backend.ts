@@ -1,11 +1,8 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { absolute, check, checkOptions, type Rule } from '@x/core'
+import { check, checkOptions, type Rule } from '@x/core'
 import { EXCLUSIVE_CHECKS } from './checks/exclusive.js'
 import { FEATURE_CHECKS } from './checks/features.js'
 import { LOSS_CHECKS } from './checks/losses.js'
-import { DOWNGRADE_CHECKS, PERMIT_CHECKS, SHARED_CHECKS } from './checks/modes.js'
+import { MODE_CHECKS } from './checks/modes.js'
 import { testingError } from './errors.js'
 import { aModule, anEnvironment, aTimeLimit, moduleUrl } from './options.js'
 import { type CheckOptions, Suite } from './suite.js'
@@ -19,14 +16,7 @@ export interface CheckReport {
   notChecked: { check: string; reason: string }[]
 }
 
-const CHECKS = [
-  EXCLUSIVE_CHECKS,
-  SHARED_CHECKS,
-  PERMIT_CHECKS,
-  DOWNGRADE_CHECKS,
-  FEATURE_CHECKS,
-  LOSS_CHECKS,
-].flat()
+const CHECKS = [...EXCLUSIVE_CHECKS, ...MODE_CHECKS, ...FEATURE_CHECKS, ...LOSS_CHECKS]
 
 const RULES: Record<keyof CheckOptions, Rule> = {
   directory: aModule,
@@ -47,9 +37,7 @@ export async function checkBackend(module: string | URL, options?: CheckOptions)
   check('module', module, aModule)
   checkOptions(options, RULES)
   const url = moduleUrl(module)
-  const parent = absolute(options?.directory ?? tmpdir())
-  const directory = realpathSync(mkdtempSync(join(parent, 'x-lock-check-')))
-  const suite = new Suite(url.href, directory, options ?? {})
+  const suite = new Suite(url.href, options ?? {})
   const report: CheckReport = { passed: [], skipped: [], notChecked: [] }
   const failures: { check: string; error: Error }[] = []
   try {
@@ -61,7 +49,6 @@ export async function checkBackend(module: string | URL, options?: CheckOptions)
     }
   } finally {
     await suite.close()
-    rmSync(directory, { recursive: true, force: true, maxRetries: 5 })
   }
   if (failures.length === 0) return report
   const lines = failures.map(({ check, error }) => `\n- ${check}: ${error.message}`)

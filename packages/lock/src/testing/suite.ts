@@ -1,5 +1,7 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { clock } from '@x/core'
+import { absolute, clock } from '@x/core'
 import type { Traits } from '../testing-actor.js'
 import { Actor } from './checks/actor.js'
 import type { Check, Setup } from './checks/check.js'
@@ -25,6 +27,7 @@ const LEASES_PER_CHECK = 4
 
 /** Runs checks on one backend. The three processes that come through a check serve in the next. */
 export class Suite {
+  private readonly directory: string
   private actors: Actor[] = []
   private traits: Traits | undefined
   private targets = 0
@@ -33,9 +36,11 @@ export class Suite {
   constructor(
     /** A built-in backend's name, or a module's URL. */
     private readonly backend: string,
-    private readonly directory: string,
     private readonly options: CheckOptions,
-  ) {}
+  ) {
+    const parent = absolute(options.directory ?? tmpdir())
+    this.directory = realpathSync(mkdtempSync(join(parent, '.x-lock-check-')))
+  }
 
   /** Rejects only if the module cannot be loaded. */
   async run(check: Check): Promise<Verdict> {
@@ -63,6 +68,7 @@ export class Suite {
 
   async close(): Promise<void> {
     await Promise.all(this.actors.map((actor) => actor.close()))
+    rmSync(this.directory, { recursive: true, force: true, maxRetries: 5 })
   }
 
   /** Plays a scenario in good time. Afterwards no process holds anything. */

@@ -37,10 +37,13 @@ export const counts = ({ supports }: Traits): boolean =>
 export const checks = (applies: Check['applies'], runs: Record<string, Check['run']>): Check[] =>
   Object.entries(runs).map(([name, run]) => ({ name, applies, run }))
 
-/** Of two that are queued, one gets in, and the other only after that one's release. */
-export async function mustArriveInTurn(waiters: Actor[]): Promise<void> {
+/** Of two that wait for a holder that is killed, one gets in, and the other only after that one's release. */
+export async function mustPassToOne({ a, b, c }: Setup, what: string, options?: object): Promise<void> {
+  await a.mustGet(what, options)
+  for (const child of [b, c]) await child.mustQueue(options)
+  await a.kill()
   const arrived: Actor[] = []
-  const arrivals = waiters.map(async (child) => arrived.push(await child.call('arrive').then(() => child)))
+  const arrivals = [b, c].map(async (child) => arrived.push(await child.call('arrive').then(() => child)))
   await Promise.race(arrivals)
   await Promise.race([Promise.all(arrivals), delay(WATCH_MS)])
   ensure(arrived.length === 1, 'both waiters were granted the lock')

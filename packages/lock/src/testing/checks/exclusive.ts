@@ -1,7 +1,7 @@
 // What every backend must do.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { ensure } from './actor.js'
-import { type Check, checks, contend, mustArriveInTurn } from './check.js'
+import { type Check, checks, contend, mustPassToOne } from './check.js'
 
 const TAKEOVERS = 20
 
@@ -40,12 +40,7 @@ export const EXCLUSIVE_CHECKS: Check[] = checks(() => true, {
     await a.call('release')
     await c.take()
   },
-  async "gives a killed holder's lock to one waiter"({ a, b, c }) {
-    await a.mustGet('a free lock')
-    for (const child of [b, c]) await child.mustQueue()
-    await a.kill()
-    await mustArriveInTurn([b, c])
-  },
+  "gives a killed holder's lock to one waiter": (setup) => mustPassToOne(setup, 'a free lock'),
   // Waiters take turns, so it is newcomers that show a takeover made of two steps.
   async "gives a killed holder's lock to one of two that come at once"({ a, b, c, target }) {
     const locks = Array.from({ length: TAKEOVERS }, (_, round) => `${target}-${round}`)

@@ -106,11 +106,8 @@ async function outlastLease(setup: Setup): Promise<{ expired: string[]; losses: 
 }
 
 async function revoke(setup: Setup): Promise<Loss[]> {
-  const [{ a, c }, target, keys] = [setup, `${setup.target}-revoked`, new Map<string, unknown>()]
-  for (const lock of locksFor(target, EXCLUSIVE)) keys.set(lock, await a.call('keyOf', lock))
-  const losses = await robPaused({ ...setup, target }, [EXCLUSIVE], (lock) =>
-    c.call('revoke', keys.get(lock)),
-  )
+  const target = `${setup.target}-revoked`
+  const losses = await robPaused({ ...setup, target }, [EXCLUSIVE], (lock) => setup.c.call('revoke', lock))
   ensure(losses.length > 0, 'revoke() did not free the lock')
   return losses
 }

@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs'
 import type { meet } from '../../testing-actor.js'
 import { ensure } from './actor.js'
-import { type Check, checks, contend, counts, mustArriveInTurn, type Setup, SHARED, shares } from './check.js'
+import { type Check, checks, contend, counts, mustPassToOne, type Setup, SHARED, shares } from './check.js'
 
 const [ONE, TWO] = [{ permits: 1 }, { permits: 2 }]
 /** A gap in a downgrade can only be found by trying to get into it. */
@@ -25,7 +25,7 @@ function meetings(setup: Setup, options: object[], judge: (met: string[][]) => v
   })
 }
 
-export const SHARED_CHECKS: Check[] = checks(shares, {
+const SHARED_CHECKS: Check[] = checks(shares, {
   async 'admits shared holders together, and never beside an exclusive one'({ a, b, c }) {
     await a.mustGet('a free lock', SHARED)
     await b.mustGet('a second shared hold', SHARED)
@@ -54,7 +54,7 @@ export const SHARED_CHECKS: Check[] = checks(shares, {
   },
 })
 
-export const PERMIT_CHECKS: Check[] = checks(counts, {
+const PERMIT_CHECKS: Check[] = checks(counts, {
   async 'keeps to the number of permits under contention'(setup) {
     await meetings(setup, [ONE, ONE, ONE], (met) =>
       ensure(met.flat().length === 0, 'two held the only permit together'),
@@ -71,15 +71,10 @@ export const PERMIT_CHECKS: Check[] = checks(counts, {
     await c.call('arrive')
     await a.mustNotGet('a third of two permits', TWO)
   },
-  async "gives a killed holder's permit to one waiter"({ a, b, c }) {
-    await a.mustGet('a free permit', ONE)
-    for (const child of [b, c]) await child.mustQueue(ONE)
-    await a.kill()
-    await mustArriveInTurn([b, c])
-  },
+  "gives a killed holder's permit to one waiter": (setup) => mustPassToOne(setup, 'a free permit', ONE),
 })
 
-export const DOWNGRADE_CHECKS: Check[] = checks(({ downgrades }) => downgrades, {
+const DOWNGRADE_CHECKS: Check[] = checks(({ downgrades }) => downgrades, {
   async 'downgrades to a shared hold with no gap'({ a, b, c, target }) {
     for (let round = 0; round < DOWNGRADES; round++) {
       await a.mustGet('a free lock')
@@ -94,3 +89,5 @@ export const DOWNGRADE_CHECKS: Check[] = checks(({ downgrades }) => downgrades, 
     }
   },
 })
+
+export const MODE_CHECKS: Check[] = [...SHARED_CHECKS, ...PERMIT_CHECKS, ...DOWNGRADE_CHECKS]
