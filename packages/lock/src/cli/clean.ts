@@ -1,3 +1,4 @@
+import type { Dirent } from 'node:fs'
 import {
   badArgument,
   DEFAULT_LEASE_MS,
@@ -42,13 +43,11 @@ export function clean({ targets }: Invocation): number {
   }
   for (const directory of directories) {
     attempt(() => {
-      for (const found of fs.existsSync(directory)
-        ? fs.readdirSync(directory, { withFileTypes: true })
-        : []) {
+      // Its own job may have removed it.
+      if (!fs.existsSync(directory)) return
+      for (const found of fs.readdirSync(directory, { withFileTypes: true })) {
         const path = inside(directory, found.name)
-        const job = found.isDirectory()
-          ? jobForDirectory(found.name)
-          : found.isFile() && found.name.endsWith('.lock') && cleanLock
+        const job = jobFor(found)
         if (job) attempt(() => runSync(job(runSync(locate(path, true, false)).io, path)))
         if (found.isDirectory() && found.name !== '.git') directories.push(path)
       }
@@ -57,9 +56,10 @@ export function clean({ targets }: Invocation): number {
   return status
 }
 
-function jobForDirectory(name: string): typeof cleanSide | undefined {
-  if (/^\..+\.stage$/s.test(name)) return cleanStage
-  return /.\.d$/s.test(name) ? cleanSide : undefined
+function jobFor(found: Dirent): typeof cleanLock | undefined {
+  if (found.isFile() && found.name.endsWith('.lock')) return cleanLock
+  if (found.isDirectory() && /^\..+\.stage$/s.test(found.name)) return cleanStage
+  return found.isDirectory() && /.\.d$/s.test(found.name) ? cleanSide : undefined
 }
 
 /** A stale lock is taken over and released, since removing it could remove a successor's. */

@@ -36,15 +36,8 @@ export async function offerHold<T>(
     })
     // In the order in which joined calls take them.
     const turns = []
-    for (const index of keys.keys()) {
-      turns.push(
-        await acquire('turn', {
-          lockPath: turnPath(directory, index),
-          timeout: Number.POSITIVE_INFINITY,
-          signal,
-        }),
-      )
-    }
+    for (const index of keys.keys())
+      turns.push(await acquire('turn', { lockPath: turnPath(directory, index), timeout: Infinity, signal }))
     withdraw()
     for (const turn of turns) await turn.release()
     return result
