@@ -29,8 +29,11 @@ export function* refuseReaders(io: Io, path: string): Steps<void> {
   throw new LockError('ELOCKBACKEND', path, message, { holders: yield* side.holders(io, readers) })
 }
 
-/** The default backend's shared holders, who keep every other backend out too. Changes nothing. */
-export function* defaultReaders(io: Io, path: string): Steps<Holder[]> {
+/**
+ * The shared holders that the side directory names: the default backend's readers, who keep every other backend
+ * out too, or those who left a note. Changes nothing.
+ */
+export function* sideHolders(io: Io, path: string, kind: 'reader' | 'note'): Steps<Holder[]> {
   const side = new LockSide(path)
-  return yield* side.holders(io, yield* side.list(io, 'reader'))
+  return yield* side.holders(io, yield* side.list(io, kind))
 }

@@ -14,7 +14,7 @@ import {
 import type { Backend, Grant, Holder, LockAddress, LockRequest } from '../../backend.js'
 import { foreignError } from '../../errors.js'
 import { LockSide } from '../../side/lock-side.js'
-import { defaultReaders, refuseOtherKind, refuseReaders } from '../mixing.js'
+import { refuseOtherKind, refuseReaders, sideHolders } from '../mixing.js'
 import type { Timing } from './directory.js'
 import { realDisk, type Seen } from './disk.js'
 import { holderOf, isRecent, ownerPath, takeDirectory } from './take.js'
@@ -94,5 +94,5 @@ function* inspect({ key, sync, local }: LockAddress, stale: number): Steps<Holde
   const io = ioFor(sync, local)
   yield* readDirectory(io, key)
   const holder = yield* holderOf(realDisk(io), key, stale)
-  return holder ? [holder] : yield* defaultReaders(io, key)
+  return holder ? [holder] : yield* sideHolders(io, key, 'reader')
 }

@@ -1,6 +1,7 @@
 import { kernelLocks } from '@x/core'
 import { LockError } from '../../errors.js'
 import { expectFunctions, lazily } from '../dependency.js'
+import { Content } from './content.js'
 import type { Kernel } from './kernel.js'
 
 interface Extensions {
@@ -26,6 +27,7 @@ const extensions = /* @__PURE__ */ lazily<Kernel>({
     const addon = expectFunctions<Extensions>(module, 'tryLock', 'tryDowngradeLock', 'unlock')
     return {
       name: 'fcntl',
+      content: new Content('fcntl'),
       mustWrite: kernelLocks().hasRecordLocks ?? false,
       alwaysRecords: true,
       tryLock: ({ fd }, mode) => addon.tryLock(fd, { shared: mode === 'shared' }),

@@ -1,9 +1,9 @@
 // Three ways to one lock, flock(2)'s. Processes that take different ways still exclude each other.
-import { codeOf, fs, kernelLocks, READ_PLAINLY } from '@x/core'
+import { codeOf, fs, isSameFile, kernelLocks, READ_PLAINLY } from '@x/core'
 import { LockError } from '../../errors.js'
 import { expectFunctions, lazily } from '../dependency.js'
-import type { KernelFile } from './file.js'
-import type { Kernel } from './kernel.js'
+import { Content } from './content.js'
+import type { Kernel, OpenFile } from './kernel.js'
 
 type Operation = 'shnb' | 'exnb' | 'un'
 type Flock = (fd: number, operation: Operation) => void
@@ -40,9 +40,14 @@ function loadAddon(path: string, given?: object): Kernel {
   throw new LockError('ELOCKBACKEND', path, message)
 }
 
-function traits(): Pick<Kernel, 'name' | 'mustWrite' | 'alwaysRecords'> {
+function traits(): Pick<Kernel, 'name' | 'content' | 'mustWrite' | 'alwaysRecords'> {
   // A system that lists the pids of its holders needs no record to name them.
-  return { name: 'flock', mustWrite: false, alwaysRecords: !kernelLocks().table }
+  return {
+    name: 'flock',
+    content: new Content('flock'),
+    mustWrite: false,
+    alwaysRecords: !kernelLocks().table,
+  }
 }
 
 /** Only calls that never wait: one that did would take a thread of the pool, and could not be called off. */
@@ -58,7 +63,7 @@ function byCall(flock: Flock): Kernel {
       throw error
     }
   }
-  const downgrade = downgradesFlock ? (file: KernelFile) => tryLock(file, 'shared') : undefined
+  const downgrade = downgradesFlock ? (file: OpenFile) => tryLock(file, 'shared') : undefined
   return { ...traits(), tryLock, downgrade, unlock: ({ fd }) => flock(fd, 'un') }
 }
 
@@ -95,9 +100,9 @@ function byForeignCall(): Kernel | undefined {
 function byOpening(): Kernel | undefined {
   const { openFlags } = kernelLocks()
   if (!openFlags) return undefined
-  const locks = new WeakMap<KernelFile, number>()
+  const locks = new WeakMap<OpenFile, number>()
   const provenDisks = new Set<bigint>()
-  const unlock = (file: KernelFile): void => {
+  const unlock = (file: OpenFile): void => {
     const fd = locks.get(file)
     if (locks.delete(file)) fs.closeSync(fd as number)
   }
@@ -118,7 +123,7 @@ function byOpening(): Kernel | undefined {
 }
 
 /** `undefined` if the lock is held, or the path has come to name another file. */
-function openLocked(file: KernelFile, flag: number): number | undefined {
+function openLocked(file: OpenFile, flag: number): number | undefined {
   let fd: number
   try {
     fd = fs.openSync(file.path, READ_PLAINLY | flag)
@@ -126,13 +131,13 @@ function openLocked(file: KernelFile, flag: number): number | undefined {
     if (codeOf(error) === 'EAGAIN' || codeOf(error) === 'ENOENT') return undefined
     throw error
   }
-  if (file.is(fs.fstatSync(fd, { bigint: true }))) return fd
+  if (isSameFile(fs.fstatSync(fd, { bigint: true }), file.identity)) return fd
   fs.closeSync(fd)
   return undefined
 }
 
 /** A system that does not know the flag opens the file all the same. For a file that we have locked. */
-function refuseIgnoredFlag(file: KernelFile, exclusive: number): void {
+function refuseIgnoredFlag(file: OpenFile, exclusive: number): void {
   const second = openLocked(file, exclusive)
   if (second === undefined) return
   fs.closeSync(second)

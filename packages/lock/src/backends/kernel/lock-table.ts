@@ -1,20 +1,19 @@
-import type { BigIntStats } from 'node:fs'
-import { fs, type Io, kernelLocks, quietly, type Steps, self, settle } from '@x/core'
+import { fs, type Io, ioFor, kernelLocks, quietly, type Steps, self } from '@x/core'
 import type { Holder, LockMode } from '../../backend.js'
-import type { Kernel } from './kernel.js'
+import type { KernelFile } from './file.js'
 
 const PAGE = 4096
 const LISTED = /^\d+: (\w+) +\w+ +(READ|WRITE) +(-?\d+) ([0-9a-f]+):([0-9a-f]+):(\d+) /gm
 
 /** The holders that Linux lists. It leaves out other PID namespaces, and has no pid for our record locks. */
-export function* listed(io: Io, kernel: Kernel, file: BigIntStats, mode: LockMode): Steps<Holder[]> {
+export function* listed(io: Io, { kernel, identity }: KernelFile, mode: LockMode): Steps<Holder[]> {
   const path = kernelLocks().table
-  const table = path ? yield* quietly(readLockTable(io, path)) : undefined
+  const table = path ? yield* quietly(readLockTable(ioFor(io.sync, false), path)) : undefined
   const holders: Holder[] = []
   for (const [, kind, access, pid, major, minor, inode] of table?.matchAll(LISTED) ?? []) {
     if ((kind === 'FLOCK') !== (kernel.name === 'flock') || (access === 'READ') !== (mode === 'shared'))
       continue
-    if (inode !== String(file.ino) || device(BigInt(`0x${major}`), BigInt(`0x${minor}`)) !== file.dev)
+    if (inode !== String(identity.ino) || device(BigInt(`0x${major}`), BigInt(`0x${minor}`)) !== identity.dev)
       continue
     holders.push(Number(pid) > 0 ? { mode, pid: Number(pid), host: self().hostName } : { mode })
   }
@@ -28,11 +27,9 @@ export function* listed(io: Io, kernel: Kernel, file: BigIntStats, mode: LockMod
 function* readLockTable(io: Io, path: string): Steps<string> {
   const buffer = Buffer.allocUnsafe(PAGE)
   const fd = fs.openSync(path, 'r')
-  const later = (): Promise<number> =>
-    new Promise((resolve) => fs.read(fd, buffer, 0, PAGE, null, (error, count) => resolve(error ? 0 : count)))
   try {
     for (let table = ''; ; ) {
-      const count = io.sync ? fs.readSync(fd, buffer) : yield* settle(later())
+      const count = yield* io.readSome(fd, buffer, 0, PAGE, null)
       table += buffer.toString('latin1', 0, count)
       if (count < PAGE / 2) return table
     }

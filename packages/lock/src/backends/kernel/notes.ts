@@ -1,17 +1,12 @@
 // Shared holders cannot all write to the lock file, so one that has a label leaves it in the side directory.
 // A note only informs: the kernel alone says who holds the lock.
 import { DEFAULT_LEASE_MS, type Io, newEntry, type Steps } from '@x/core'
-import type { Holder } from '../../backend.js'
 import { LockSide } from '../../side/lock-side.js'
 import { formatRecord } from '../../side/record.js'
 
-/** Gives the function that removes the note. */
-export function* leaveNote(
-  io: Io,
-  path: string,
-  backend: string,
-  label: string,
-): Steps<(io: Io) => Steps<void>> {
+export type RemoveNote = (io: Io) => Steps<void>
+
+export function* leaveNote(io: Io, path: string, backend: string, label: string): Steps<RemoveNote> {
   const side = new LockSide(path)
   yield* side.sweep(io, yield* side.list(io, 'note'))
   const record = formatRecord(backend, 'shared', DEFAULT_LEASE_MS, label)
@@ -25,9 +20,4 @@ export function* clearNotes(io: Io, path: string): Steps<void> {
   const side = new LockSide(path)
   for (const note of yield* side.list(io, 'note')) yield* io.unlink(note.path)
   yield* side.tidy(io)
-}
-
-export function* readNotes(io: Io, path: string): Steps<Holder[]> {
-  const side = new LockSide(path)
-  return yield* side.holders(io, yield* side.list(io, 'note'))
 }
