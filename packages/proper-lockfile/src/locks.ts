@@ -63,6 +63,8 @@ function* attempt(file: string, path: string, options: LockOptions, sync: boolea
     released: false,
   }
   locks[file] = held
+  // Whoever takes the owner file from us also removes the directory, and that loss is reported.
+  if (io) directory.owner?.keep(io, () => {})
   directory.keep(disk, timing, (cause) => compromise(held, cause))
   return held
 }

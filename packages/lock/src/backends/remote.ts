@@ -1,6 +1,21 @@
 // What the backends for servers share. Their options and their clients' errors can hold a password.
-import { badArgument, checkOptions, codeOf, isObject, type Rule } from '@x/core'
+import { badArgument, checkOptions, codeOf, isObject, type Rule, shared } from '@x/core'
+import type { Backend } from '../backend.js'
 import { LockError } from '../errors.js'
+
+/**
+ * Gives one backend for equal settings on one client or pool, also to another copy of this package. So
+ * calling a factory for each lock still shares connections, and a thread knows the locks that it holds.
+ */
+export function reuse(source: object | undefined, settings: unknown[], make: () => Backend): Backend {
+  const all = shared('server backends', new WeakMap<object, Map<string, Backend>>())
+  const known = all.get(source ?? all) ?? new Map<string, Backend>()
+  all.set(source ?? all, known)
+  const id = JSON.stringify(settings)
+  const backend = known.get(id) ?? make()
+  known.set(id, backend)
+  return backend
+}
 
 /** As `checkOptions`, but no error quotes a string. `example` shows where a bare URL belongs. */
 export function checkUnquoted(options: unknown, rules: Record<string, Rule>, example: string): void {

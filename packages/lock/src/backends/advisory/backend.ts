@@ -66,7 +66,8 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
   if (!granted) return null
   const lose = (cause?: unknown): void =>
     onLost(`${key} was removed or taken over, or could not be renewed`, cause)
-  directory.keep(realDisk(ioFor(false, io.local)), timing, lose, onLost, new LockSide(owner.path))
+  owner.keep(io, onLost, new LockSide(owner.path))
+  directory.keep(realDisk(ioFor(false, io.local)), timing, lose)
   return {
     recovered: directory.recovered,
     release: (sync) => drive(directory.release(realDisk(ioFor(sync, io.local)))),

@@ -1,6 +1,5 @@
-import { clock, codeOf, drive, type Io, isPromise, STICKY, type Steps, systemError, timers } from '@x/core'
+import { clock, codeOf, type Io, runAsync, STICKY, type Steps, systemError, timers } from '@x/core'
 import type { HeldFile } from '../../side/held-file.js'
-import type { LockSide } from '../../side/lock-side.js'
 import type { Disk, Seen } from './disk.js'
 
 export interface Timing {
@@ -42,19 +41,9 @@ export class HeldDirectory {
     readonly recovered: boolean,
   ) {}
 
-  /**
-   * Starts the renewals, which keep no process alive. Whoever takes the owner file from us also removes the
-   * directory, so `onOwnerLost` only hears of that sooner. With a `side`, a hold that lasts listens there.
-   */
-  keep(
-    disk: Disk,
-    timing: Timing,
-    onLost: (cause?: unknown) => void,
-    onOwnerLost = (_reason: string) => {},
-    side?: LockSide,
-  ): void {
+  /** Starts the renewals, which keep no process alive. The caller starts those of the owner file. */
+  keep(disk: Disk, timing: Timing, onLost: (cause?: unknown) => void): void {
     this.onLost = onLost
-    if (disk.io) this.owner?.keep(disk.io, onOwnerLost, side)
     this.schedule(disk, timing, timing.update)
   }
 
@@ -116,9 +105,7 @@ export class HeldDirectory {
   private schedule(disk: Disk, timing: Timing, ms: number): void {
     if (this.state !== 'held') return
     const start = (): void => {
-      const renewal = drive(this.renew(disk, timing))
-      if (!isPromise(renewal)) return
-      this.renewal = (renewal as Promise<void>).finally(() => {
+      this.renewal = runAsync(this.renew(disk, timing)).finally(() => {
         this.renewal = undefined
       })
     }

@@ -1,7 +1,6 @@
 import { anInteger, badArgument, DEFAULT_LEASE_MS, parseObject, type Rule, timers, variable } from '@x/core'
 import type { Backend, Holder } from '../../backend.js'
-import { checkUnquoted } from '../remote.js'
-import { reuse } from '../reuse.js'
+import { checkUnquoted, reuse } from '../remote.js'
 import { type Client, isClient, type RedisClient } from './client.js'
 import { Entry } from './entry.js'
 import type { Answer, StoredEntry } from './script.js'

@@ -1,6 +1,7 @@
 // The differences between node-redis and ioredis. No other file knows which one it has.
 import { isObject } from '@x/core'
 import { expectFunctions, lazily } from '../dependency.js'
+import { SCRIPT } from './script.js'
 
 /** A client or cluster of node-redis (`redis`) or of `ioredis`. */
 export interface RedisClient {
@@ -39,17 +40,13 @@ export function isClient(value: unknown): value is Client {
   return typeof (value.evalSha ?? value.evalsha) === 'function'
 }
 
-/** Runs a script, which is given by its digest or by its source. */
-export function evaluate(
-  client: Client,
-  by: 'digest' | 'source',
-  script: string,
-  key: string,
-  values: string[],
-): Promise<unknown> {
-  return 'evalSha' in client
-    ? client[by === 'digest' ? 'evalSha' : 'eval'](script, { keys: [key], arguments: values })
-    : client[by === 'digest' ? 'evalsha' : 'eval'](script, 1, key, ...values)
+/** The second try serves a server that does not know the script, and a connection that has just dropped. */
+export function runScript(client: Client, digest: string, key: string, values: string[]): Promise<unknown> {
+  if ('evalSha' in client) {
+    const options = { keys: [key], arguments: values }
+    return client.evalSha(digest, options).catch(() => client.eval(SCRIPT, options))
+  }
+  return client.evalsha(digest, 1, key, ...values).catch(() => client.eval(SCRIPT, 1, key, ...values))
 }
 
 export function subscribe(client: Client, channel: string, hear: (text: string) => void): Promise<unknown> {

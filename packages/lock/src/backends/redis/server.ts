@@ -2,7 +2,7 @@ import { parseObject, self } from '@x/core'
 import { LockError } from '../../errors.js'
 import { within } from '../patience.js'
 import { scrubbed, unanswered } from '../remote.js'
-import { type Client, evaluate, subscribe } from './client.js'
+import { type Client, runScript, subscribe } from './client.js'
 import { Connection } from './connection.js'
 import { type Action, SCRIPT, type StoredEntry, type Wish } from './script.js'
 
@@ -51,11 +51,7 @@ export class Server {
   async run<T>(name: string, action: Action, id = '', wish?: Wish, label?: string): Promise<T> {
     const who = JSON.stringify({ pid: process.pid, host: self().hostName, label })
     const values = [action, id, JSON.stringify(wish ?? {}), who]
-    // The second try serves a server that does not know the script, and a connection that has just dropped.
-    const send = (client: Client): Promise<unknown> =>
-      evaluate(client, 'digest', this.digest, PREFIX + name, values).catch(() =>
-        evaluate(client, 'source', SCRIPT, PREFIX + name, values),
-      )
+    const send = (client: Client): Promise<unknown> => runScript(client, this.digest, PREFIX + name, values)
     const ask = (ready: Promise<Client>): Promise<unknown> =>
       within(Math.max(this.lease / 2, LEAST_PATIENCE_MS), ready.then(send))
     try {

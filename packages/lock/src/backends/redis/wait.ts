@@ -1,4 +1,4 @@
-import { timers } from '@x/core'
+import { runAsync, Waiter } from '@x/core'
 import type { Grant } from '../../backend.js'
 import { ignore } from '../patience.js'
 import type { Entry } from './entry.js'
@@ -12,19 +12,19 @@ export async function wait(entry: Entry, signal: AbortSignal): Promise<Grant> {
   const { server, request, wish } = entry
   let announced: StoredEntry | undefined
   let deafness: unknown
-  /** Ends the sleep, or the one that follows the command now under way. */
-  let wake = ignore
+  /** Waking it ends the sleep, or the one that follows the command now under way. */
+  let sleeper: Waiter | undefined
   const hear = (news?: Partial<StoredEntry>): void => {
     if (news?.saved) announced = news as StoredEntry
-    wake()
+    sleeper?.wake()
   }
   const onOpen = (): void => {
     wish.channel = server.channel
-    wake()
+    sleeper?.wake()
   }
   const onFailure = (error: unknown): void => {
     deafness = error
-    wake()
+    sleeper?.wake()
   }
 
   /**
@@ -40,19 +40,14 @@ export async function wait(entry: Entry, signal: AbortSignal): Promise<Grant> {
     for (;;) {
       signal.throwIfAborted()
       const wasDeaf = deafness !== undefined
-      const woken = new Promise<void>((resolve) => {
-        wake = resolve
-      })
+      sleeper = new Waiter(false, Infinity, [signal])
       const seen = await entry.send('wait').catch((error) => {
         // Our place outlasts a short outage.
         if (entry.timeLeft <= 0) throw error
       })
       if (seen?.state === 'waiting' && wasDeaf) return undefined
-      if (seen?.state !== 'held') {
-        const timer = timers().setTimeout(wake, Math.min(wish.lease / 4, seen?.patience ?? Infinity) + 1)
-        await woken
-        timers().clearTimeout(timer)
-      }
+      const pause = Math.min(wish.lease / 4, seen?.patience ?? Infinity) + 1
+      if (seen?.state !== 'held' && !signal.aborted) await runAsync(sleeper.sleep(pause))
       // An announcement can be old: about an entry of ours that has expired since, and had another place.
       const latest = seen && seen.place === announced?.place ? announced : seen
       const isGranted = latest?.state === 'held' && (await entry.willLast().catch(ignore))
@@ -60,8 +55,6 @@ export async function wait(entry: Entry, signal: AbortSignal): Promise<Grant> {
     }
   }
 
-  const onAbort = (): void => wake()
-  signal.addEventListener('abort', onAbort)
   server.listeners.set(entry.id, hear)
   try {
     // A connection can drop while it is being opened. A refusal comes every time.
@@ -76,6 +69,5 @@ export async function wait(entry: Entry, signal: AbortSignal): Promise<Grant> {
     throw error
   } finally {
     server.listeners.delete(entry.id)
-    signal.removeEventListener('abort', onAbort)
   }
 }
