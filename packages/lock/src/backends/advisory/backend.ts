@@ -70,7 +70,7 @@ function* attempt(request: LockRequest, timing: Timing): Steps<Grant | null> {
   directory.keep(realDisk(ioFor(false, io.local)), timing, lose)
   return {
     recovered: directory.recovered,
-    release: (sync) => drive(directory.release(realDisk(ioFor(sync, io.local)))),
+    release: (sync, unused) => drive(directory.release(realDisk(ioFor(sync, io.local)), unused)),
     verify() {
       runSync(owner.verify(ioFor(true, io.local)))
       runSync(directory.verify(realDisk(ioFor(true, io.local))))

@@ -58,8 +58,8 @@ export class HeldDirectory {
     if (this.renewal && clock() - this.renewedAt > stale) this.lose()
   }
 
-  /** After a loss it only frees the owner file, and touches no disk that may hang. */
-  *release(disk: Disk): Steps<void> {
+  /** After a loss it only frees the owner file, and touches no disk that may hang. `unused` is as for a grant. */
+  *release(disk: Disk, unused = false): Steps<void> {
     const { io } = disk
     try {
       if (this.renewal && this.state === 'held' && !disk.sync) yield this.renewal
@@ -68,7 +68,7 @@ export class HeldDirectory {
         this.lose()
     } finally {
       this.state = 'released'
-      if (io && this.owner) yield* this.owner.remove(io)
+      if (io && this.owner) yield* this.owner.remove(io, unused && this.recovered)
     }
   }
 

@@ -7,7 +7,7 @@ import { foreignError, otherBackendError } from '../../errors.js'
 import { backendOf, formatRecord, RECORD_MAGIC, RECORD_VERSION } from '../../side/record.js'
 
 export const RELEASED = '0'
-/** An exclusive holder's record follows, and that holder has not released. */
+/** An exclusive holder has not released. Its record follows, unless a grant that was never used has replaced it. */
 export const HELD = '1'
 /** Shared holders may have left notes in the side directory. */
 export const NOTED = '2'
@@ -19,8 +19,6 @@ export const HEAD_BYTES = 72
 /** The bytes of one backend's lock files. */
 export class Content {
   readonly headers: Readonly<Record<State, Buffer>>
-  /** All that a file holds before its first exclusive holder. */
-  readonly mark: Buffer
   private readonly opening: string
   private readonly lead: string
   private last: { at: number; label: string | undefined; bytes: Buffer } | undefined
@@ -30,7 +28,6 @@ export class Content {
     this.lead = `${this.opening},"state":`
     const header = (state: State): Buffer => Buffer.from(this.lead + state)
     this.headers = { [RELEASED]: header(RELEASED), [HELD]: header(HELD), [NOTED]: header(NOTED) }
-    this.mark = Buffer.from(`${this.lead}${RELEASED}}\n`)
   }
 
   isMarked(text: string): boolean {
@@ -49,17 +46,27 @@ export class Content {
     )
   }
 
-  /** An exclusive holder's record, padded to cover `size` old bytes: truncating would cost far more. */
+  /** A whole line that names no holder, to cover `size` old bytes. */
+  nameless(state: State, size = 0): Buffer {
+    return padded(Buffer.from(`${this.lead}${state}}`), size)
+  }
+
+  /** An exclusive holder's record, to cover `size` old bytes. */
   record(label: string | undefined, size: number): Buffer {
     const { last } = this
     const at = Date.now()
     if (last?.at === at && last.label === label && last.bytes.length === size) return last.bytes
     const rest = Buffer.from(formatRecord(this.backend, 'exclusive', DEFAULT_LEASE_MS, label))
-    const line = Buffer.concat([this.headers[HELD], rest.subarray(this.opening.length, -1)])
-    const bytes = Buffer.alloc(Math.max(size, line.length + 1), ' ')
-    line.copy(bytes)
-    bytes.write('\n', bytes.length - 1)
+    const bytes = padded(Buffer.concat([this.headers[HELD], rest.subarray(this.opening.length, -1)]), size)
     this.last = { at, label, bytes }
     return bytes
   }
+}
+
+/** Ends the line, after enough spaces to fill `size`: truncating the file would cost far more. */
+function padded(line: Buffer, size: number): Buffer {
+  const bytes = Buffer.alloc(Math.max(size, line.length + 1), ' ')
+  line.copy(bytes)
+  bytes.write('\n', bytes.length - 1)
+  return bytes
 }

@@ -15,7 +15,7 @@ import type { LockMode } from '../../backend.js'
 import { LockError } from '../../errors.js'
 import { LONGEST_RECORD } from '../../side/record.js'
 import { refuseOtherKind, refuseReaders } from '../mixing.js'
-import { HEAD_BYTES, type State } from './content.js'
+import { HEAD_BYTES, RELEASED, type State } from './content.js'
 import type { Kernel, OpenFile } from './kernel.js'
 
 const { O_RDWR, O_APPEND } = fs.constants
@@ -110,7 +110,7 @@ export class KernelFile implements OpenFile {
     try {
       const opened = yield* io.fstatExact(fd)
       if (isSameFile(opened, this.identity) && opened.size === 0n)
-        yield* tolerate(io.write(fd, this.kernel.content.mark, 'end'), ...LOCKED)
+        yield* tolerate(io.write(fd, this.kernel.content.nameless(RELEASED), 'end'), ...LOCKED)
     } finally {
       yield* io.close(fd)
     }

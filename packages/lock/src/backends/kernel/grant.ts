@@ -44,8 +44,8 @@ export class KernelGrant implements Grant {
     checker ??= timers().setInterval(checkAll, CHECK_MS).unref()
   }
 
-  release(sync: boolean): void | Promise<void> {
-    return drive(this.end(ioFor(sync, this.io.local)))
+  release(sync: boolean, unused = false): void | Promise<void> {
+    return drive(this.end(ioFor(sync, this.io.local), unused))
   }
 
   verify(): void {
@@ -100,10 +100,19 @@ export class KernelGrant implements Grant {
     return size
   }
 
-  private *end(io: Io): Steps<void> {
+  /** Lets the next holder hear of the death that our caller never did. */
+  private *passOnRecovery(io: Io): Steps<void> {
+    const { file } = this
+    const size = yield* file.sizeInPlace(io)
+    if (size && (yield* file.readState(io)))
+      yield* io.write(file.fd, file.kernel.content.nameless(HELD, size), 0)
+  }
+
+  private *end(io: Io, unused: boolean): Steps<void> {
     const { file } = this
     yield* quietly(this.clearRecord(io))
     held.delete(this)
+    if (unused && this.recovered) yield* quietly(this.passOnRecovery(io))
     if (this.removeNote) yield* quietly(this.removeNote(io))
     try {
       // Closing is not enough while a child that another thread is starting has a copy of the descriptor.
