@@ -3,14 +3,15 @@ import type { Format } from '../format.js'
 import type { Language } from '../shared/editing.js'
 import type { Slot } from '../shared/lineage.js'
 import { commentAfter } from '../shared/lines.js'
+import type { Outline } from '../shared/original.js'
 import { renamesIn } from '../shared/plan.js'
 import { insertion, type Splice } from '../shared/splice.js'
-import { endLine, type Lines, type Source, splicing, textFormat } from '../shared/text-format.js'
+import { endLine, type Source, splicing, textFormat } from '../shared/text-format.js'
 import { valueError } from '../shared/values.js'
 import { type Variable, variablesIn } from './outline.js'
 import { spell } from './spell.js'
 
-interface EnvText extends Lines<Variable> {
+interface EnvText extends Outline<Variable> {
   variables: Variable[]
   /** Of several with one name, the last counts. */
   current: Map<unknown, Variable>
@@ -31,7 +32,7 @@ const DOTENV: Language<EnvText> = {
       written !== spell(value, written.charAt(0)) || commentAfter(text, spelling.end) ? written : undefined
     const memberOf = (_: Variable, name: unknown): Variable => current.get(name) as Variable
     const root = variables[0] as Variable
-    return { text, saved, variables, current, value: documentOf(variables), root, memberOf, oddText }
+    return { text, variables, current, value: documentOf(variables), root, memberOf, oddText }
   },
   edit: splicing(edit),
 }

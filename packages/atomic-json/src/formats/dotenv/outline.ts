@@ -41,15 +41,8 @@ export function variablesIn(text: string, path: string): Variable[] {
     const value = valueSpelled(text.slice(spelling.start, spelling.end))
     if (!QUOTE.test(text.charAt(spelling.start))) spelling.end = matchEnd(TAIL, text, spelling.end)
     const end = nextLine(text, spelling.end)
-    variables.push({
-      start,
-      end,
-      name,
-      prefix,
-      spelling,
-      written: text.slice(spelling.start, spelling.end),
-      value,
-    })
+    const written = text.slice(spelling.start, spelling.end)
+    variables.push({ start, end, name, prefix, spelling, written, value })
     start = end
   }
   return variables

@@ -15,9 +15,8 @@ const isIndex = (key: Key): boolean => /^(0|[1-9]\d*)$/.test(`${key}`) && Number
 export function orderOf(members: Member[], old: Container, next: Container, origins: Origins): Step[] {
   const [keys, oldKeys] = [Object.keys(next), Object.keys(old)]
   const inOrder = members.every(({ key }, from) => key === oldKeys[from])
-  const ranks = new Map<Key, number>(
-    keys.flatMap((key, rank) => (inOrder || !isIndex(key) ? [[key, rank]] : [])),
-  )
+  const ranks = new Map<Key, number>()
+  for (const [rank, key] of keys.entries()) if (inOrder || !isIndex(key)) ranks.set(key, rank)
   const [kept, removed] = [new Map<Key, Step>(), new Map<unknown, number>()]
   const steps: Step[] = []
   for (const [from, { key }] of members.entries()) {

@@ -14,12 +14,12 @@ export interface Member extends Span {
 
 /** Its nodes are the values themselves, with a `Numeral` for each number that JavaScript would spell otherwise. */
 export interface JsonText extends Syntax, Outline {
-  spanOf(slot: Slot): Span
+  syntaxOf(slot: Slot): Syntax
 }
 
-/** The members of the container at `open`. Nested containers are stepped over, not read. */
-export function membersOf(syntax: Syntax, open: number): Member[] {
-  const { text } = syntax
+/** The members of a container. Nested containers are stepped over, not read. */
+export function membersOf(syntax: Syntax): Member[] {
+  const { text, start: open } = syntax
   const members: Member[] = []
   for (let start = triviaEnd(text, open + 1); !closes(text[start]); ) {
     const keyEnd = text[open] === '{' && tokenEnd(text, start)
@@ -41,15 +41,14 @@ export function outline(text: string, path: string, comments: boolean): JsonText
     return asBigInt(spelling)
   }
   const syntax = parseSyntax(text, path, readNumber, comments)
-  const known = new Map<unknown, Map<Key | undefined, Member>>()
-  const spanOf = ({ parent, key }: Slot): Span => {
+  const known = new Map<unknown, Map<Key, Member>>()
+  const syntaxOf = ({ parent, key, value }: Slot): Syntax => {
     if (!parent) return syntax
-    const members = known.get(parent.value) ?? new Map()
-    if (members.size === 0)
-      for (const member of membersOf(syntax, spanOf(parent).start)) members.set(member.key, member)
+    const members =
+      known.get(parent.value) ?? new Map(membersOf(syntaxOf(parent)).map((member) => [member.key, member]))
     known.set(parent.value, members)
-    const { valueStart, end } = members.get(key)
-    return { start: valueStart, end }
+    const { valueStart, end } = members.get(key as Key) as Member
+    return { ...syntax, value, start: valueStart, end }
   }
   return {
     ...syntax,
@@ -57,6 +56,6 @@ export function outline(text: string, path: string, comments: boolean): JsonText
     memberOf: (node, key) => (node as Container)[key],
     oddText: (node) => (node instanceof Numeral ? node.text : undefined),
     holds: (value) => odd.has(value),
-    spanOf,
+    syntaxOf,
   }
 }

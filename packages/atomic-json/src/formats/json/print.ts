@@ -20,12 +20,15 @@ export interface Spot {
 export const SHORT = 72
 
 export function quote(text: string, { ascii }: Style): string {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
   const quoted = JSON.stringify(text)
-  if (!ascii) return quoted
-  return quoted.replace(
-    /[\u0080-\uffff]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
+  return ascii ? quoted.replace(/[\u0080-\uffff]/g, escaped) : quoted
+}
+
+/** A new member, after its key if it is an object's. */
+export function printMember(key: Key, value: unknown, spot: Spot, printer: Printer): string {
+  const text = printer.carried?.(value, key, spot) ?? print(value, spot, printer)
+  return typeof key === 'string' ? quote(key, printer.style) + printer.style.colon + text : text
 }
 
 /** Writes a checked value afresh. */
@@ -36,20 +39,17 @@ export function print(value: unknown, spot: Spot, printer: Printer): string {
     return value instanceof Numeral ? value.text : String(value).replace('Infinity', '1e999')
   const isArray = Array.isArray(value)
   const [open, close] = isArray ? '[]' : '{}'
-  const list = (inner: Spot, separator: string): string => {
-    const members = keysOf(value).map((key) => {
-      const text = printer.carried?.(value[key], key, inner) ?? print(value[key], inner, printer)
-      return typeof key === 'string' ? quote(key, style) + style.colon + text : text
-    })
-    return members.join(`,${separator}`)
-  }
+  const members = (inner: Spot): string[] =>
+    keysOf(value).map((key) => printMember(key, value[key], inner, printer))
   if (sizeOf(value) === 0) return `${open}${close}`
   if (!spot.spread || (spot.short ?? (style.shortArrays && isArray && !value.some(isContainer)))) {
     const pad = isArray ? style.bracketPad : style.bracePad
-    const line = open + pad + list({ indent: spot.indent, spread: false }, style.gap) + pad + close
+    const body = members({ indent: spot.indent, spread: false }).join(`,${style.gap}`)
+    const line = open + pad + body + pad + close
     if (!spot.spread || (line.length <= SHORT && !/[\r\n]/.test(line))) return line
   }
   const inner = { indent: spot.indent + style.indent, spread: true }
   const lead = style.eol + inner.indent
-  return open + lead + list(inner, lead) + (style.trailingComma ? ',' : '') + style.eol + spot.indent + close
+  const body = members(inner).join(`,${lead}`) + (style.trailingComma ? ',' : '')
+  return open + lead + body + style.eol + spot.indent + close
 }

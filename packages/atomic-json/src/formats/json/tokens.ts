@@ -17,8 +17,7 @@ export function spaceEnd(text: string, start: number): number {
 }
 
 /** `at` itself if no whole comment starts there. */
-export const commentEnd = (text: string, at: number): number =>
-  text[at] === '/' ? matchEnd(COMMENT, text, at) : at
+const commentEnd = (text: string, at: number): number => (text[at] === '/' ? matchEnd(COMMENT, text, at) : at)
 
 /** Steps over white space and comments. */
 export function triviaEnd(text: string, start: number): number {

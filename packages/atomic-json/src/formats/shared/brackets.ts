@@ -1,7 +1,7 @@
 // Adds, removes and moves members between `[ ]` or `{ }`, as JSON, TOML and YAML all write them:
 //
 //   open trail ( above lead MEMBER before , trail )* above lead close
-import { lineStart } from './lines.js'
+import { columnOf } from './lines.js'
 import { keepsOrder, type Plan, splicesIn } from './plan.js'
 import { applySplices, type Span, type Splice } from './splice.js'
 
@@ -51,8 +51,7 @@ function gapAt(text: string, list: Span, members: Span[], index: number, { marks
       const below = trivia.slice(at + mark.length, at + mark.length + column + 1)
       if (first < 0 && (column === 0 || below.search(/\S/) !== column)) first = at
       last = at
-    } else if (last < 0 && index > 0 && /^(#|\/\/)/.test(mark))
-      column = start + at - lineStart(text, start + at)
+    } else if (last < 0 && index > 0 && /^(#|\/\/)/.test(mark)) column = columnOf(text, start + at)
   }
   const hasComma = comma >= 0
   const before = hasComma ? trivia.slice(0, comma) : first < 0 && index > 0 ? trivia.trimEnd() : ''
@@ -124,12 +123,9 @@ export function editBrackets(
       continue
     }
     const { before = '', trail = '', hasComma = false } = from === undefined ? {} : gap(from + 1)
-    out +=
-      (position < plan.length - 1 || endsInComma
-        ? `${hasComma ? before : before || usualBefore},`
-        : isBlank(before)
-          ? ''
-          : before) + trail
+    if (position < plan.length - 1 || endsInComma) out += `${hasComma ? before : before || usualBefore},`
+    else if (!isBlank(before)) out += before
+    out += trail
     mustBreak = !isBlank(trail)
   }
   begin(count > 0 ? closing.above : '', closing.lead, '')

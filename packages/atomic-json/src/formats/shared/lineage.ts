@@ -36,20 +36,16 @@ export interface Lineage<Text extends Outline = Outline> extends Comparer {
 const isInCopy = (slot?: Slot): boolean => !!slot && (slot.isCopied || isInCopy(slot.parent))
 const isRead = (slot?: Slot): boolean => !!slot?.spare && slot.spare > Number(isInCopy(slot))
 
-/** `next` is the new document for the first of the `files`. */
-export function lineageOf<Text extends Outline>(
-  files: Original<Text>[],
-  next: unknown,
-  comparer: Comparer,
-): Lineage<Text> {
-  type Found = Slot<Text> | undefined
+/** `next` is the new document for the first of the `files`, whose outlines are all of one format. */
+export function lineageOf(files: Original[], next: unknown, comparer: Comparer): Lineage {
+  type Found = Slot | undefined
   const { origins, same, fingerprint } = comparer
   const hasReads = files.some((file) => file.hasReads)
   /** Whether the new document came from elsewhere, as with `write`. */
   const isForeign = !hasReads && !origins.has(next)
-  const containers = new Map<unknown, Slot<Text>>()
+  const containers = new Map<unknown, Slot>()
   /** The best source for a value, by its fingerprint and by that with its key. */
-  const [byValue, byName] = [new Map<unknown, Slot<Text>>(), new Map<string, Slot<Text>>()]
+  const [byValue, byName] = [new Map<unknown, Slot>(), new Map<string, Slot>()]
   let areHashed = false
 
   const counts = new Map<unknown, Map<Key, number>>(files.flatMap(({ reads }) => [...reads]))
@@ -57,16 +53,16 @@ export function lineageOf<Text extends Outline>(
     isForeign ? undefined : counts.get(old)?.get(key)
   const ifEqual = (slot: Found, value: unknown): Found => (slot && same(slot.value, value) ? slot : undefined)
   const rank = (slot: Found): number => (slot ? 2 * Number(isRead(slot)) + Number(slot.isGone) : -1)
-  const offer = (sources: Map<unknown, Slot<Text>>, name: unknown, slot: Slot<Text>): unknown =>
+  const offer = (sources: Map<unknown, Slot>, name: unknown, slot: Slot): unknown =>
     rank(slot) > rank(sources.get(name)) && sources.set(name, slot)
 
-  function slotIn(parent: Slot<Text>, key: Key): Slot<Text> {
+  function slotIn(parent: Slot, key: Key): Slot {
     const { outline, node, value } = parent
     return { outline, node: outline.memberOf(node, key), value: (value as Container)[key], key, parent }
   }
 
   /** Notes what may be a source in an old container. `heir` is the value that now has its place. */
-  function survey(holder: Slot<Text>, heir: unknown): void {
+  function survey(holder: Slot, heir: unknown): void {
     const old = holder.value as Container
     containers.set(old, holder)
     holder.size = sizeOf(old)
@@ -115,15 +111,13 @@ export function lineageOf<Text extends Outline>(
       const slot = isContainer(member) ? containers.get(origins.get(member)) : scalarSource(member, key)
       const old = slot?.parent?.value as Container
       if (slot?.key !== key || !(slot.spare || isContainer(member)) || !areAlike(old, value)) continue
-      return keysOf(value).filter((name) => same(old[name], value[name])).length * 2 >=
-        Number(slot.parent?.size)
-        ? slot.parent
-        : undefined
+      const agreeing = keysOf(value).filter((name) => same(old[name], value[name]))
+      return agreeing.length * 2 >= Number(slot.parent?.size) ? slot.parent : undefined
     }
     return equal
   }
 
-  function sourceOf(value: unknown, key: Key, holder?: Slot<Text>): Found {
+  function sourceOf(value: unknown, key: Key, holder?: Slot): Found {
     for (const { outline, doc } of containers.size > 0 ? [] : files) {
       const top = { outline, node: outline.root, value: outline.value }
       if (isContainer(top.value)) survey(top, outline === files[0]?.outline ? next : doc)

@@ -16,13 +16,11 @@ export function lineStart(text: string, offset: number): number {
   return start
 }
 
+export const columnOf = (text: string, offset: number): number => offset - lineStart(text, offset)
+
 /** The start of the line after the one that holds `offset`. */
 export function nextLine(text: string, offset: number): number {
   return matchEnd(REST_OF_LINE, text, offset)
-}
-
-export function isCommentLine(text: string, start: number): boolean {
-  return matchEnd(COMMENT_LINE, text, start) > start
 }
 
 /** The start of the comment lines directly above the line at `start`, of which none begins before `limit`. */
@@ -30,10 +28,17 @@ export function commentsAbove(text: string, start: number, limit: number): numbe
   let top = start
   while (top > limit) {
     const previous = lineStart(text, top - (text.startsWith('\r\n', top - 2) ? 2 : 1))
-    if (previous < limit || !isCommentLine(text, previous)) break
+    if (previous < limit || !matchAt(COMMENT_LINE, text, previous)) break
     top = previous
   }
   return top
+}
+
+/** The end of the comment lines from the line at `start` on, of which each begins before `limit`. */
+export function commentsBelow(text: string, start: number, limit: number): number {
+  let end = start
+  while (end < limit && matchAt(COMMENT_LINE, text, end)) end = nextLine(text, end)
+  return end
 }
 
 /** The first offset from `offset` on that is neither white space nor in a comment. */

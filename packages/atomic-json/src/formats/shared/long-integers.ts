@@ -6,9 +6,9 @@ import { pairItems } from './pair-items.js'
 import { areAlike, mapMembers, type Place, sameScalar, valueError } from './values.js'
 
 /** For each rounded number, the integer that it came from, or `null` for twins. */
-export type LongIntegers = Map<unknown, bigint | null>
+type LongIntegers = Map<unknown, bigint | null>
 
-export function longIntegersIn(value: unknown, found: LongIntegers = new Map()): LongIntegers {
+function longIntegersIn(value: unknown, found: LongIntegers = new Map()): LongIntegers {
   if (isContainer(value)) for (const member of Object.values(value)) longIntegersIn(member, found)
   else if (typeof value === 'bigint') {
     const known = found.get(Number(value))
@@ -17,14 +17,9 @@ export function longIntegersIn(value: unknown, found: LongIntegers = new Map()):
   return found
 }
 
-/** `next`, with each number that is one of the rounded `integers` made exact again. */
-export function restoreIntegers(
-  old: unknown,
-  next: unknown,
-  integers: LongIntegers,
-  comparer: Comparer,
-  path: string,
-): unknown {
+/** `next`, which replaces the first of the `docs`, with each number that was rounded in one of them exact again. */
+export function restoreIntegers(docs: unknown[], next: unknown, comparer: Comparer, path: string): unknown {
+  const integers = longIntegersIn(docs)
   const twinsIn = (value: unknown): number => {
     if (isContainer(value)) return Object.values(value).reduce<number>((sum, item) => sum + twinsIn(item), 0)
     return Number(integers.get(comparer.fingerprint(value)) === null)
@@ -46,5 +41,5 @@ export function restoreIntegers(
     if (sameScalar(before, value)) return before
     throw valueError(path, place, 'a number to which several long integers round', 'Pass `bigint: true`.')
   }
-  return integers.size === 0 ? next : restore(next, old, [])
+  return integers.size === 0 ? next : restore(next, docs[0], [])
 }

@@ -1,7 +1,6 @@
 /** What a sticky pattern matches at `offset`, or the empty string. */
 export function matchAt(sticky: RegExp, text: string, offset: number): string {
-  sticky.lastIndex = offset
-  return sticky.exec(text)?.[0] ?? ''
+  return text.slice(offset, matchEnd(sticky, text, offset))
 }
 
 /** The end of a sticky pattern's match at `offset`, or `offset` itself if there is none. */

@@ -19,8 +19,8 @@ export interface Outline<Node = unknown> {
   holds?(value: unknown): boolean
 }
 
-export interface Original<Text extends Outline = Outline> {
-  outline: Text
+export interface Original {
+  outline: Outline
   doc: unknown
   origins: Origins
   /** By old container and key, how often each odd scalar has been read. */
@@ -52,18 +52,14 @@ function set(holder: object, key: Key, value: unknown): void {
   Reflect.defineProperty(holder, key, { value, writable: true, enumerable: true, configurable: true })
 }
 
-export function originalOf<Text extends Outline>(
-  outline: Text,
-  path: string,
-  bigint: boolean,
-): Original<Text> {
+export function originalOf(outline: Outline, path: string, bigint: boolean): Original {
   const origins: Origins = new Map()
   const doc = plainCopy(outline.value, path, bigint, origins)
   const stops: (() => void)[] = []
   const stopWatching = (): void => {
     for (const stop of stops.splice(0)) stop()
   }
-  const original: Original<Text> = { outline, doc, origins, reads: new Map(), hasReads: false, stopWatching }
+  const original: Original = { outline, doc, origins, reads: new Map(), hasReads: false, stopWatching }
   let isCounting = true
 
   eachOdd(outline, doc, (holder, key) => {

@@ -69,9 +69,8 @@ export function pairItems(old: unknown[], next: unknown[], comparer: Comparer, i
       )
     const counts = new Map<string, number>()
     for (const name of old.flatMap(namesOf)) counts.set(name, (counts.get(name) ?? 0) + 1)
-    const owners = new Map(
-      olds.map((from) => [namesOf(old[from]).find((name) => counts.get(name) === 1), from]),
-    )
+    const isUnique = (name: string): boolean => counts.get(name) === 1
+    const owners = new Map(olds.map((from) => [namesOf(old[from]).find(isUnique), from]))
     for (const to of nexts) for (const name of namesOf(next[to])) pair(owners.get(name), to)
   }
 

@@ -7,7 +7,7 @@ import type { Splice } from './splice.js'
 import type { Key } from './values.js'
 
 /** The old member at index `from`, with splices inside it. */
-export interface Kept {
+interface Kept {
   from: number
   splices: Splice[]
 }

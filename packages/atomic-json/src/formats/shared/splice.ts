@@ -16,35 +16,37 @@ export function insertion(offset: number, text: string): Splice {
   return { start: offset, end: offset, text }
 }
 
-/** The text of `span` with the splices made. `mend` may change each piece, given the splice before it. */
-export function applySplices(
-  text: string,
-  splices: readonly Splice[],
-  span: Span,
-  mend = (piece: string, _previous?: Splice): string => piece,
-): string {
-  const rank = ({ role }: Splice): number => (role === 'member' ? 0 : 1)
-  let result = ''
-  let previous: Splice | undefined
-  for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end || rank(a) - rank(b))) {
-    result += mend(text.slice(previous?.end ?? span.start, splice.start), previous) + mend(splice.text)
-    previous = splice
+const byPlace = (a: Span, b: Span): number => a.start - b.start || a.end - b.end
+
+/** The text of `span` with the splices made. */
+export function applySplices(text: string, splices: readonly Splice[], span: Span): string {
+  let [result, at] = ['', span.start]
+  for (const splice of splices.toSorted(byPlace)) {
+    result += text.slice(at, splice.start) + splice.text
+    at = splice.end
   }
-  return result + mend(text.slice(previous?.end ?? span.start, span.end), previous)
+  return result + text.slice(at, span.end)
 }
 
 const ENDS_IN_BLANK_LINE = /(?:\r\n|\n|\r(?!\n)){2}$/
+const rank = ({ role }: Splice): number => (role === 'member' ? 0 : 1)
 
 /** Where lines are removed from between two blank ones, or from an end, the blank lines that set them apart go too. */
 export function spliceLines(text: string, splices: readonly Splice[], span: Span): string {
-  let [tail, last, followsRemoval] = ['\n\n', '', false]
-  const result = applySplices(text, splices, span, (piece, previous) => {
-    followsRemoval ||= previous?.role === 'removal'
+  let [result, tail, at, followsRemoval] = ['', '\n\n', span.start, false]
+  const append = (piece: string): void => {
     const kept = followsRemoval && ENDS_IN_BLANK_LINE.test(tail) ? piece.replace(/^\s*[\r\n]/, '') : piece
+    result += kept
     tail = (tail + kept.slice(-4)).slice(-4)
-    last = piece
     followsRemoval &&= !/\S/.test(kept)
-    return kept
-  })
-  return followsRemoval ? result.slice(0, nextLine(result, result.trimEnd().length)) + last : result
+  }
+  for (const splice of splices.toSorted((a, b) => byPlace(a, b) || rank(a) - rank(b))) {
+    append(text.slice(at, splice.start))
+    append(splice.text)
+    followsRemoval ||= splice.role === 'removal'
+    at = splice.end
+  }
+  const rest = text.slice(at, span.end)
+  append(rest)
+  return followsRemoval ? result.slice(0, nextLine(result, result.trimEnd().length)) + rest : result
 }

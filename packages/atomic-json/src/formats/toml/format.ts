@@ -4,14 +4,14 @@ import { depthError, JsonError, MAX_DEPTH, parseError } from '../../errors.js'
 import type { Format } from '../format.js'
 import type { Language } from '../shared/editing.js'
 import { nextLine } from '../shared/lines.js'
-import { splicing, textFormat } from '../shared/text-format.js'
+import { endLine, splicing, textFormat } from '../shared/text-format.js'
 import { editDocument } from './edit.js'
 import { outline, type TomlText, tokenEnd } from './outline.js'
 
 const TOML: Language<TomlText> = {
   name: 'TOML',
   holds: (value) => typeof value === 'number' || (isDate(value) && !Number.isNaN(value.getTime())),
-  outline: (text, { path }) => outline(text, read(text, path)),
+  outline: (text, { path }) => outline(endLine(text), read(text, path)),
   edit: splicing(editDocument),
 }
 
@@ -58,12 +58,7 @@ function parseText(text: string, path: string): unknown {
     let offset = 0
     for (let line = 1; line < error.line; line++) offset = nextLine(text, offset)
     offset += error.column - 1
-    throw parseError(
-      path,
-      text,
-      offset,
-      /^\r(?!\n)/.test(text.slice(offset)) ? 'a line ends in CR without LF' : cause,
-      'TOML',
-    )
+    const isLoneCr = /^\r(?!\n)/.test(text.slice(offset))
+    throw parseError(path, text, offset, isLoneCr ? 'a line ends in CR without LF' : cause, 'TOML')
   }
 }

@@ -4,14 +4,14 @@ import type { Block } from '../shared/blocks.js'
 import {
   commentAfter,
   commentsAbove,
-  isCommentLine,
+  commentsBelow,
   lineStart,
   nextLine,
   skipSpace,
 } from '../shared/lines.js'
 import { matchAt, matchEnd } from '../shared/match.js'
+import type { Outline } from '../shared/original.js'
 import type { Span } from '../shared/splice.js'
-import { endLine, type Lines } from '../shared/text-format.js'
 import type { Key } from '../shared/values.js'
 
 /** `key = value`, on lines of its own or in an inline table. Or an array's item, which has no keys. */
@@ -43,7 +43,7 @@ export interface Table {
 }
 
 export type Definition = Table | { kind: 'tables'; items: Table[] } | Inline
-export type TomlText = Lines<Definition>
+export type TomlText = Outline<Definition>
 
 /** By a string's opening quotes, its closing ones and the escapes that may come before those. */
 const STOPS: Record<string, RegExp> = { '"': /\\.|"/gs, '"""': /\\.|"{3,5}/gs, "'": /'/g, "'''": /'{3,5}/g }
@@ -55,8 +55,7 @@ const NO_BRACKET_OR_STRING = /[^[\]{}"'#]+/y
 export const valueSpan = ({ valueStart, end }: Inline): Span => ({ start: valueStart, end })
 
 /** A whole float, an integer's base, a date and a string's lines are all more than their values tell. */
-export function outline(saved: string, value: unknown): TomlText {
-  const text = endLine(saved)
+export function outline(text: string, value: unknown): TomlText {
   const oddText = (node: Definition, scalar: unknown): string | undefined => {
     const { valueStart, end } = node as Inline
     const spelling = text.slice(valueStart, end)
@@ -72,7 +71,7 @@ export function outline(saved: string, value: unknown): TomlText {
     }
     return node.members?.get(key) as Definition
   }
-  return { text, saved, value, root: rootOf(text), memberOf, oddText }
+  return { text, value, root: rootOf(text), memberOf, oddText }
 }
 
 function rootOf(text: string): Table {
@@ -89,7 +88,7 @@ function rootOf(text: string): Table {
     }
     const start = lineStart(text, at)
     const above = commentsAbove(text, start, section.end)
-    takeCommentsBelow(text, section, above)
+    section.end = commentsBelow(text, section.end, above)
     const brackets = text[at + 1] === '[' ? 2 : 1
     const { keys, keyEnd } = keyAt(text, at + brackets)
     const header = { start: at, end: skipSpace(text, keyEnd) + brackets }
@@ -99,16 +98,12 @@ function rootOf(text: string): Table {
     table = tables.at(-1) as Table
     table.section = section
   }
-  takeCommentsBelow(text, section, text.length)
+  section.end = commentsBelow(text, section.end, text.length)
   return root
 }
 
 function newTable(): Table {
   return { kind: 'table', members: new Map(), sections: [] }
-}
-
-function takeCommentsBelow(text: string, section: Section, limit: number): void {
-  while (section.end < limit && isCommentLine(text, section.end)) section.end = nextLine(text, section.end)
 }
 
 function tableIn(parent: Table, key: string): Table {

@@ -38,7 +38,7 @@ export function mergedValue(node: Node, source: Node, next: Container): Containe
 }
 
 /** `next`, in which each alias and merged key that the callback left alone has its anchor's new value. */
-export function follow({ root, value }: YamlText, next: unknown, lineage: Lineage<YamlText>): unknown {
+export function follow({ root, value }: YamlText, next: unknown, lineage: Lineage): unknown {
   const changed = new Map<Node | undefined, unknown>()
 
   function visit(node: Node, old: unknown, now: unknown): unknown {

@@ -1,10 +1,10 @@
 // The lines that the entries of a YAML block take up, and how those are added, removed and moved.
 import { type Block, editBlocks } from '../shared/blocks.js'
-import { commentsAbove, lineStart, nextLine } from '../shared/lines.js'
+import { columnOf, commentsAbove, lineStart, nextLine } from '../shared/lines.js'
 import { matchAt, matchEnd } from '../shared/match.js'
 import { keepsOrder, keptIn, type Plan, splicesIn } from '../shared/plan.js'
 import { type Splice, spliceLines } from '../shared/splice.js'
-import { columnOf, type Node } from './outline.js'
+import type { Node } from './outline.js'
 import type { Room } from './write.js'
 
 const SPACE = /[ \t\r\n]*/y

@@ -37,7 +37,6 @@ export function yaml(options?: { documents?: boolean | undefined }): Format {
     const stream: Node = { kind: 'stream', start: 0, end: text.length, head: 0, column: 0, entries, isLinked }
     return {
       text,
-      saved,
       documents,
       value: isLinked ? plainCopy(value, path, true) : value,
       root: isStream ? stream : (entries[0]?.value ?? { ...stream, kind: 'scalar' }),
@@ -67,7 +66,7 @@ function endBlock(saved: string, path: string): string {
 }
 
 /** The last line ending comes off again, and so does a `-` that `endBlock` added, unless a value needs them. */
-function unend(edited: string, { text, path, eol, outline: { saved } }: Source<YamlText>): string {
+function unend(edited: string, { text, path, eol, saved }: Source<YamlText>): string {
   const cut = edited.slice(0, -eol.length)
   if (!/[|>]/.test(edited)) return cut
   const restored = text === endLine(saved) ? cut : cut.replace(/^(.*[|>]\d?)-/s, '$1')

@@ -13,10 +13,10 @@ import {
   YAMLException,
 } from 'js-yaml'
 import type { Container } from '../../document/tree.js'
-import { commentAfter, lineStart, nextLine, skipSpace } from '../shared/lines.js'
+import { columnOf, commentAfter, lineStart, nextLine, skipSpace } from '../shared/lines.js'
 import { matchEnd } from '../shared/match.js'
+import type { Outline } from '../shared/original.js'
 import type { Span } from '../shared/splice.js'
-import type { Lines } from '../shared/text-format.js'
 import type { Key } from '../shared/values.js'
 import { readingSchema, typeToOthers } from './schema.js'
 
@@ -53,7 +53,7 @@ export interface Entry extends Span {
   value: Node
 }
 
-export interface YamlText extends Lines<Node> {
+export interface YamlText extends Outline<Node> {
   documents: Entry[]
 }
 
@@ -65,7 +65,6 @@ const LONG_HEADER = /[|>][\d+-]*/y
 const NO_ENTRIES: Entry[] = []
 const COMPLEX_KEY = 'a list or a mapping cannot be a key (a value that starts with {{ needs quotes)'
 
-export const columnOf = (text: string, offset: number): number => offset - lineStart(text, offset)
 export const isMerge = ({ key, name }: Entry): boolean => key === undefined && name !== undefined
 export const resolved = (node: Node): Node => node.target ?? node
 

@@ -2,10 +2,11 @@
 import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type ScalarStyleRule } from 'js-yaml'
 import { type Container, isContainer, Numeral } from '../../document/tree.js'
 import type { Slot } from '../shared/lineage.js'
+import { columnOf } from '../shared/lines.js'
 import { spellNumber } from '../shared/numbers.js'
 import type { Source } from '../shared/text-format.js'
 import { type Key, keysOf, sizeOf } from '../shared/values.js'
-import { columnOf, type Node, type YamlText } from './outline.js'
+import type { Node, YamlText } from './outline.js'
 import { isSameOldType, typeToOthers } from './schema.js'
 
 export type From = Slot<YamlText> | undefined
