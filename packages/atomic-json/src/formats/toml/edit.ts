@@ -3,9 +3,10 @@
 // Headers and keys are spelled from the place that a value is bound for, so the same walk also renames a table
 // where it stands, and gives its text for another place.
 
-import { type Container, isObject } from '../../document/tree.js'
+import { type Container, isObject, own } from '../../document/tree.js'
 import { editBlocks, removeBlock } from '../shared/blocks.js'
 import { editBrackets, hashManner } from '../shared/brackets.js'
+import type { Slot } from '../shared/lineage.js'
 import { lineStart, nextLine } from '../shared/lines.js'
 import { keepsOrder, type Plan, planItems, renamesIn, splicesIn } from '../shared/plan.js'
 import { insertion, type Splice, spliceLines } from '../shared/splice.js'
@@ -20,7 +21,7 @@ import {
   type TomlText,
   valueSpan,
 } from './outline.js'
-import { type From, hasHeaders, Writer } from './write.js'
+import { hasHeaders, Writer } from './write.js'
 
 export function editDocument(source: Source<TomlText>, next: unknown): Splice[] {
   if (!isObject(next)) throw valueError(source.path, [], 'no object', 'A TOML document must be one.')
@@ -38,38 +39,34 @@ class Editor {
   readonly #write: Writer
 
   constructor(private readonly source: Source<TomlText>) {
-    const carry = (from: From, textOf: (editor: Editor) => string | undefined): string | undefined =>
-      from && textOf(new Editor({ ...source, text: from.outline.text }))?.replace(/\r?\n/g, source.eol)
-    this.#write = new Writer(source, {
-      inline: (from, value, place) => carry(from, (editor) => editor.#inlineText(from, value, place)),
-      sections: (from, value, place) => carry(from, (editor) => editor.#sectionsText(from, value, place)),
-    })
+    this.#write = new Writer(source, (from, value, place) => this.#carry(from, value, place))
   }
 
-  #inlineText(from: From, value: unknown, place: Place): string | undefined {
-    if (from?.node.kind !== 'inline') return undefined
-    return spliceLines(
-      this.source.text,
-      this.#value(from.node, from.value, value, place),
-      valueSpan(from.node),
-    )
+  /** `from` may be in another file, so it is edited by an editor of that text. */
+  #carry(from: Slot<TomlText>, value: unknown, place: Place): string | undefined {
+    const { outline, node, value: old } = from
+    const editor = new Editor({ ...this.source, text: outline.text })
+    const carried =
+      node.kind === 'inline'
+        ? spliceLines(outline.text, editor.#value(node, old, value, place), valueSpan(node))
+        : editor.#sectionsText(node as Table, old, value, place)
+    return carried?.replace(/\r?\n/g, this.source.eol)
   }
 
-  #sectionsText(from: From, value: unknown, place: Place): string | undefined {
-    if (from?.node.kind !== 'table') return undefined
-    const { sections, section, last } = from.node
+  #sectionsText(table: Table, old: unknown, value: unknown, place: Place): string | undefined {
+    const { sections, section, last } = table
     const [first] = sections
     // An item starts with its own header, and dotted keys have none to take along.
     const suits = typeof place.at(-1) === 'number' ? section === first : section ? section.header : !last
-    const splices = first && suits && this.#member(from.node, from.value, value, place, true)
+    const splices = first && suits && this.#member(table, old, value, place, true)
     if (!splices) return undefined
     const { text, eol } = this.source
     splices.push({ start: first.above, end: first.start, text: '' })
-    const others = new Set(strays(from.node))
-    for (const [index, own] of sections.entries())
-      if (others.has(own))
-        splices.push({ start: (sections[index - 1] as Section).end, end: own.above, text: eol })
-    return spliceLines(text, splices, { start: first.above, end: endOf(from.node) })
+    const others = new Set(strays(table))
+    for (const [index, part] of sections.entries())
+      if (others.has(part))
+        splices.push({ start: (sections[index - 1] as Section).end, end: part.above, text: eol })
+    return spliceLines(text, splices, { start: first.above, end: endOf(table) })
   }
 
   /** `hasMoved` says that `place` is not where the text has it. */
@@ -106,7 +103,7 @@ class Editor {
       const named = place.slice(-keys.length)
       const splices = this.#value(member, old, next, place)
       if (named.every((key, index) => key === keys[index])) return splices
-      return [{ start, end: keyEnd, text: this.#write.keys(named, place) }, ...splices]
+      return [{ start, end: keyEnd, text: this.#write.keys(place, keys.length) }, ...splices]
     }
     const from = isSame ? undefined : this.source.lineage.replacing(old, next, place.at(-1) as Key)
     if (member.kind === 'tables') {
@@ -121,7 +118,7 @@ class Editor {
     const { start, end, keyEnd, valueStart } = member.last.assignment
     return [
       ...this.#remove(member).filter((line) => line.end < end),
-      { start, end: keyEnd, text: this.#write.keys(place.slice(-member.last.depth), place) },
+      { start, end: keyEnd, text: this.#write.keys(place, member.last.depth) },
       { start: valueStart, end, text: this.#write.inline(next, place, from) },
     ]
   }
@@ -136,10 +133,8 @@ class Editor {
     const { section, members } = member
     const inside = [...members.values()].flatMap((inner) => this.#remove(inner))
     if (!section) return inside
-    return [
-      removeBlock(text, section),
-      ...inside.filter(({ start }) => start < section.start || start >= section.end),
-    ]
+    const elsewhere = inside.filter(({ start }) => start < section.start || start >= section.end)
+    return [removeBlock(text, section), ...elsewhere]
   }
 
   /** New keys go after the table's last, and new tables after its last section. */
@@ -196,10 +191,8 @@ class Editor {
     const { text, eol, lineage } = this.source
     if (sameValue(old, next)) return []
     const span = valueSpan(node)
-    const [written, from] = [
-      text.slice(span.start, span.end),
-      lineage.replacing(old, next, place.at(-1) as Key),
-    ]
+    const written = text.slice(span.start, span.end)
+    const from = lineage.replacing(old, next, place.at(-1) as Key)
     if (from || !areAlike(old, next) || written === '{}')
       return [{ ...span, text: this.#write.inline(next, place, from, written) }]
     const members = membersOf(text, node)
@@ -214,9 +207,9 @@ class Editor {
     const neighbour = items[0] ? text.charAt(items[0].start) : ''
     const edit = (from: number, to: number): Splice[] =>
       this.#value(items[from] as Inline, old[from], next[to], [...place, to])
-    return planItems(old, next, lineage, edit, (to) =>
-      this.#write.member([], next[to], [...place, to], undefined, neighbour),
-    )
+    const create = (to: number): string =>
+      this.#write.member(next[to], [...place, to], 0, undefined, neighbour)
+    return planItems(old, next, lineage, edit, create)
   }
 
   #planTable(assignments: Inline[], old: Container, next: Container, place: Place): Plan {
@@ -238,7 +231,7 @@ class Editor {
         const keys = [...prefix, key]
         const form = kept.get(JSON.stringify(keys))
         if (form === 'dotted') addMissing(value as Container, keys)
-        if (!form) plan.push(this.#write.member(keys, value, [...place, ...keys]))
+        if (!form) plan.push(this.#write.member(value, [...place, ...keys], keys.length))
       }
     }
     addMissing(next, [])
@@ -247,8 +240,5 @@ class Editor {
 }
 
 function valueAt(mapping: Container, keys: string[]): unknown {
-  return keys.reduce<unknown>(
-    (value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined),
-    mapping,
-  )
+  return keys.reduce<unknown>((value, key) => (isObject(value) ? own(value, key) : undefined), mapping)
 }

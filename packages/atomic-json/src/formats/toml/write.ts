@@ -9,12 +9,6 @@ import type { TomlText } from './outline.js'
 
 export type From = Slot<TomlText> | undefined
 
-/** Gives the text that a value had where it came from, changed to suit it, if that has the form asked for. */
-export interface Carrier {
-  inline(from: From, value: unknown, place: Place): string | undefined
-  sections(from: From, value: unknown, place: Place): string | undefined
-}
-
 const FITS_LITERAL = /^[^'\p{Cc}\p{Cs}]*$/u
 const FITS_LONG_LITERAL = /^(?!.*''')[\t\n\P{Cc}]*$/su
 
@@ -25,76 +19,64 @@ export function hasHeaders(value: unknown, from?: From): value is Container | Co
 }
 
 export class Writer {
+  /** `carry` gives the text that a value had where it came from, changed to suit it, if that can serve. */
   constructor(
     private readonly source: Source<TomlText>,
-    private readonly carry: Carrier,
+    private readonly carry: (from: Slot<TomlText>, value: unknown, place: Place) => string | undefined,
   ) {}
 
-  keys(keys: Place, place: Place): string {
-    return keys.map((key) => (/^[\w-]+$/.test(`${key}`) ? key : this.#basicString(`${key}`, place))).join('.')
+  /** The dotted key for the last `depth` steps of `place`. An index into an array is no part of it. */
+  keys(place: Place, depth: number): string {
+    const keys = place.slice(-depth).filter((key) => typeof key === 'string')
+    return keys.map((key) => (/^[\w-]+$/.test(key) ? key : this.#basicString(key, place))).join('.')
   }
 
-  /** A new member between brackets, after its `keys` if it has any. `holder` is the source of what is around it. */
-  member(keys: Place, value: unknown, place: Place, holder?: From, like = ''): string {
-    const text = this.inline(
-      value,
-      place,
-      this.source.lineage.sourceOf(value, place.at(-1) as Key, holder),
-      like,
-    )
-    return keys.length > 0 ? `${this.keys(keys, place)} = ${text}` : text
+  /** A new member between brackets, after its `depth` keys if it is no item. `holder` is the source of what is around it. */
+  member(value: unknown, place: Place, depth: number, holder?: From, like = ''): string {
+    const key = place.at(-1) as Key
+    const text = this.inline(value, place, this.source.lineage.sourceOf(value, key, holder), like)
+    return typeof key === 'string' ? `${this.keys(place, depth)} = ${text}` : text
   }
 
   /** A value as it was written at `from`, or else on one line, or in the manner of the text that it replaces. */
   inline(value: unknown, place: Place, from: From, replaced = ''): string {
-    const carried = this.carry.inline(from, value, place)
+    const carried = from?.node.kind === 'inline' ? this.carry(from, value, place) : undefined
     if (carried !== undefined) return carried
     if (typeof value === 'string') return this.#string(value, place, replaced)
     if (typeof value === 'boolean') return String(value)
     if (isDate(value)) return inKindOf(replaced, value.toISOString()).replace('.000', '')
     if (!isContainer(value)) return this.#number(value, place, replaced)
-    const members = keysOf(value).map((key) =>
-      this.member(typeof key === 'string' ? [key] : [], value[key], [...place, key], from),
-    )
-    return Array.isArray(value)
-      ? `[${members.join(', ')}]`
-      : members.length > 0
-        ? `{ ${members.join(', ')} }`
-        : '{}'
+    const members = keysOf(value).map((key) => this.member(value[key], [...place, key], 1, from))
+    if (Array.isArray(value)) return `[${members.join(', ')}]`
+    return members.length > 0 ? `{ ${members.join(', ')} }` : '{}'
   }
 
   /** An assignment to the last `depth` keys of `place`. The comment beside a value that has moved goes along. */
   line(value: unknown, place: Place, from: From, depth = 1, equals = ' = '): string {
     const comment =
       from?.node.kind === 'inline' && from.isGone ? commentAfter(from.outline.text, from.node.end) : ''
-    const name = this.keys(place.slice(-depth), place)
-    return name + equals + this.inline(value, place, from) + comment + this.source.eol
+    return this.keys(place, depth) + equals + this.inline(value, place, from) + comment + this.source.eol
   }
 
   header(place: Place): string {
-    const name = this.keys(
-      place.filter((key) => typeof key === 'string'),
-      place,
-    )
+    const name = this.keys(place, place.length)
     return typeof place.at(-1) === 'number' ? `[[${name}]]` : `[${name}]`
   }
 
   /** A table or an array of tables, with a blank line between one section and the next. */
   sections(value: Container | Container[], place: Place, from: From): string {
     const { eol } = this.source
-    const carried = this.carry.sections(from, value, place)
+    const carried = from?.node.kind === 'table' ? this.carry(from, value, place) : undefined
     if (carried !== undefined) return carried
     const lines: string[] = []
     const below: string[] = []
     for (const key of keysOf(value as Container)) {
       const [member, here] = [(value as Container)[key], [...place, key]]
       const source = this.source.lineage.sourceOf(member, key, from)
+      const isGone = source?.isGone || source?.parent === from
       if (Array.isArray(value) || hasHeaders(member, source))
         below.push(this.sections(member as Container, here, source))
-      else
-        lines.push(
-          this.line(member, here, source && { ...source, isGone: source.isGone || source.parent === from }),
-        )
+      else lines.push(this.line(member, here, source && { ...source, isGone }))
     }
     const isImplied = lines.length === 0 && below.length > 0 && typeof place.at(-1) === 'string'
     return (isImplied ? below : [this.header(place) + eol + lines.join(''), ...below]).join(eol)

@@ -31,9 +31,8 @@ export function inherited(node: Node, valueFor: (source: Node) => unknown): Cont
 /** The new value of a mapping that is written right after a `<<` of `node`. Its keys are edited where they are. */
 export function mergedValue(node: Node, source: Node, next: Container): Container {
   const isItsOwn = (key: string): boolean => memberOf(node, key) === memberOf(source, key)
-  const members = Object.entries(source.mapping ?? {}).filter(
-    ([key]) => !isItsOwn(key) || Object.hasOwn(next, key),
-  )
+  const stays = (key: string): boolean => !isItsOwn(key) || Object.hasOwn(next, key)
+  const members = Object.entries(source.mapping ?? {}).filter(([key]) => stays(key))
   return Object.fromEntries(members.map(([key, value]) => [key, isItsOwn(key) ? next[key] : value]))
 }
 

@@ -139,11 +139,9 @@ export class Editor {
       if (isMerge(entry)) {
         // It cannot stay if it would bring in a key that is not wanted.
         const written = value.mapping && mergedValue(node, value, next)
-        const given = inherited(
-          node,
-          (source) =>
-            (source === value && written) || source.mapping || this.#anchors.values.get(source.target),
-        )
+        const valueFor = (source: Node): unknown =>
+          (source === value && written) || source.mapping || this.#anchors.values.get(source.target)
+        const given = inherited(node, valueFor)
         if (!given || Object.keys(given).some((name) => !Object.hasOwn(next, name))) continue
         merged = given
         plan.push({ from, splices: written ? this.#entry(entry, value.mapping, written, '<<', isBlock) : [] })

@@ -1,7 +1,7 @@
 // Prettier, and many people, put a closing bracket in the column of its key. The specification wants it further
 // in and js-yaml insists, though the programs that read such files do not. So the parser is shown a text with
 // those brackets indented, and the offsets that it gives are moved back.
-import { EVENT_ID, type Event, parseEvents, YAMLException } from 'js-yaml'
+import { EVENT_ID, type Event, parseEvents, type ScalarEvent, YAMLException } from 'js-yaml'
 import { MAX_DEPTH } from '../../errors.js'
 
 const BEFORE_A_CLOSER = /^ *(?=[\]}])/gm
@@ -17,17 +17,12 @@ export function eventsOf(text: string): Event[] {
   }
   const closers = Array.from(text.matchAll(BEFORE_A_CLOSER), (match) => match.index + match[0].length)
   // Indented, a stray bracket can become a part of the string above it, and would no longer be an error.
-  const inStrings = new Set<number | undefined>()
-  for (const event of parseIndenting(text, closers)) {
-    if (event.type !== EVENT_ID.SCALAR) continue
-    const end = countBelow(closers, event.valueEnd)
-    for (let index = countBelow(closers, event.valueStart); index < end; index++)
-      inStrings.add(closers[index])
-  }
-  return parseIndenting(
-    text,
-    closers.filter((closer) => !inStrings.has(closer)),
-  )
+  const scalars = parseIndenting(text, closers).filter((event) => event.type === EVENT_ID.SCALAR)
+  const closersIn = ({ valueStart, valueEnd }: ScalarEvent): number[] =>
+    closers.slice(countBelow(closers, valueStart), countBelow(closers, valueEnd))
+  const inStrings = new Set(scalars.flatMap(closersIn))
+  const brackets = closers.filter((closer) => !inStrings.has(closer))
+  return parseIndenting(text, brackets)
 }
 
 /** Parses `text` as if it had a space before each of the ascending `offsets`. */

@@ -21,10 +21,8 @@ export function yaml(options?: { documents?: boolean | undefined }): Format {
   function documentIn(values: unknown[], path: string): unknown {
     if (isStream || values.length <= 1) return isStream ? values : values[0]
     const advice = 'Pass `yaml({ documents: true })` for an array of them, or --document N to the command.'
-    const documents = values.length
-    throw new JsonError('EJSONPARSE', path, `${path} holds ${documents} YAML documents. ${advice}`, {
-      documents,
-    })
+    const message = `${path} holds ${values.length} YAML documents. ${advice}`
+    throw new JsonError('EJSONPARSE', path, message, { documents: values.length })
   }
 
   function outline(saved: string, { path }: { path: string }): YamlText {
@@ -71,7 +69,7 @@ function unend(edited: string, { text, path, eol, saved }: Source<YamlText>): st
   if (!/[|>]/.test(edited)) return cut
   const restored = text === endLine(saved) ? cut : cut.replace(/^(.*[|>]\d?)-/s, '$1')
   const wanted = parse(edited, path).values
-  return (
-    [restored, cut].find((choice) => sameValue(wanted, parse(endBlock(choice, path), path).values)) ?? edited
-  )
+  const readsRight = (choice: string): boolean =>
+    sameValue(wanted, parse(endBlock(choice, path), path).values)
+  return [restored, cut].find(readsRight) ?? edited
 }

@@ -101,76 +101,40 @@ export function oddText(text: string, holder: Node, value: unknown): string | un
 
 /** The documents of a text, from its `events` and the `mappings` that were made of those. Both are used up. */
 export function documentsOf(text: string, events: Event[], mappings: Container[]): Entry[] {
-  return new Walk(text, events.reverse(), mappings.reverse()).documents()
-}
-
-class Walk {
-  readonly #schema = readingSchema()
-  readonly #anchors = new Map<string, Node>()
+  const schema = readingSchema()
+  const anchors = new Map<string, Node>()
   /** How each anchored scalar reads as a key. */
-  readonly #keys = new Map<Node, string>()
+  const keys = new Map<Node, string>()
   /** The end of the last thing that was passed. */
-  #at = 0
+  let at = 0
 
-  /** The next event is last, so that each can be dropped once it is used. */
-  constructor(
-    private readonly text: string,
-    private readonly events: Event[],
-    private readonly mappings: Container[],
-  ) {}
-
-  documents(): Entry[] {
-    const { text } = this
-    const documents: Entry[] = []
-    while (this.events.pop()) {
-      while (this.#pass(DOCUMENT_END));
-      const start = lineStart(text, skipSpace(text, this.#at))
-      while (this.#pass(DIRECTIVE));
-      const indicator = this.#pass(DOCUMENT_START)
-      if (!indicator) this.#at = skipSpace(text, this.#at)
-      const value = this.#node(0)
-      this.events.pop()
-      const previous = documents.at(-1)
-      if (previous) previous.end = start
-      documents.push({ start, end: text.length, indicator, value })
-    }
-    return documents
-  }
-
-  #node(column: number): Node {
-    const { text } = this
-    const event = this.events.pop() as ScalarEvent | MappingEvent
+  function nextNode(column: number): Node {
+    const event = events.pop() as ScalarEvent | MappingEvent
     const anchor = event.anchorEnd < 0 ? undefined : { start: event.anchorStart - 1, end: event.anchorEnd }
     const name = anchor ? text.slice(event.anchorStart, anchor.end) : ''
     if ((event as Event).type === EVENT_ID.ALIAS && anchor)
-      return {
-        ...this.#leaf('alias', anchor.start, anchor.end, column),
-        target: this.#anchors.get(name),
-        isLinked: true,
-      }
-    this.#at = Math.max(this.#at, event.anchorEnd, event.tagEnd)
-    const node =
-      event.type === EVENT_ID.SCALAR ? this.#scalar(event, column) : this.#collection(event, column)
+      return { ...leaf('alias', anchor.start, anchor.end, column), target: anchors.get(name), isLinked: true }
+    at = Math.max(at, event.anchorEnd, event.tagEnd)
+    const node = event.type === EVENT_ID.SCALAR ? scalar(event, column) : collection(event, column)
     if (event.tagEnd >= 0) node.tag = { start: event.tagStart, end: event.tagEnd }
     for (const { value } of node.tag ? node.entries : []) value.isInTag = true
     if (!anchor) return node
-    if (event.type === EVENT_ID.SCALAR) this.#keys.set(node, this.#keyOf(event))
-    this.#anchors.set(name, node)
+    if (event.type === EVENT_ID.SCALAR) keys.set(node, keyOf(event))
+    anchors.set(name, node)
     return Object.assign(node, { anchor, isLinked: true })
   }
 
-  #leaf(kind: Node['kind'], start: number, end: number, column: number, head = end): Node {
-    this.#at = end
+  function leaf(kind: Node['kind'], start: number, end: number, column: number, head = end): Node {
+    at = end
     return { kind, start, end, head, column, entries: NO_ENTRIES }
   }
 
-  #scalar({ style, valueStart, valueEnd, chomping, indent }: ScalarEvent, column: number): Node {
-    const { text } = this
-    if (valueStart < 0) return this.#leaf('scalar', this.#at, this.#at, column)
-    if (style === SCALAR_STYLE.PLAIN) return this.#leaf('scalar', valueStart, valueEnd, column)
+  function scalar({ style, valueStart, valueEnd, chomping, indent }: ScalarEvent, column: number): Node {
+    if (valueStart < 0) return leaf('scalar', at, at, column)
+    if (style === SCALAR_STYLE.PLAIN) return leaf('scalar', valueStart, valueEnd, column)
     if (style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED)
-      return this.#leaf('scalar', valueStart - 1, valueEnd + 1, column)
-    const start = skipSpace(text, this.#at)
+      return leaf('scalar', valueStart - 1, valueEnd + 1, column)
+    const start = skipSpace(text, at)
     const head = matchEnd(LONG_HEADER, text, start)
     // Empty lines at its end belong to it only after `|+`.
     let end = head
@@ -178,65 +142,74 @@ class Walk {
       const { length } = text.slice(line, nextLine(text, line)).replace(/\r?\n?$/, '')
       if (chomping === CHOMPING_MODE.KEEP || (indent >= 0 && length > indent)) end = line + length
     }
-    return this.#leaf('long', start, end, column, head)
+    return leaf('long', start, end, column, head)
   }
 
-  #collection({ type, style, start }: MappingEvent | SequenceEvent, column: number): Node {
-    const { text } = this
+  function collection({ type, style, start }: MappingEvent | SequenceEvent, column: number): Node {
     const isMapping = type === EVENT_ID.MAPPING
-    const mapping = isMapping ? this.mappings.pop() : undefined
+    const mapping = isMapping ? mappings.pop() : undefined
     const kind =
       style === COLLECTION_STYLE.BLOCK ? 'block' : isMapping && text[start] !== '{' ? 'pair' : 'flow'
-    const head = this.#at
-    const first = kind === 'flow' ? start : skipSpace(text, head)
+    const before = at
+    const first = kind === 'flow' ? start : skipSpace(text, before)
     const inner = kind === 'block' ? columnOf(text, first) : column
     const entries: Entry[] = []
-    if (kind === 'flow') this.#at = start + 1
-    while (this.events.at(-1)?.type !== EVENT_ID.POP) {
-      const entryStart = skipSpace(text, this.#at)
-      const [name, key] = isMapping ? this.#key(entryStart, inner) : []
-      const indicator = isMapping ? this.#pass(/:/y) : kind === 'block' ? this.#pass(/-/y) : undefined
-      const value = this.#node(inner)
+    if (kind === 'flow') at = start + 1
+    while (events.at(-1)?.type !== EVENT_ID.POP) {
+      const entryStart = skipSpace(text, at)
+      const [name, key] = isMapping ? nextKey(entryStart, inner) : []
+      const indicator = isMapping ? pass(/:/y) : kind === 'block' ? pass(/-/y) : undefined
+      const value = nextNode(inner)
       entries.push({ start: entryStart, end: value.end, key, name, indicator, value })
-      if (kind === 'flow') this.#pass(/,/y)
+      if (kind === 'flow') pass(/,/y)
     }
-    this.events.pop()
-    if (kind === 'flow') this.#at = skipSpace(text, this.#at) + 1
+    events.pop()
+    if (kind === 'flow') at = skipSpace(text, at) + 1
     const isLinked = entries.some(({ name, value }) => name?.isLinked || value.isLinked)
-    return {
-      kind,
-      start: first,
-      end: this.#at,
-      head: kind === 'block' ? head : this.#at,
-      column,
-      entries,
-      isLinked,
-      mapping,
-    }
+    const head = kind === 'block' ? before : at
+    return { kind, start: first, end: at, head, column, entries, isLinked, mapping }
   }
 
-  #key(start: number, column: number): [name: Node, key: string | undefined] {
-    const event = this.events.at(-1) as Event
-    this.#at = matchEnd(EXPLICIT_KEY, this.text, start)
-    const name = this.#node(column)
-    const key = event.type === EVENT_ID.SCALAR ? this.#keyOf(event) : this.#keys.get(resolved(name))
-    if (key === undefined) YAMLException.throwAt(this.text, start, COMPLEX_KEY)
+  function nextKey(start: number, column: number): [name: Node, key: string | undefined] {
+    const event = events.at(-1) as Event
+    at = matchEnd(EXPLICIT_KEY, text, start)
+    const name = nextNode(column)
+    const key = event.type === EVENT_ID.SCALAR ? keyOf(event) : keys.get(resolved(name))
+    if (key === undefined) YAMLException.throwAt(text, start, COMPLEX_KEY)
     return [name, key === '<<' && name.end - name.start === key.length ? undefined : key]
   }
 
-  #keyOf(event: ScalarEvent): string {
-    const spelling = getScalarValue(this.text, event)
-    const tag = this.text.slice(event.tagStart, event.tagEnd)
+  function keyOf(event: ScalarEvent): string {
+    const spelling = getScalarValue(text, event)
+    const tag = text.slice(event.tagStart, event.tagEnd)
     const isTyped = tag ? /^!!(null|bool|int|float)$/.test(tag) : event.style === SCALAR_STYLE.PLAIN
-    return isTyped ? String(this.#schema.resolveImplicitScalarTag(spelling).value) : spelling
+    return isTyped ? String(schema.resolveImplicitScalarTag(spelling).value) : spelling
   }
 
   /** Moves past `mark` if it comes next, and gives the offset after it. */
-  #pass(mark: RegExp): number | undefined {
-    const at = skipSpace(this.text, this.#at)
-    const end = matchEnd(mark, this.text, at)
-    if (end === at) return undefined
-    this.#at = end
+  function pass(mark: RegExp): number | undefined {
+    const start = skipSpace(text, at)
+    const end = matchEnd(mark, text, start)
+    if (end === start) return undefined
+    at = end
     return end
   }
+
+  // The next of each is last, so that it can be dropped once it is used.
+  events.reverse()
+  mappings.reverse()
+  const documents: Entry[] = []
+  while (events.pop()) {
+    while (pass(DOCUMENT_END));
+    const start = lineStart(text, skipSpace(text, at))
+    while (pass(DIRECTIVE));
+    const indicator = pass(DOCUMENT_START)
+    if (!indicator) at = skipSpace(text, at)
+    const value = nextNode(0)
+    events.pop()
+    const previous = documents.at(-1)
+    if (previous) previous.end = start
+    documents.push({ start, end: text.length, indicator, value })
+  }
+  return documents
 }

@@ -8,7 +8,7 @@ import { eventsOf } from './events.js'
 import { documentsOf } from './outline.js'
 import { readingSchema } from './schema.js'
 
-export interface Parsed {
+interface Parsed {
   /** Empty documents at the end are left out. An alias shares its anchor's object. */
   values: unknown[]
   events: Event[]
