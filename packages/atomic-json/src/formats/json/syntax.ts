@@ -6,7 +6,7 @@ import { depthError, MAX_DEPTH, parseError } from '../../errors.js'
 import { keysOf } from '../shared/values.js'
 import { bareEnd, closes, opens, spaceEnd, stringStop, tokenEnd, triviaEnd } from './tokens.js'
 
-/** A document or a part of one, and where it is in its text. `value` is never handed to a callback that edits. */
+/** A document or a part of one, and its place in a text. `value` is never handed to a callback that edits. */
 export interface Syntax {
   text: string
   /** `undefined` when the text holds only comments and white space. */

@@ -17,7 +17,7 @@ function longIntegersIn(value: unknown, found: LongIntegers = new Map()): LongIn
   return found
 }
 
-/** `next`, which replaces the first of the `docs`, with each number that was rounded in one of them exact again. */
+/** `next`, which replaces the first of the old `docs`, with the integers of them all made exact again. */
 export function restoreIntegers(docs: unknown[], next: unknown, comparer: Comparer, path: string): unknown {
   const integers = longIntegersIn(docs)
   const twinsIn = (value: unknown): number => {

@@ -31,11 +31,11 @@ export class Writer {
     return keys.map((key) => (/^[\w-]+$/.test(key) ? key : this.#basicString(key, place))).join('.')
   }
 
-  /** A new member between brackets, after its `depth` keys if it is no item. `holder` is the source of what is around it. */
+  /** A new member between brackets, after its `depth` keys. `holder` is the source of what is around it. */
   member(value: unknown, place: Place, depth: number, holder?: From, like = ''): string {
-    const key = place.at(-1) as Key
-    const text = this.inline(value, place, this.source.lineage.sourceOf(value, key, holder), like)
-    return typeof key === 'string' ? `${this.keys(place, depth)} = ${text}` : text
+    const from = this.source.lineage.sourceOf(value, place.at(-1) as Key, holder)
+    const text = this.inline(value, place, from, like)
+    return depth > 0 ? `${this.keys(place, depth)} = ${text}` : text
   }
 
   /** A value as it was written at `from`, or else on one line, or in the manner of the text that it replaces. */
@@ -46,7 +46,8 @@ export class Writer {
     if (typeof value === 'boolean') return String(value)
     if (isDate(value)) return inKindOf(replaced, value.toISOString()).replace('.000', '')
     if (!isContainer(value)) return this.#number(value, place, replaced)
-    const members = keysOf(value).map((key) => this.member(value[key], [...place, key], 1, from))
+    const depth = Array.isArray(value) ? 0 : 1
+    const members = keysOf(value).map((key) => this.member(value[key], [...place, key], depth, from))
     if (Array.isArray(value)) return `[${members.join(', ')}]`
     return members.length > 0 ? `{ ${members.join(', ')} }` : '{}'
   }
