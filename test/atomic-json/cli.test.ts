@@ -187,6 +187,19 @@ test('unset waits for a file that an editor has moved aside', async () => {
   expect([outcome, readFileSync(path, 'utf8')]).toEqual([done(), '{"theirs":1}'])
 })
 
+test.each([
+  ['moved aside', (path) => renameSync(path, `${path}~`)],
+  ['emptied', (path) => writeFileSync(path, '')],
+  ['half written', (path) => writeFileSync(path, '{"a":')],
+])('get waits for a file that an editor has %s', async (_, begin) => {
+  const path = fileWith('{"a":1}')
+  vi.spyOn(process, 'uptime').mockReturnValue(process.uptime())
+  begin(path)
+  const saved = setTimeout(50).then(() => writeFileSync(path, '{"a":2}'))
+  const [outcome] = await Promise.all([cli(['get', path, 'a']), saved])
+  expect(outcome).toMatchObject({ status: 0, stdout: '2\n' })
+})
+
 test('unset on a missing file creates nothing, not even its directory', async () => {
   const dir = scratch()
   expect(await cli(['unset', join(dir, 'a', 'b.json'), 'key'])).toEqual(done())

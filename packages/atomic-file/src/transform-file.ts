@@ -2,6 +2,7 @@ import {
   type Awaitable,
   absolute,
   aFunction,
+  awaited,
   badReturn,
   check,
   checkOptions,
@@ -120,7 +121,7 @@ function* editing(
   // Bytes are copied, so that a callback can edit them and still be compared with the original.
   const current =
     before && (encoding ? decodeExactly(before, encoding, path) : Buffer.from(new Uint8Array(before).buffer))
-  const next = yield* call.await(transform(current as never, context), 'The callback', path)
+  const next = yield* awaited(transform(current as never, context), call.sync, 'The callback', path)
   if (next === REMOVAL || (next === undefined && isRemoving)) {
     return { changes: [before ? REMOVE : KEEP], result: { changed: before !== undefined } }
   }

@@ -1,6 +1,6 @@
 // What a change does to its files' bytes. When and how those are committed is up to @x/atomic-file.
 import { type Edit, type EditContext, KEEP, REMOVE } from '@x/atomic-file/internal'
-import { badArgument, isPromise } from '@x/core'
+import { awaited, badArgument, isPromise } from '@x/core'
 import { withDefaults } from './document/defaults.js'
 import type { Editing } from './formats/format.js'
 import { before, type Next, type Opened, open, render, validate } from './opened.js'
@@ -46,7 +46,7 @@ export function* editing(
     },
   })
   let result = callback(form === 'list' ? docs : first.doc, context)
-  if (isPromise(result)) result = yield* call.await(result, 'The callback', settings.path)
+  if (isPromise(result)) result = yield* awaited(result, call.sync, 'The callback', settings.path)
   // It has no `redo`: whatever another program has saved meanwhile would be lost.
   if (isRemoved) return { changes: [REMOVE], result: form === 'mutate' ? undefined : result }
 

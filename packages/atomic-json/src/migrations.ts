@@ -1,6 +1,5 @@
 // A document's version is the number of migrations that have been applied to it.
-import type { Steps } from '@x/core'
-import { awaited } from './awaited.js'
+import { awaited, type Steps } from '@x/core'
 import { type Container, contains, isContainer, isObject } from './document/tree.js'
 import { JsonError } from './errors.js'
 import type { Settings } from './options.js'

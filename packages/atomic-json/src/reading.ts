@@ -9,7 +9,7 @@ import { editing } from './editing.js'
 import { isBehind, migrate } from './migrations.js'
 import { initialOf } from './opened.js'
 import type { Settings } from './options.js'
-import { comesBack, SAVE_MS } from './saving.js'
+import { comesBack, GRACE_MS, SAVE_MS } from './saving.js'
 import { parseWith } from './schema.js'
 
 /** What one look at a file gave. `bytes` and `doc` are both `undefined` for a missing one. */
@@ -19,8 +19,6 @@ export interface Reading {
   error?: Error
 }
 
-/** A program that deletes a file and writes it anew, as git does, leaves no sign but its directory's time. */
-const GRACE_MS = 100
 /** The last file that stayed missing. Its neighbours get no grace for a while, or filling a cache would crawl. */
 let miss = { path: '', until: 0 }
 

@@ -3,6 +3,8 @@ import { clock, type Io, locate, paths, quietly, type Steps, sleep, wallClock } 
 
 /** How long another program is given to finish a save. */
 export const SAVE_MS = 1000
+/** A program that deletes a file and writes it anew, as git does, leaves no sign but its directory's time. */
+export const GRACE_MS = 100
 
 /** How much is left of the `ms` that follow an entry's last write, or with `'ctimeMs'` its last rename too. */
 export function* timeLeft(io: Io, path: string, ms: number, time: 'mtimeMs' | 'ctimeMs'): Steps<number> {

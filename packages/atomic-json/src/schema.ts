@@ -1,5 +1,4 @@
-import { type Awaitable, isPromise, type Steps } from '@x/core'
-import { awaited } from './awaited.js'
+import { type Awaitable, awaited, isPromise, type Steps } from '@x/core'
 import { JsonError, placeOf, type SchemaIssue } from './errors.js'
 import { keysOf, reasonOf } from './schema-issues.js'
 

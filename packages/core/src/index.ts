@@ -67,9 +67,9 @@ export { euid, isGranted, probe, variable } from './probe.js'
 export { shared } from './registry.js'
 export {
   type Awaitable,
+  awaited,
   drive,
   isPromise,
-  promiseRefused,
   quietly,
   runAsync,
   runSync,

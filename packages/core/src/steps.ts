@@ -59,10 +59,16 @@ export function runSync<T>(steps: Steps<T>): T {
 }
 
 /** The error for a promise that a sync caller cannot wait for. The promise can no longer crash the process. */
-export function promiseRefused(promise: PromiseLike<unknown>, source: string, path?: string): TypeError {
+function promiseRefused(promise: PromiseLike<unknown>, source: string, path?: string): TypeError {
   promise.then(undefined, () => {})
   const message = `${source} returned a promise, which a ...Sync function cannot wait for. Use the async form.`
   return badReturn(message, path)
+}
+
+/** Waits for what a user's code returned, if that is a promise. A sync call refuses one. */
+export function awaited<T>(returned: Awaitable<T>, sync: boolean, source: string, path: string): Steps<T> {
+  if (sync && isPromise(returned)) throw promiseRefused(returned, source, path)
+  return settle(returned)
 }
 
 /** Gives `undefined` in place of an error with one of these codes. */

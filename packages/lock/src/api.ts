@@ -1,11 +1,11 @@
 import {
   type Awaitable,
   aFunction,
+  awaited,
   check,
   drive,
   isPromise,
   type PathLike,
-  promiseRefused,
   quietly,
   runAsync,
   runSync,
@@ -144,8 +144,7 @@ function* holding<T>(
     // Nothing can wait for a sync callback, so only re-entry needs to know what runs inside it.
     result =
       sync && !handle.isReentrant ? callback(handle as never) : waiter.callBack(callback, handle as never)
-    if (sync && isPromise(result)) throw promiseRefused(result, 'The callback', String(target))
-    if (isPromise(result)) result = (yield result) as T
+    if (isPromise(result)) result = yield* awaited(result, sync, 'The callback', String(target))
   } catch (error) {
     waiter.endCallback()
     yield* quietly(handle.end(sync))

@@ -1,4 +1,4 @@
-import { type Awaitable, isPromise, promiseRefused, type Steps, settle } from '@x/core'
+import type { Steps } from '@x/core'
 import type { Contents, KEEP, REMOVE } from '../commit/change.js'
 import { anySignal, type Linked } from '../signals.js'
 
@@ -48,11 +48,5 @@ export class EditContext {
   withSignal<Context>(context: Context): Context & { readonly signal: AbortSignal } {
     Object.defineProperty(context, EDIT, { value: this })
     return Object.defineProperty(context as never, 'signal', SIGNAL)
-  }
-
-  /** Waits for what a user's code returned, if that is a promise. A sync call refuses one. */
-  await<T>(returned: Awaitable<T>, source: string, path: string): Steps<T> {
-    if (this.sync && isPromise(returned)) throw promiseRefused(returned, source, path)
-    return settle(returned)
   }
 }

@@ -1,7 +1,7 @@
 import { editFile, readVersion } from '@x/atomic-file/internal'
-import { fs, runAsync, runSync } from '@x/core'
+import { fs, runAsync, runSync, type Steps } from '@x/core'
 import { mentionBackup, refuseReset, restore } from '../backup.js'
-import { fileOf } from '../commit.js'
+import { fileOf, isBlank } from '../commit.js'
 import { sourceOf } from '../document/source.js'
 import { isContainer } from '../document/tree.js'
 import { type Step, updating } from '../editing.js'
@@ -9,7 +9,7 @@ import { placeOf, unsupportedFormat } from '../errors.js'
 import { DEFAULT_FORMAT } from '../formats/json/json.js'
 import type { Outline } from '../formats/shared/original.js'
 import type { Settings } from '../options.js'
-import { comesBack } from '../saving.js'
+import { comesBack, GRACE_MS } from '../saving.js'
 import type { Flags } from './arguments.js'
 import { badData, badUsage, Failure, Status } from './failure.js'
 import { emptyFor, getAt, type KeyPath, parseKeyPath, setAt, unsetAt } from './key-path.js'
@@ -46,14 +46,17 @@ function refuseToStart(settings: Settings, flags: Flags): void {
   if (unsupported) throw badUsage(`${unsupported} To write ${path} in another, name that with --format.`)
 }
 
-/** `undefined` if the file is missing or holds no document. */
-function readOutline(settings: Settings): Outline | undefined {
+/** `undefined` if the file is missing or holds no document. It waits for another program's save, as `read` does. */
+function* readOutline(settings: Settings): Steps<Outline | undefined> {
   try {
-    const { text } = sourceOf(runSync(readVersion(settings, true)), settings)
+    let bytes: Buffer | undefined
+    do bytes = yield* readVersion(settings, false, isBlank)
+    while (!bytes && (yield* comesBack(settings.path, false, GRACE_MS)))
+    const { text } = sourceOf(bytes, settings)
     const outline = text === '' ? undefined : (settings.format ?? DEFAULT_FORMAT).outline?.(text, settings)
     return outline?.value === undefined ? undefined : outline
   } catch (error) {
-    throw runSync(mentionBackup(error, settings, true))
+    throw yield* mentionBackup(error, settings, false)
   }
 }
 
@@ -69,7 +72,7 @@ export const COMMANDS: Record<string, Command> = {
     async run(settings, [key], { json, document }) {
       const path = key === undefined ? { keys: [], dotted: false } : keyPathOf(key, settings)
       if (document !== undefined) path.keys.unshift(String(Number(document)))
-      const outline = readOutline(settings)
+      const outline = await runAsync(readOutline(settings))
       if (!outline) {
         runSync(refuseReset(settings, true))
         throw new Failure(Status.noFile, `${settings.path} is missing or holds no document.`)

@@ -1,6 +1,6 @@
 // The log is edited as one JSON array on one line, so that each record that stays keeps its text.
 import { type Edit, type EditContext, KEEP } from '@x/atomic-file/internal'
-import type { Awaitable } from '@x/core'
+import { type Awaitable, awaited } from '@x/core'
 import { Draft } from '../document/draft.js'
 import { JsonError } from '../errors.js'
 import { valueEnd } from '../formats/json/syntax.js'
@@ -33,7 +33,7 @@ export function* compacting(
   }
 
   const draft = new Draft({ text: `[${lines.splice(0).join()}]`, encoding: 'utf8' }, settings)
-  const returned = yield* call.await(callback(draft.doc as unknown[]), 'The callback', path)
+  const returned = yield* awaited(callback(draft.doc as unknown[]), call.sync, 'The callback', path)
   if (returned !== undefined && !Array.isArray(returned)) {
     const message = `The callback for ${path} must return the records to keep, or edit their array and return nothing.`
     throw new JsonError('EJSONRETURN', path, message)
