@@ -59,7 +59,7 @@ const leftoversOf = {
   sh: [],
 }
 
-eachShell(({ test, sweep, terminal, shell, sh }) => {
+eachShell(({ test, sweep, terminal, name, shell, sh }) => {
   test('state is saved however the command ends', async () => {
     const { run, out, home } = await terminal()
     for (const [index, [ending, status, output]] of endings.entries()) {
@@ -138,13 +138,15 @@ eachShell(({ test, sweep, terminal, shell, sh }) => {
     expect(await out('echo ${A-unset} $B')).toBe('unset 1\n')
   })
 
-  if (shell !== 'bash') return
-  test('ERR and RETURN traps fire as they do in a bare shell', async () => {
+  if (!name.startsWith('bash')) return
+  test('ERR, RETURN and DEBUG traps fire as they do in a bare shell', async () => {
     const { run } = await terminal()
     for (const command of [
       'trap "echo err" ERR; false; trap - ERR; false; echo end',
       'trap "echo first" ERR; trap \'echo "second $?"\' ERR; false',
       'f() { trap "echo back; trap - RETURN" RETURN; echo in; }; f; g() { echo g; }; g',
+      'trap "echo step" DEBUG; echo one; trap - DEBUG; echo two',
+      'set -e; trap : NO_SUCH_SIGNAL || echo refused',
     ]) {
       expect((await run(command)).stdout, command).toBe((await sh(command)).stdout)
     }

@@ -76,5 +76,5 @@ test('a change to the code comes with a new version, or it would reach no termin
   expect(
     [/__sa_version='(\d+)'/.exec(files[0])[1], digest],
     'raise codeVersion, unless it is unreleased',
-  ).toEqual(['3', '67a2445442cc'])
+  ).toEqual(['3', '5ddcbcd859ac'])
 })

@@ -1,8 +1,7 @@
 import arm from '../terminal/arm.sh'
-import standIn from '../terminal/traps.sh'
 import ownRuntime from './runtime.bash'
-import ownTraps from './traps.bash'
 
+export { default as traps } from '../terminal/traps.sh'
 export { default as apply } from './apply.bash'
 export { default as basics } from './basics.bash'
 export { default as definitions } from './definitions.bash'
@@ -20,4 +19,3 @@ export { default as snapshot } from './snapshot.bash'
 export const name = 'bash'
 export const isRunning = `[ -n "\${BASH_VERSINFO+x}" ]`
 export const runtime = arm + ownRuntime
-export const traps = standIn + ownTraps

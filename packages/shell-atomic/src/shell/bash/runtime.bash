@@ -36,3 +36,8 @@ __SA_load_traps() {
   __SA_include traps
   builtin shopt "$1" expand_aliases
 }
+
+__SA_hook() {
+  exit() { __SA_exit "$@"; }
+  return "$__sa_status"
+}

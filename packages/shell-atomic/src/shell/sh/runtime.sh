@@ -25,17 +25,6 @@ __SA_arm() {
   command alias trap=__SA_trap
 }
 
-__SA_trap() {
-  { __sa_tracing=$-; set +x; } 2>/dev/null
-  command trap "$@" && __sa_result=0 || __sa_result=$?
-  [ "${1-}" != -- ] || shift
-  case $#:${1-} in 0:* | *:-[lpP]*) set -- - ;; 1:* | *:[0-9] | *:[0-9][0-9]) set -- - "$@" ;; esac
-  __sa_action=$1
-  shift
-  for __sa_name; do case $__sa_name in 0 | [Ee][Xx][Ii][Tt] | SIGEXIT) __SA_chain_exit "$__sa_action" ;; esac; done
-  case $__sa_tracing in *x*) set -x ;; esac
-  { return "$__sa_result"; } 2>/dev/null
-}
 __SA_hook() {
   command alias exit=__SA_exit
   return "$__sa_status"

@@ -1,5 +1,37 @@
-# For the shells that have one EXIT trap and no hook. Their stand-in for `trap` puts our ending before the main
-# shell's handler.
+# The stand-in for `trap`, for the shells that have one EXIT trap and no hook.
+#
+# bash runs the ERR, DEBUG and RETURN traps by function depth, so __SA_builtin will not do here, and a handler must not
+# fire for this function. When it returns, bash brings back an ERR handler that was removed, and older versions also one
+# that was replaced.
+__SA_trap() {
+  { __sa_tracing=$-; set +x; } 2>/dev/null
+  case ${BASH_VERSINFO+bash}:$#:${2-}:${1-} in
+    # That handler would fire at once. It is set below, with its guard.
+    bash:2:DEBUG:[!-]*) __sa_result=0 ;;
+    bash:*) builtin trap "$@" && __sa_result=0 || __sa_result=$? ;;
+    *) command trap "$@" && __sa_result=0 || __sa_result=$? ;;
+  esac
+  [ "${1-}" != -- ] || shift
+  case $#:${1-} in 0:* | *:-[lpP]*) set -- - ;; 1:* | *:[0-9] | *:[0-9][0-9]) set -- - "$@" ;; esac
+  __sa_action=$1
+  shift
+  for __sa_name; do
+    case ${BASH_VERSINFO+bash}:$__sa_name in
+      *:0 | *:[Ee][Xx][Ii][Tt] | *:SIGEXIT) __SA_chain_exit "$__sa_action" ;;
+      bash:[Ee][Rr][Rr])
+        [ "$__sa_action" != - ] || { __sa_action=:; builtin trap : ERR; }
+        [ "$BASH_VERSINFO" -gt 4 ] || { __sa_onerror=$__sa_action; builtin trap 'eval "$__sa_onerror"' ERR; } ;;
+      bash:[Rr][Ee][Tt][Uu][Rr][Nn] | bash:[Dd][Ee][Bb][Uu][Gg])
+        [ "${__sa_action:--}" = - ] || builtin trap 'case ${FUNCNAME-} in trap | __SA_*) ;; *) '"$__sa_action
+;; esac" "$__sa_name" ;;
+    esac
+  done
+  case $__sa_tracing in *x*) set -x ;; esac
+  { return "$__sa_result"; } 2>/dev/null
+}
+[ -z "${BASH_VERSINFO-}" ] || builtin declare -ft __SA_trap
+
+# Puts our ending before the main shell's handler.
 __SA_chain_exit() {
   __SA_self
   [ "$__sa_self" = "$__sa_main" ] || return 0
