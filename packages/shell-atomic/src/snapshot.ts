@@ -16,23 +16,19 @@ export interface CaptureOptions extends RestoreOptions {
   exclude?: readonly string[] | undefined
 }
 
-/** The form in which the shell code keeps patterns. */
-export function patterns(exclude: string[]): string {
-  return exclude.map((pattern) => `|${pattern}`).join('')
-}
-
 /**
  * A script that looks at the shell that runs it, and then runs `files`, all in a subshell. They are parsed only once
- * the user's aliases are off, and after `values` and `args` are set.
+ * the user's aliases are off, and after `setup` has set their variables and arguments.
  */
-export function surveying(d: Dialect, values: Record<string, Text>, args: Text[], files: string[]): string {
+export function surveying(d: Dialect, exclude: readonly string[], setup: string[], files: string[]): string {
   const variables = [d.basics, sh.report, sh.tools, d.look, d.exported, sh.variables]
   const definitions = [d.print, sh.functions, d.snapshot, sh.snapshot]
+  const patterns = exclude.map((pattern) => `|${pattern}`).join('')
   return subshell(
     requireShell(d),
     '\\set +aeuvx',
-    assign({ __sa_dialect: d.name, __sa_definitions: '', ...values }),
-    setArguments(...args),
+    assign({ __sa_dialect: d.name, __sa_definitions: '', __sa_exclude: patterns }),
+    ...setup,
     `\\eval ${quote(code(d.pause))}`,
     `\\eval ${quote(code(...variables, ...definitions, ...files))}`,
   )
@@ -46,12 +42,7 @@ export function captureScript(options: CaptureOptions): string {
   checkOptions(options, ['shell', 'path', 'exclude'])
   const d = dialectOf(options.shell)
   const path = checkPath('path', options.path)
-  return surveying(
-    d,
-    { __sa_exclude: patterns(checkExclude(options.exclude)) },
-    [path],
-    [sh.capture, sh.write],
-  )
+  return surveying(d, checkExclude(options.exclude), [setArguments(path)], [sh.capture, sh.write])
 }
 
 /** Returns a script that loads a snapshot into the shell that runs it, or changes nothing and has status 126. */

@@ -1,10 +1,10 @@
 import type { Shell, Text } from '../options.js'
 import * as opt from '../options.js'
 import { quote } from '../quote.js'
-import { assign, code, requireShell, script, subshell } from '../script.js'
+import { assign, code, requireShell, script, setArguments, subshell } from '../script.js'
 import { type Dialect, dialectOf } from '../shell/dialect.js'
 import * as sh from '../shell/shared.js'
-import { patterns, surveying } from '../snapshot.js'
+import { surveying } from '../snapshot.js'
 import { callCode, codeFiles, codeVersion, runFile } from './files.js'
 
 export interface TerminalOptions {
@@ -38,30 +38,23 @@ export interface TerminalScripts {
   dispose(): string
 }
 
-interface Settings {
-  dir: Text
-  exclude: string[]
-  definitions: boolean
-  executable: string | undefined
-}
-
-function initScript(d: Dialect, { dir, exclude, definitions, executable = '' }: Settings): string {
+function initScript(d: Dialect, checked: TerminalOptions): string {
+  const { dir, exclude = [], definitions, executable = '' } = checked
   const values = {
     __SA_likely: Object.keys(process.env).filter(opt.isName).join(' '),
     __SA_dir: dir,
-    __sa_exclude: patterns(exclude),
     __sa_definitions: definitions ? 'on' : '',
     __sa_shell: executable,
     __sa_version: String(codeVersion),
   }
-  const files = [runFile(d), ...Object.entries(codeFiles(d)).flat()]
+  const setup = [assign(values), setArguments(runFile(d), ...Object.entries(codeFiles(d)).flat())]
   const describing = definitions ? [sh.definitions, d.definitions, sh.redefine, d.redefine] : []
   const making = [sh.host, sh.merge, sh.inherit, sh.own, d.init, sh.install, sh.init]
-  return surveying(d, values, files, [sh.step, d.save, ...describing, ...making])
+  return surveying(d, exclude, setup, [sh.step, d.save, ...describing, ...making])
 }
 
 /** The words that DIR/run would take for the same call. */
-function callWords({ exclude, definitions }: Settings, options: WrapOptions): string[] {
+function callWords({ exclude = [], definitions }: TerminalOptions, options: WrapOptions): string[] {
   opt.checkOptions(options, ['cwd', 'env', 'marker'])
   const { cwd, env, marker } = options
   const words = exclude.map((pattern) => `--exclude ${quote(pattern)}`)
@@ -74,22 +67,22 @@ function callWords({ exclude, definitions }: Settings, options: WrapOptions): st
 /** Returns the scripts of a terminal: shell state that carries on between commands, concurrent ones too. */
 export function terminalScripts(options: TerminalOptions): TerminalScripts {
   opt.checkOptions(options, ['shell', 'dir', 'exclude', 'definitions', 'executable'])
-  const { definitions = false, executable } = options
-  const d = dialectOf(options.shell)
+  const { shell, definitions = false, executable } = options
+  const d = dialectOf(shell)
   const dir = opt.checkPath('dir', options.dir)
   if (typeof definitions !== 'boolean') throw opt.invalid('definitions', 'true or false', definitions)
   if (executable !== undefined)
     opt.checkMatch('executable', executable, /^\/[^\s\0]+$/, 'an absolute path without spaces')
-  const settings = { dir, definitions, exclude: opt.checkExclude(options.exclude), executable }
+  const checked = { shell, dir, definitions, exclude: opt.checkExclude(options.exclude), executable }
   const disposing = code(d.basics, sh.report, sh.tools, sh.own, sh.dispose)
   const calling = callCode(d, '\\set --')
   return {
-    init: () => initScript(d, settings),
+    init: () => initScript(d, checked),
     wrap: (command, call = {}) =>
       script(
         requireShell(d),
         assign({ __SA_dir: dir, __SA_command: opt.checkText('command', command) }),
-        `\\set -- ${callWords(settings, call).join(' ')}`,
+        `\\set -- ${callWords(checked, call).join(' ')}`,
         calling,
       ),
     dispose: () => subshell('\\set +e', assign({ __SA_dir: dir }), disposing),
