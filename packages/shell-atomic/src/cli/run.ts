@@ -22,13 +22,8 @@ export async function run(args: Arguments, wrap: (shell: Shell, dir: string) => 
     definitions: hasDefinitions(args),
     onWarning: (message) => process.stderr.write(`shell-atomic: ${message}\n`),
   }).finally(() => guard.close())
-  const forward = (signal: NodeJS.Signals): void => void child.kill(signal)
-  for (const signal of forwarded) process.on(signal, forward)
+  for (const signal of forwarded) process.on(signal, () => child.kill(signal))
   const child = launch(program, [], { env, stdio: ['inherit', 'inherit', 'inherit'] })
   feed(child, wrap(program.shell, dir))
-  try {
-    return statusOf(await exitOf(child))
-  } finally {
-    for (const signal of forwarded) process.off(signal, forward)
-  }
+  return statusOf(await exitOf(child))
 }

@@ -9,7 +9,7 @@ import type { Memory } from './memory.js'
 import type { Encoding, Environment, RunningCommand, RunOptions, RunResult } from './options.js'
 import { drained, needsPipes, type Pipes } from './pipes.js'
 import { channelOf, exitOf, feed, launch, listen, type Program, statusOf } from './shell.js'
-import { Transcript } from './transcript.js'
+import { type EndTranscript, transcribe } from './transcript.js'
 
 /** What the commands of a terminal share. */
 export interface Context {
@@ -20,8 +20,6 @@ export interface Context {
   memory: Memory
   /** The process groups of the commands that have started a job. */
   jobs: Set<number>
-  /** Aborts when the terminal closes. */
-  closing: AbortSignal
   /** Of the commands that have ended, the last to start: when that was, its status and the terminal's directory. */
   last: { start: number; status: number; cwd: string }
   /** Resolves once every command so far has counted its start. The next waits for that, so they count in call order. */
@@ -49,7 +47,7 @@ function preamble({ program, last, jobs }: Context, { BASH_ENV }: Environment, c
 
 /** Starts a wrapped script. Without `hasInput`, it reads from /dev/null. */
 export function startCommand(context: Context, script: string, call: Call): RunningCommand<Encoding> {
-  const { program, pipes, memory, closing } = context
+  const { program, pipes, memory } = context
   const { timeout = Number.POSITIVE_INFINITY, signal, onOutput } = call
   const env = { ...process.env, ...context.env }
   const text = `${preamble(context, env, call)}\n${script}`
@@ -84,10 +82,10 @@ export function startCommand(context: Context, script: string, call: Call): Runn
   const stopped = new Promise<'timeout' | 'abort'>((resolve) => (stop = resolve))
   const abort = (): void => stop('abort')
   const timer = timeout <= longest ? setTimeout(() => stop('timeout'), timeout) : undefined
-  for (const each of [signal, closing]) each?.addEventListener('abort', abort)
+  signal?.addEventListener('abort', abort)
 
   const failures: unknown[] = []
-  function collect(name: 'stdout' | 'stderr'): Transcript {
+  function collect(name: 'stdout' | 'stderr'): EndTranscript {
     const tell = (output: string | Buffer): void => {
       try {
         if (failures.length === 0 && output.length > 0) onOutput?.(output, name)
@@ -96,9 +94,9 @@ export function startCommand(context: Context, script: string, call: Call): Runn
         abort()
       }
     }
-    return new Transcript(streams[name], call.maxOutput, call.encoding === null, onOutput && tell)
+    return transcribe(streams[name], call.maxOutput, call.encoding === null, onOutput && tell)
   }
-  const [out, err] = [collect('stdout'), collect('stderr')]
+  const [endOut, endErr] = [collect('stdout'), collect('stderr')]
 
   async function finish(): Promise<RunResult<Encoding>> {
     try {
@@ -111,12 +109,13 @@ export function startCommand(context: Context, script: string, call: Call): Runn
       const cwd = call.cwd === undefined ? told.cwd : context.last.cwd
       if (call.save !== false && told.start >= context.last.start)
         context.last = { start: told.start, status: statusOf(exit), cwd }
-      const [stdout, stderr, truncated] = [out.end(), err.end(), out.truncated || err.truncated]
+      const [out, err] = [endOut(), endErr()]
       if (failures.length > 0) throw failures[0]
-      return { stdout, stderr, ...exit, cwd: told.cwd, timedOut: cause === 'timeout', truncated }
+      const [timedOut, truncated] = [cause === 'timeout', out.truncated || err.truncated]
+      return { stdout: out.output, stderr: err.output, ...exit, cwd: told.cwd, timedOut, truncated }
     } finally {
       clearTimeout(timer)
-      for (const each of [signal, closing]) each?.removeEventListener('abort', abort)
+      signal?.removeEventListener('abort', abort)
       channel?.destroy()
     }
   }

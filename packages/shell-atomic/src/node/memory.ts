@@ -22,10 +22,9 @@ export class Memory {
   readonly secrets = new Map<string, ReadonlyMap<string, string>>()
 
   constructor(named: Environment) {
-    for (const [name, value] of Object.entries(named).filter(
-      ([each]) => isName(each) && !ofOneProcess.test(each),
-    ))
-      this.#named.set(name, Buffer.from(restore(name, value && String(value))).toString('latin1'))
+    for (const [name, value] of Object.entries(named))
+      if (isName(name) && !ofOneProcess.test(name))
+        this.#named.set(name, Buffer.from(restore(name, value && String(value))).toString('latin1'))
   }
 
   /** The start-up files have the start '0'. */

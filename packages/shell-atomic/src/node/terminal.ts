@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import { resolve } from 'node:path'
 import type { Text } from '../options.js'
 import { secretPatterns } from '../secrets.js'
@@ -37,12 +36,12 @@ async function create(options: OpenOptions, last: Context['last'], fill: Fill): 
   const dir = resolve(options.dir ?? makeScratch())
   const guard = new Guard(options.dir ? '' : dir)
   const [pipes, memory, closer] = [new Pipes(), new Memory(env), new AbortController()]
-  const [running, closing] = [new Set<Promise<unknown>>(), closer.signal]
-  setMaxListeners(0, closing)
+  const running = new Set<RunningCommand<Encoding>>()
 
   async function close(): Promise<void> {
     closer.abort(new TerminalError('ECLOSED', 'the terminal is closed; open another'))
-    await Promise.all(running)
+    for (const { kill } of running) kill()
+    await Promise.allSettled([...running].map(({ done }) => done))
     await guard.close()
     pipes.close()
   }
@@ -52,21 +51,21 @@ async function create(options: OpenOptions, last: Context['last'], fill: Fill): 
   const program = await fill({ dir, memory, guard, wrap }).catch(fail)
   const scripts = terminalScripts({ shell: program.shell, dir, definitions: true })
   const [jobs, counted] = [new Set<number>(), Promise.resolve()]
-  const context: Context = { program, env, pipes, guard, memory, closing, last, jobs, counted }
+  const context: Context = { program, env, pipes, guard, memory, last, jobs, counted }
 
   function start<As extends Encoding>(command: Text, call: RunOptions<As>, hasInput: boolean) {
     checkRun(call)
     const script = scripts.wrap(command, { cwd: call.cwd, env: call.env })
-    closing.throwIfAborted()
+    closer.signal.throwIfAborted()
     const settings = { ...call, hasInput, maxOutput: call.maxOutput ?? maxOutput } as Call
     const handle = startCommand(context, script, settings)
-    const ended: Promise<unknown> = Promise.allSettled([handle.done]).then(() => running.delete(ended))
-    running.add(ended)
+    running.add(handle)
+    Promise.allSettled([handle.done]).then(() => running.delete(handle))
     return handle as RunningCommand<As>
   }
 
   async function fork(): Promise<Terminal> {
-    closing.throwIfAborted()
+    closer.signal.throwIfAborted()
     return create({ ...options, dir: undefined }, context.last, async (copy) => {
       copyStored(dir, copy.dir)
       // The secrets of each delta that was copied have been sent by now.
