@@ -19,7 +19,9 @@ __SA_trap() {
     case ${BASH_VERSINFO+bash}:$__sa_name in
       *:0 | *:[Ee][Xx][Ii][Tt] | *:SIGEXIT) __SA_chain_exit "$__sa_action" ;;
       bash:[Ee][Rr][Rr])
+        # shellcheck disable=SC3047 # Only bash comes here.
         [ "$__sa_action" != - ] || { __sa_action=:; builtin trap : ERR; }
+        # shellcheck disable=SC3047,SC2128 # Likewise. The first element is the major version.
         [ "$BASH_VERSINFO" -gt 4 ] || { __sa_onerror=$__sa_action; builtin trap 'eval "$__sa_onerror"' ERR; } ;;
       bash:[Rr][Ee][Tt][Uu][Rr][Nn] | bash:[Dd][Ee][Bb][Uu][Gg])
         [ "${__sa_action:--}" = - ] || builtin trap 'case ${FUNCNAME-} in trap | __SA_*) ;; *) '"$__sa_action
