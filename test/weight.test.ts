@@ -1,5 +1,7 @@
 // What one call weighs, in counts that a busy machine cannot move.
 import { execFileSync } from 'node:child_process'
+import { statSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { build } from 'esbuild'
 import { expect, test } from 'vitest'
 import { procfs, testWith } from './support/needs.js'
@@ -19,9 +21,13 @@ for (const [name, most] of Object.entries({ mutate: 170, writeFile: 80, withLock
   })
 }
 
+test('a first mutate loads less than 285 KB', () => {
+  expect(statSync(createRequire(import.meta.url).resolve('@x/atomic-json')).size).toBeLessThan(285_000)
+})
+
 test.each([
-  ['mutate', '@x/atomic-json', 140_000],
-  ['writeFile', '@x/atomic-file', 95_000],
+  ['mutate', '@x/atomic-json', 137_000],
+  ['writeFile', '@x/atomic-file', 92_000],
   ['withLock', '@x/lock', 58_000],
   ['default', '@x/write-file-atomic', 53_000],
   ['quote', '@x/shell-atomic', 1000],

@@ -111,13 +111,16 @@ function* editing(
   call: EditContext,
 ): ReturnType<Edit<TransformResult>> {
   let isRemoving = false
-  const context: TransformContext = call.withSignal({
+  const context: TransformContext = {
+    get signal() {
+      return call.signal
+    },
     exists: before !== undefined,
     remove() {
       isRemoving = true
       return REMOVAL
     },
-  })
+  }
   // Bytes are copied, so that a callback can edit them and still be compared with the original.
   const current =
     before && (encoding ? decodeExactly(before, encoding, path) : Buffer.from(new Uint8Array(before).buffer))

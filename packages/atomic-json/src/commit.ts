@@ -7,7 +7,7 @@ import { type Source, sourceOf } from './document/source.js'
 import type { Settings } from './options.js'
 
 /** What this thread printed last. A change that is given the same bytes need not decode them, nor prove them plain. */
-let latest: WeakRef<{ bytes?: Buffer; source?: Source }> | undefined
+let latest: WeakRef<{ bytes: Buffer; source: Source }> | undefined
 
 /** What `isBlank` parsed, until the change takes it. */
 const DRAFT = Symbol()
@@ -19,8 +19,8 @@ export function draftOf(bytes: Bytes | undefined, settings: Settings): Draft {
   if (bytes && parsed) bytes[DRAFT] = undefined
   if (parsed?.settings === settings) return parsed
   const known = latest?.deref()
-  const isKnown = bytes && bytes.length <= settings.maxBytes && known?.bytes?.equals(bytes)
-  return new Draft((isKnown && known?.source) || sourceOf(bytes, settings), settings)
+  const isKnown = known && bytes && bytes.length <= settings.maxBytes && bytes.equals(known.bytes)
+  return new Draft(isKnown ? known.source : sourceOf(bytes, settings), settings)
 }
 
 /** What to do to a file that holds `stored`, for it to hold `next`. */
@@ -28,8 +28,9 @@ export function changeOf(stored: Source | undefined, next: Source): Buffer | typ
   if (next.text === stored?.text) return KEEP
   const bytes = encode(next.text, next.encoding)
   // One object for all, since each target of a WeakRef lives until the batch has ended.
-  if (!latest?.deref()) latest = new WeakRef({})
-  Object.assign(latest.deref() as object, { bytes, source: next })
+  const known = latest?.deref()
+  if (known) [known.bytes, known.source] = [bytes, next]
+  else latest = new WeakRef({ bytes, source: next })
   return bytes
 }
 

@@ -18,6 +18,19 @@ export interface MutateContext {
   remove(): void
 }
 
+/** A class, since a literal's getter would keep each document from dying young. */
+class Context {
+  constructor(
+    private readonly call: EditContext,
+    readonly exists: boolean | boolean[],
+    readonly remove: () => void,
+  ) {}
+
+  get signal(): AbortSignal {
+    return this.call.signal
+  }
+}
+
 /** Runs a user's callback, once. */
 export function* editing(
   all: readonly Settings[],
@@ -38,13 +51,14 @@ export function* editing(
   const first = files[0] as Opened
   const { settings } = first
   let isRemoved = false
-  const context = call.withSignal({
-    exists: form === 'list' ? files.map(({ exists }) => exists) : first.exists,
-    remove(): void {
+  const context = new Context(
+    call,
+    form === 'list' ? files.map(({ exists }) => exists) : first.exists,
+    () => {
       if (form === 'list') throw badArgument('remove() is for a transaction on one bare file', settings.path)
       isRemoved = true
     },
-  })
+  )
   let result = callback(form === 'list' ? docs : first.doc, context)
   if (isPromise(result)) result = yield* awaited(result, call.sync, 'The callback', settings.path)
   // It has no `redo`: whatever another program has saved meanwhile would be lost.
@@ -56,12 +70,13 @@ export function* editing(
     checkReturned(result, first.doc, original, settings)
     docs[0] = result
   }
-  const nexts: Next[] = []
-  const changes: Next['change'][] = []
+  // Sized, since a batch keeps them for each call, and a first push makes room for 17.
+  const nexts = new Array<Next>(files.length)
+  const changes = new Array<Next['change']>(files.length)
   for (const [index, file] of files.entries()) {
     const next = render(file, docs[index], texts, form)
-    nexts.push(next)
-    changes.push(next.change)
+    nexts[index] = next
+    changes[index] = next.change
   }
   for (const [index, file] of files.entries()) {
     if (file.settings.schema) yield* validate(file, nexts[index]?.value, call.sync)

@@ -188,7 +188,7 @@ function* createParents({ io, path, settings }: Target): Steps<void> {
 
 const ALIKE = ['mode', 'chown', 'fsync', 'inPlace', 'preserve', 'strict', 'backup'] as const
 
-/** Whether it is next for the same files, and would take the same lock and commit in the same way as `first`. */
+/** For the next in line behind `first`: whether it is so for all the same files, and would lock and commit alike. */
 function canJoin(call: Call, first: Call, started: number): boolean {
   const { requests, files, lock } = call
   if (call.perform !== first.perform || call.outer !== first.outer || files.length !== first.files.length)
@@ -197,8 +197,8 @@ function canJoin(call: Call, first: Call, started: number): boolean {
   if (call.settings.signal?.aborted || lock?.signal?.aborted) return false
   for (const [index, line] of files.entries()) {
     const [ours, theirs] = [requests[index], first.requests[first.files.indexOf(line)]]
-    if (!ours || !theirs || line.working.size > started || line.waiters.values().next().value !== call)
-      return false
+    if (!ours || !theirs || line.working.size > started) return false
+    if (line !== first.files[0] && line.waiters.values().next().value !== call) return false
     if (ours.settings.strict && ours.path !== theirs.path) return false
     for (const name of ALIKE) if (ours.settings[name] !== theirs.settings[name]) return false
   }
