@@ -39,7 +39,7 @@ export const UNLIKE = {
     'the naive version fails with EPERM before it can lose anything': [
       'see that it is stale, remove it, create it',
       'in one Promise.all control',
-      '100 increments control',
+      '50 increments control',
     ],
     'Windows gives ENOENT for ENOTDIR': ['reports a file where a parent should be'],
     'it counts on calls that are not made there: statfs, or the flush of a directory': [

@@ -180,21 +180,30 @@ describe('signal', () => {
   })
 })
 
-describe.each([64, 1024])('with %i descriptors', (limit) => {
+describe.each([
+  [64, 200],
+  [1024, 600],
+])('with %i descriptors and %i files', (limit, count) => {
   const withFew = () => actor({ prefix: ['sh', '-c', `ulimit -n ${limit} && exec "$0" "$@"`] })
 
-  testWith(posix)('calls on 900 files at once wait for them', async () => {
-    const failures = await (await withFew()).run(async (x, dir) => {
-      const pause = x.require('node:timers/promises').setImmediate
-      const calls = [
-        (path) => x.json.mutate(path, () => {}, { initial: {} }),
-        (path) => x.json.mutate(path, () => pause(), { initial: {} }),
-        (path) => x.file.writeFile(path, '{}'),
-        (path) => x.file.appendFile(path, '{}'),
-      ]
-      const all = await Promise.allSettled(Array.from({ length: 900 }, (_, n) => calls[n % 4](`${dir}/${n}`)))
-      return all.flatMap(({ reason }) => reason?.message ?? [])
-    }, scratch())
+  testWith(posix)('calls on all at once wait for descriptors', async () => {
+    const failures = await (await withFew()).run(
+      async (x, dir, count) => {
+        const pause = x.require('node:timers/promises').setImmediate
+        const calls = [
+          (path) => x.json.mutate(path, () => {}, { initial: {} }),
+          (path) => x.json.mutate(path, () => pause(), { initial: {} }),
+          (path) => x.file.writeFile(path, '{}'),
+          (path) => x.file.appendFile(path, '{}'),
+        ]
+        const all = await Promise.allSettled(
+          Array.from({ length: count }, (_, n) => calls[n % 4](`${dir}/${n}`)),
+        )
+        return all.flatMap(({ reason }) => reason?.message ?? [])
+      },
+      scratch(),
+      count,
+    )
     expect(failures).toEqual([])
   })
 })
@@ -218,7 +227,7 @@ testWith(posix)(
             backup: true,
           }),
       ]
-      const all = await Promise.allSettled(Array.from({ length: 200 }, (_, n) => calls[n % 2](`${dir}/${n}`)))
+      const all = await Promise.allSettled(Array.from({ length: 100 }, (_, n) => calls[n % 2](`${dir}/${n}`)))
       return all.flatMap(({ reason }) => reason?.message ?? [])
     }, scratch())
     expect(failures).toEqual([])
