@@ -103,6 +103,15 @@ test('a failed commit fails everything that was built on it, and nothing after',
   expect(await outcomes([first, slow, mutate(path, push(3))])).toEqual(['ENOSPC', 'ENOSPC', [3]])
 })
 
+test("a copy of a callback's context has its signal, and nothing of ours", async () => {
+  let copy: Record<string, unknown> = {}
+  await mutate(fileWith('{}'), (_, context) => {
+    copy = { ...context }
+  })
+  expect(Reflect.ownKeys(copy).sort()).toEqual(['exists', 'remove', 'signal'])
+  expect(copy.signal).toBeInstanceOf(AbortSignal)
+})
+
 test('a callback sees its own async context', async () => {
   const path = fileWith('[]')
   const request = new AsyncLocalStorage()

@@ -111,16 +111,13 @@ function* editing(
   call: EditContext,
 ): ReturnType<Edit<TransformResult>> {
   let isRemoving = false
-  const context: TransformContext = {
-    get signal() {
-      return call.signal
-    },
+  const context: TransformContext = call.withSignal({
     exists: before !== undefined,
     remove() {
       isRemoving = true
       return REMOVAL
     },
-  }
+  })
   // Bytes are copied, so that a callback can edit them and still be compared with the original.
   const current =
     before && (encoding ? decodeExactly(before, encoding, path) : Buffer.from(new Uint8Array(before).buffer))

@@ -18,19 +18,6 @@ export interface MutateContext {
   remove(): void
 }
 
-/** A class, since a literal's getter would keep each document from dying young. */
-class Context {
-  constructor(
-    private readonly call: EditContext,
-    readonly exists: boolean | boolean[],
-    readonly remove: () => void,
-  ) {}
-
-  get signal(): AbortSignal {
-    return this.call.signal
-  }
-}
-
 /** Runs a user's callback, once. */
 export function* editing(
   all: readonly Settings[],
@@ -51,14 +38,13 @@ export function* editing(
   const first = files[0] as Opened
   const { settings } = first
   let isRemoved = false
-  const context = new Context(
-    call,
-    form === 'list' ? files.map(({ exists }) => exists) : first.exists,
-    () => {
+  const context = call.withSignal({
+    exists: form === 'list' ? files.map(({ exists }) => exists) : first.exists,
+    remove(): void {
       if (form === 'list') throw badArgument('remove() is for a transaction on one bare file', settings.path)
       isRemoved = true
     },
-  )
+  })
   let result = callback(form === 'list' ? docs : first.doc, context)
   if (isPromise(result)) result = yield* awaited(result, call.sync, 'The callback', settings.path)
   // It has no `redo`: whatever another program has saved meanwhile would be lost.

@@ -6,7 +6,7 @@ import { appendFile, writeFile } from '@x/atomic-file'
 import { jsonFile } from '@x/atomic-json'
 import { describe, expect, test } from 'vitest'
 import { actor, actors } from '../../support/actor.js'
-import { posix, program, testWith } from '../../support/needs.js'
+import { posix, program, root, testWith } from '../../support/needs.js'
 import { scratch } from '../../support/scratch.js'
 import { names, text } from '../support.js'
 
@@ -30,11 +30,30 @@ test('200 files at once make a few stages, and leave none', async () => {
   expect([files.map(text), names(dir).length]).toEqual([files, 200])
 })
 
-testWith(posix)('in a sticky directory each file has its own', async () => {
+test('a file that stands at its name fails no write, and stays', async () => {
   const dir = scratch()
-  fs.chmodSync(dir, 0o1777)
-  expect(await (await actor()).run(writeAll, filesIn(dir, 30))).toBe(30)
+  const files = filesIn(dir, 20)
+  fs.writeFileSync(join(dir, COMMON), 'theirs')
+  await (await actor()).run(writeAll, files)
+  expect([files.map(text), text(join(dir, COMMON))]).toEqual([files, 'theirs'])
 })
+
+for (const mode of [0o755, 0o1777]) {
+  testWith(root)(
+    `nor does another user's that is closed to us, in a directory of mode ${mode.toString(8)}`,
+    async () => {
+      const dir = scratch()
+      const [files, common] = [filesIn(dir, 20), join(dir, COMMON)]
+      fs.mkdirSync(common)
+      fs.writeFileSync(join(common, 'theirs'), '')
+      fs.chownSync(common, 1001, 1001)
+      fs.chownSync(dir, mode === 0o755 ? 1002 : 0, 0)
+      fs.chmodSync(dir, mode)
+      await (await actor({ user: { uid: 1002, gid: 1002 } })).run(writeAll, files)
+      expect([files.map(text), names(common)]).toEqual([files, ['theirs']])
+    },
+  )
+}
 
 test('processes that share it, and one that keeps clearing it, lose no write', async () => {
   const [dir, writers] = [scratch(), await actors(2)]
@@ -49,8 +68,8 @@ test('processes that share it, and one that keeps clearing it, lose no write', a
 })
 
 /** A directory in which a writer of 30 files has ended in this way at its last flush of a file, with none renamed. */
-async function interrupted(how) {
-  const [dir, writer] = [scratch(), await actor()]
+async function interrupted(how, dir = scratch()) {
+  const writer = await actor()
   const end = (x, files, how) => {
     let flushes = 0
     x.fs.fsync = () => ++flushes === files.length && (how === 'exit' ? process.exit(1) : x.say('staged'))
@@ -87,6 +106,36 @@ describe('the copies that a kill leaves in it', () => {
       const dir = await interrupted('kill')
       expect(names(join(dir, COMMON)).length).toBeGreaterThan(20)
       await call(join(dir, 'other'))
+      expect(names(dir)).not.toContain(COMMON)
+    })
+  }
+
+  for (const how of ['a deletion', 'the last write']) {
+    testWith(posix)(`go with ${how} of a thread that was using it meanwhile`, async () => {
+      const [dir, user] = [scratch(), await actor()]
+      const copies = () =>
+        names(join(dir, COMMON)).filter((name) => text(join(dir, COMMON, name)) === 'hunter2')
+      const pausedAtFlush = (x, dir) => {
+        const { fsync } = x.fs
+        const resumed = x.hear('go')
+        let flushes = 0
+        x.fs.fsync = (fd, done) => {
+          if (++flushes > 8) return fsync(fd, done)
+          if (flushes === 8) x.say('staged')
+          resumed.then(() => fsync(fd, done))
+        }
+        return Promise.all([...'abcdefgh'].map((name) => x.file.writeFile(`${dir}/${name}`, '')))
+      }
+      const written = user.run(pausedAtFlush, dir)
+      await user.heard('staged')
+      await interrupted('kill', dir)
+      expect(copies().length).toBeGreaterThan(20)
+      if (how === 'a deletion') {
+        await user.run((x, file) => x.json.jsonFile(file).remove(), join(dir, '29.secret'))
+        expect(copies()).toEqual([])
+      }
+      user.tell('go')
+      await written
       expect(names(dir)).not.toContain(COMMON)
     })
   }

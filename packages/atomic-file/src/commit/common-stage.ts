@@ -1,6 +1,6 @@
 // A stage costs more than a small write. So while a thread is writing many files, its plain writes share one in
 // each directory. They need no fence, and so nothing of their own file's stage but that it is not there.
-import { type Io, inside, STICKY, type Steps } from '@x/core'
+import { type Io, inside, type Steps } from '@x/core'
 import { Stage } from './stage.js'
 import { sweep } from './sweep.js'
 import { Target } from './target.js'
@@ -27,22 +27,23 @@ class CommonStage extends Stage {
     users?.delete(this)
     if (users?.size) return false
     commonStages.delete(this.path)
-    return yield* super.tidy(io)
+    return (yield* super.tidy(io)) || (yield* sweepCommonStage(io, this.parent))
   }
 }
 
-/** Not in a sticky directory, where one user's stage is closed to the others. */
 export function* useCommonStage(target: Target): Steps<void> {
   const { io, stage } = target
-  const common = new CommonStage(inside(stage.parent, OWNER))
-  const isOpen = commonStages.has(common.path) || !(Number((yield* io.lstat(stage.parent))?.mode) & STICKY)
-  if (isOpen && !(yield* stage.exists(io))) target.stage = common
+  if (!(yield* stage.exists(io))) target.stage = new CommonStage(inside(stage.parent, OWNER))
 }
 
-/** Removes the copies that killed writers left in the one beside this file, whichever files they were of. */
-export function* sweepCommonStage({ io, stage }: Target): Steps<void> {
-  const common = new Target({ io, path: inside(stage.parent, OWNER) }, {})
-  if (!(yield* common.stage.exists(io))) return
-  yield* sweep(common, common.stage.newEntry('write'), yield* io.readdir(common.stage.path))
-  yield* common.stage.tidy(io)
+/** Removes the copies that killed writers left, of whichever files, and says whether it is gone. It never fails. */
+export function* sweepCommonStage(io: Io, directory: string): Steps<boolean> {
+  const common = new Target({ io, path: inside(directory, OWNER) }, {})
+  const { stage } = common
+  try {
+    if (yield* stage.exists(io)) yield* sweep(common, stage.newEntry('write'), yield* io.readdir(stage.path))
+  } catch {
+    // It may be another user's, or no stage at all.
+  }
+  return yield* stage.tidy(io)
 }

@@ -33,8 +33,8 @@ export class Batch<Work = unknown> {
   /** What this round, or the one that it supersedes, has set out to publish for its first `count` calls. */
   written: { draft: Map<string, Content | undefined>; count: number; hasLanded?: boolean } | undefined
   pass: Pass | undefined
-  /** A commit of several calls has failed, so each makes its own. */
-  private isApart = false
+  /** A commit or a stage that calls shared has failed, so each has its own. */
+  isApart = false
   private tries = 0
 
   constructor(
@@ -121,9 +121,10 @@ export class Batch<Work = unknown> {
       if (request.settings.strict || request.settings.flag === 'wx')
         yield* assertAllowed(target, request.path)
       yield* target.examine()
+      // Among this thread's own plain writes, the last to leave does this.
       const common = inside(target.stage.parent, COMMON_STAGE)
-      if (!commonStages.has(common) && (yield* target.io.lstat(common)))
-        yield* quietly(sweepCommonStage(target))
+      if ((lock || !commonStages.has(common)) && (yield* target.io.lstat(common)))
+        yield* sweepCommonStage(target.io, target.stage.parent)
     }
     for (const target of this.targets) if (!target.prior) yield* createParents(target)
     if (lock && !this.hold) this.hold = yield* lock.take(call)
@@ -142,8 +143,9 @@ export class Batch<Work = unknown> {
     const code = codeOf(error) ?? ''
     if (Object(error).committed || code === 'ELOCKLOST') return false
     if (code === 'EFILECHANGED') return this.hasBegun && ++this.tries < MOST_TRIES
-    if (this.count > 1) this.isApart = true
-    if (this.count > 1 || this.hasBegun) return this.count > 1
+    const wasShared = this.count > 1 || (!this.hasBegun && this.targets[0]?.stage.isCommon === true)
+    if (wasShared) this.isApart = true
+    if (wasShared || this.hasBegun) return wasShared
     // Another call, which wrote nothing, has taken away the directories that it made.
     if (code === 'ENOENT') return first.settings.createParents !== false && ++this.tries < MOST_TRIES
     if ((code !== 'EMFILE' && code !== 'ENFILE') || !this.pass?.narrow()) return false

@@ -17,6 +17,15 @@ export interface Edited<Result> {
   redo?: Edit<Result> | undefined
 }
 
+const EDIT = Symbol()
+/** One getter for all. V8 makes a literal's own in its old space, where it would keep each document from dying young. */
+const SIGNAL = {
+  enumerable: true,
+  get(this: { [EDIT]: EditContext }): AbortSignal {
+    return this[EDIT].signal
+  },
+}
+
 export class EditContext {
   /** To be unlinked once the edit `isOver`. */
   linked: Linked | undefined
@@ -33,5 +42,11 @@ export class EditContext {
     this.linked ??= anySignal(this.signals())
     if (this.isOver) this.linked.unlink()
     return this.linked.signal as AbortSignal
+  }
+
+  /** Gives a callback's context its `signal`. */
+  withSignal<Context>(context: Context): Context & { readonly signal: AbortSignal } {
+    Object.defineProperty(context, EDIT, { value: this })
+    return Object.defineProperty(context as never, 'signal', SIGNAL)
   }
 }

@@ -27,7 +27,8 @@ function* writeBatch(batch: Batch<Content>): Steps<void> {
   const target = batch.targets[0] as Target
   const commit = new Replacement(target, 'write')
   try {
-    if (batch.pass?.isCrowded && isSharable(first.work, first.settings)) yield* useCommonStage(target)
+    if (batch.pass?.isCrowded && !batch.isApart && isSharable(first.work, first.settings))
+      yield* useCommonStage(target)
     yield* commit.begin()
     if (target.settings.strict) yield* assertLikePlainWrite(target, first.path)
     batch.hasBegun = true
