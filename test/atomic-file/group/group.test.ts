@@ -9,16 +9,20 @@ import { procfs, testWith } from '../../support/needs.js'
 const test = testWith(procfs)
 const adding = (writers, path, options?) => writers.map((writer, id) => [writer, add, path, id, options])
 
-/** With its clock stopped, a member never loses patience, however loaded the machine is. */
+/** With its clock stopped, a member never loses patience or finds a group too old, however loaded the machine is. */
 async function patient(count) {
   const all = await actors(count)
   const stopClock = (x) => {
     const now = process.uptime()
     process.uptime = () => now
     x.syncs = 0
-    x.intercept(({ name }, proceed) => {
+    x.intercept(({ name, path, args }, proceed) => {
       if (name === 'fsync') x.syncs++
-      return proceed()
+      const result = proceed()
+      const isLog = name === 'read' && /\/reader\.[^/]*$/.test(path)
+      const start = isLog && /^\n0 base \S+ \S+ /.exec(args[1].toString('latin1', 0, result))
+      if (start) args[1].write(String(Date.now() + 50), start[0].length)
+      return result
     })
   }
   await Promise.all(all.map((each) => each.run(stopClock)))

@@ -234,6 +234,29 @@ testWith(posix)(
   },
 )
 
+test('a transaction that finds no descriptor after its callback waits for one, and does not call back again', async () => {
+  const files = [oldFile('[]').file, oldFile('[]').file, oldFile('[]').file]
+  const calls = await (await actor()).run(async (x, [a, b, other]) => {
+    let [calls, isRefused, finish] = [0, false, undefined]
+    const hasLetGo = new Promise((resolve) => {
+      finish = resolve
+    })
+    x.intercept(({ name, path }, proceed) => {
+      // The other call is at work until the transaction has given up its lock.
+      if (isRefused && name === 'unlink' && path === `${a}.lock`) finish()
+      if (isRefused || name !== 'open' || !/[\\/]part\./.test(path)) return proceed()
+      isRefused = true
+      throw Object.assign(new Error('EMFILE'), { code: 'EMFILE' })
+    })
+    await Promise.all([
+      x.json.mutate(other, () => hasLetGo),
+      x.json.transaction([a, b], (lists) => lists.map((list) => list.push(++calls))),
+    ])
+    return calls
+  }, files)
+  expect([calls, ...files.slice(0, 2).map((file) => JSON.parse(text(file)))]).toEqual([2, [1], [2]])
+})
+
 test('callbacks on many files that all wait for each other are all let in', async () => {
   const [dir, all] = [scratch(), gate()]
   let count = 0

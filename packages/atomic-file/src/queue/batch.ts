@@ -143,14 +143,19 @@ export class Batch<Work = unknown> {
     const code = codeOf(error) ?? ''
     if (Object(error).committed || code === 'ELOCKLOST') return false
     if (code === 'EFILECHANGED') return this.hasBegun && ++this.tries < MOST_TRIES
-    const wasShared = this.count > 1 || (!this.hasBegun && this.targets[0]?.stage.isCommon === true)
-    if (wasShared) this.isApart = true
-    if (wasShared || this.hasBegun) return wasShared
+    if (this.count > 1 || (!this.hasBegun && this.targets[0]?.stage.isCommon)) {
+      this.isApart = true
+      return true
+    }
+    // Only a change of several files opens more once it has begun, and what its callback made is kept.
+    if ((code === 'EMFILE' || code === 'ENFILE') && (!this.hasBegun || this.targets.length > 1)) {
+      if (!this.pass?.narrow()) return false
+      yield* this.#letGo()
+      return true
+    }
     // Another call, which wrote nothing, has taken away the directories that it made.
-    if (code === 'ENOENT') return first.settings.createParents !== false && ++this.tries < MOST_TRIES
-    if ((code !== 'EMFILE' && code !== 'ENFILE') || !this.pass?.narrow()) return false
-    yield* this.#letGo()
-    return true
+    const mayRemake = code === 'ENOENT' && !this.hasBegun && first.settings.createParents !== false
+    return mayRemake && ++this.tries < MOST_TRIES
   }
 
   *#letGo(): Steps<void> {
