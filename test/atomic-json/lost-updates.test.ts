@@ -76,12 +76,12 @@ describe('set, set and unset in one Promise.all', () => {
   })
 })
 
-describe('8 processes x 50 increments', () => {
+describe('8 processes x 100 increments', () => {
   async function count(library, methodOf = () => 'mutate') {
     const path = fileWith('{"count":0}')
     chmodSync(path, 0o600)
     const increments = async (x, library, method, path) => {
-      for (let i = 0; i < 50; i++) await x[library][method](path, (document) => void document.count++)
+      for (let i = 0; i < 100; i++) await x[library][method](path, (document) => void document.count++)
     }
     await Promise.all((await actors(8)).map((each, i) => each.run(increments, library, methodOf(i), path)))
     return path
@@ -93,12 +93,12 @@ describe('8 processes x 50 increments', () => {
     ['mixed', (i) => (i % 2 ? 'mutate' : 'mutateSync')],
   ])('%s callers lose none, and leave nothing behind', async (_, methodOf) => {
     const path = await count('json', methodOf)
-    expect(contentOf(path)).toEqual({ count: 400 })
+    expect(contentOf(path)).toEqual({ count: 800 })
     expect(readdirSync(join(path, '..'))).toEqual(['doc.json'])
     if (process.platform !== 'win32') expect(statSync(path).mode & 0o777).toBe(0o600)
   })
 
-  test('control: loses some', async () => expect(contentOf(await count('naive')).count).toBeLessThan(400))
+  test('control: loses some', async () => expect(contentOf(await count('naive')).count).toBeLessThan(800))
 })
 
 describe('a lock deleted under a running transaction', () => {

@@ -11,7 +11,7 @@ export const BRANCHES = {
     watchesDirectoryItself: ['test/lock/backends/kernel.test.ts', 'fcntl a release wakes'],
     copyAttributes: ['test/atomic-file/commit/other-programs.test.ts', 'keeps an ACL'],
     copyAcl: ['test/atomic-file/commit/access.test.ts', 'is not given to the group'],
-    descriptorLimit: ['test/atomic-file/queue/queue.test.ts', 'all fit in 256'],
+    descriptorLimit: ['test/atomic-file/queue/queue.test.ts', 'leave descriptors to their callbacks'],
     ancestors: ['test/lock/cli/upkeep.test.ts', 'refuses a nested run'],
     identify: ['test/lock/acquire/queue.test.ts', 'killed: the very next attempt'],
     describe: ['test/lock/acquire/queue.test.ts', 'stopped: the very next attempt'],

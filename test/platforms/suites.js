@@ -14,6 +14,22 @@ export const SUITES = [
   'test/atomic-json/watch',
 ]
 
+/** Parts of the names of the tests that keep both cores busy for seconds. `npm run test:load` runs them. */
+export const LOAD = [
+  'under load',
+  '1,000 waiters in one process',
+  'give exactly one holder, 200 times',
+  'calls on 900 files at once',
+  'all fit in 256 descriptors',
+  'while writers are killed at random',
+  'a gigabyte passes through a stream',
+  'increments async callers',
+  'increments sync callers',
+  'pins that race with publishes',
+  'through 20 concurrent publishes',
+  'a last line of 700 MB',
+]
+
 /** For each system and reason, parts of the names of tests that cannot pass there. */
 export const UNLIKE = {
   win32: {
@@ -39,7 +55,7 @@ export const UNLIKE = {
     'the naive version fails with EPERM before it can lose anything': [
       'see that it is stale, remove it, create it',
       'in one Promise.all control',
-      '50 increments control',
+      '100 increments control',
     ],
     'Windows gives ENOENT for ENOTDIR': ['reports a file where a parent should be'],
     'it counts on calls that are not made there: statfs, or the flush of a directory': [
@@ -92,6 +108,7 @@ export const UNLIKE = {
       'a build in another container',
       'leaves out of a release what a lock keeps',
     ],
+    'only /proc tells the limit on descriptors': ['leave descriptors to their callbacks'],
     'it simulates another system': ['on Windows'],
     'the mode does not show an ACL there': [
       'an ACL is ',

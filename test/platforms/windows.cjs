@@ -1,4 +1,5 @@
 // Preloaded under Wine, to add what Windows does and Wine does not.
+const children = require('node:child_process')
 const fs = require('node:fs')
 const { tmpdir } = require('node:os')
 const { dirname, join } = require('node:path')
@@ -56,6 +57,19 @@ function twoDevices({ name }, proceed) {
 function refusals({ name, args, path }, proceed) {
   if (name === 'symlink' || (name === 'fsync' && fstatSync(args[0]).isDirectory())) throw denied(name, path)
   return proceed()
+}
+
+// Wine now and then fails to start a process, with no cause given.
+for (const name of ['spawn', 'fork']) {
+  const start = children[name]
+  children[name] = (...args) => {
+    try {
+      return start(...args)
+    } catch (error) {
+      if (error.code !== 'UNKNOWN') throw error
+      return start(...args)
+    }
+  }
 }
 
 intercept(deletePending, twoDevices, refusals)

@@ -36,7 +36,7 @@ async function halfWritten(kind, ending = 'finish') {
 test('readers never see a partial file while writers are killed at random', async () => {
   const { dir, file, reader, report } = await watchedFile()
   // The pauses choose where the kills fall, and order nothing.
-  const pauses = fc.sample(fc.nat(40), { seed: 5, numRuns: 21, unbiased: true })
+  const pauses = fc.sample(fc.nat(40), { seed: 5, numRuns: 36, unbiased: true })
   const writers = Object.keys(ours)
   const killInTurn = async () => {
     while (pauses.length > 0) {

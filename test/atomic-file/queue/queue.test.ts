@@ -6,7 +6,7 @@ import { jsonFile, mutate, readSync, transaction, write } from '@x/atomic-json'
 import { acquire, withLock } from '@x/lock'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { actor } from '../../support/actor.js'
-import { posix, testWith } from '../../support/needs.js'
+import { posix, procfs, testWith } from '../../support/needs.js'
 import { scratch } from '../../support/scratch.js'
 import { gate, modeOf, names, oldFile, text } from '../support.js'
 
@@ -180,30 +180,21 @@ describe('signal', () => {
   })
 })
 
-describe.each([
-  [64, 200],
-  [1024, 600],
-])('with %i descriptors and %i files', (limit, count) => {
+describe.each([64, 1024])('with %i descriptors', (limit) => {
   const withFew = () => actor({ prefix: ['sh', '-c', `ulimit -n ${limit} && exec "$0" "$@"`] })
 
-  testWith(posix)('calls on all at once wait for descriptors', async () => {
-    const failures = await (await withFew()).run(
-      async (x, dir, count) => {
-        const pause = x.require('node:timers/promises').setImmediate
-        const calls = [
-          (path) => x.json.mutate(path, () => {}, { initial: {} }),
-          (path) => x.json.mutate(path, () => pause(), { initial: {} }),
-          (path) => x.file.writeFile(path, '{}'),
-          (path) => x.file.appendFile(path, '{}'),
-        ]
-        const all = await Promise.allSettled(
-          Array.from({ length: count }, (_, n) => calls[n % 4](`${dir}/${n}`)),
-        )
-        return all.flatMap(({ reason }) => reason?.message ?? [])
-      },
-      scratch(),
-      count,
-    )
+  testWith(posix)('calls on 900 files at once wait for them', async () => {
+    const failures = await (await withFew()).run(async (x, dir) => {
+      const pause = x.require('node:timers/promises').setImmediate
+      const calls = [
+        (path) => x.json.mutate(path, () => {}, { initial: {} }),
+        (path) => x.json.mutate(path, () => pause(), { initial: {} }),
+        (path) => x.file.writeFile(path, '{}'),
+        (path) => x.file.appendFile(path, '{}'),
+      ]
+      const all = await Promise.allSettled(Array.from({ length: 900 }, (_, n) => calls[n % 4](`${dir}/${n}`)))
+      return all.flatMap(({ reason }) => reason?.message ?? [])
+    }, scratch())
     expect(failures).toEqual([])
   })
 })
@@ -227,12 +218,23 @@ testWith(posix)(
             backup: true,
           }),
       ]
-      const all = await Promise.allSettled(Array.from({ length: 100 }, (_, n) => calls[n % 2](`${dir}/${n}`)))
+      const all = await Promise.allSettled(Array.from({ length: 200 }, (_, n) => calls[n % 2](`${dir}/${n}`)))
       return all.flatMap(({ reason }) => reason?.message ?? [])
     }, scratch())
     expect(failures).toEqual([])
   },
 )
+
+testWith(procfs)('calls on many files leave descriptors to their callbacks', async () => {
+  const few = await actor({ prefix: ['sh', '-c', 'ulimit -n 128 && exec "$0" "$@"'] })
+  const failures = await few.run(async (x, dir) => {
+    const readTwo = async () =>
+      void (await Promise.all([1, 2].map(() => x.fs.promises.readFile('package.json'))))
+    const calls = Array.from({ length: 100 }, (_, n) => x.file.transformFile(`${dir}/${n}`, readTwo))
+    return (await Promise.allSettled(calls)).flatMap(({ reason }) => reason?.message ?? [])
+  }, scratch())
+  expect(failures).toEqual([])
+})
 
 test('a transaction that finds no descriptor after its callback waits for one, and does not call back again', async () => {
   const files = [oldFile('[]').file, oldFile('[]').file, oldFile('[]').file]
