@@ -66,6 +66,7 @@ export const UNLIKE = {
     'a directory has no sticky bit to show that it is ours once its time has changed': [
       'a file may come and go inside it',
     ],
+    "for the same lack, a dead holder's directory stays until it is stale": ["'advisory', with {"],
     'it reaches for a unix socket': ['takes its package as "pg"', 'can be bundled, with or without pg'],
   },
   wine: {
