@@ -114,15 +114,8 @@ function* acquiring(
 ): Steps<Handle | null> {
   const settings = settingsFrom(options, caller === 'sync', String(target))
   const waiter = new Waiter(settings.sync, isTry ? 0 : settings.timeout, [settings.signal])
-  return (
-    (yield* take(
-      yield* addressesOf(target, settings),
-      settings,
-      waiter,
-      takeInAnyMode,
-      isTry,
-    ))?.leaveOpen() ?? null
-  )
+  const handle = yield* take(yield* addressesOf(target, settings), settings, waiter, takeInAnyMode, isTry)
+  return handle?.leaveOpen() ?? null
 }
 
 function* holding<T>(
