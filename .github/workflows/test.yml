@@ -41,3 +41,4 @@ jobs:
         run: echo BASH32=/bin/bash >> "$GITHUB_ENV"
       - run: npm start
       - run: npm test
+      - run: npm run test:load
